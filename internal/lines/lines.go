@@ -1,0 +1,162 @@
+// Package lines reads text as Hadoop's line reader does, without copying it.
+package lines
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"strings"
+)
+
+// BOM is the byte order mark of UTF-8.
+const BOM = "\xef\xbb\xbf"
+
+// Split is a part of a file. It has the methods of mapreduce.Split.
+type Split interface {
+	Name() string
+	Bounds() (start, end int64)
+	Open(offset int64) (io.Reader, error)
+}
+
+// Reader yields lines, which end at LF, CR, CRLF or the end of the file.
+type Reader struct {
+	blocks *Blocks
+	text   string // the current block
+	pos    int    // where the next line starts in text
+	cr     int    // the first CR at or after pos, or len(text); stale if below pos
+	base   int64  // the file offset of text
+	end    int64  // lines that start after this offset are the next split's
+	last   string
+	count  int64
+	bom    bool // whether a BOM is still to be dropped
+	Numbering
+}
+
+// New reads all of r, taking its bytes as they are.
+func New(r io.Reader) *Reader {
+	return &Reader{blocks: NewBlocks(r), end: math.MaxInt64}
+}
+
+// Open reads the lines of a split: those that start after its start and at or
+// before its end, and in a file's first split the first line, less any BOM.
+func Open(s Split) (*Reader, error) {
+	start, end := s.Bounds()
+	file, err := s.Open(start)
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{blocks: NewBlocks(file), base: start, end: end, bom: start == 0}
+	if start > 0 {
+		var partial string
+		if err := r.Read(&partial); err != nil && !AtEnd(err) {
+			return nil, fmt.Errorf("after byte %d: %w", start, err)
+		}
+		r.count, r.Numbering = 0, Numbering{Split: s, Offset: r.base + int64(r.pos)}
+	}
+	return r, nil
+}
+
+// Read sets *line to the next line, without its ending, or returns io.EOF.
+func (r *Reader) Read(line *string) error {
+	if r.base+int64(r.pos) > r.end {
+		return io.EOF
+	}
+	// The common case: a whole line with no CR in or before it.
+	if r.pos < r.cr {
+		text := r.text[r.pos:r.cr]
+		if i := strings.IndexByte(text, '\n'); i >= 0 {
+			r.pos += i + 1
+			r.count++
+			r.last = text[:i]
+			*line = text[:i]
+			return nil
+		}
+	}
+	err := r.readSlowly()
+	*line = r.last
+	return err
+}
+
+func (r *Reader) readSlowly() error {
+	r.count++
+	for ended := false; ; {
+		rest := r.text[r.pos:]
+		if r.cr < r.pos {
+			r.cr = r.pos + indexOrLen(rest, '\r')
+		}
+		n := indexOrLen(r.text[r.pos:r.cr], '\n')
+		// A CR at the end of a block may be half of a CRLF.
+		if n < len(rest)-1 || n < len(rest) && rest[n] == '\n' || ended {
+			return r.take(rest, n)
+		}
+		text, err := r.blocks.Extend(rest)
+		if ended = AtEnd(err); err != nil && !ended {
+			r.last = rest
+			return err
+		}
+		r.base += int64(r.pos)
+		r.text, r.pos, r.cr = text, 0, -1
+	}
+}
+
+// take consumes the first n bytes of rest as a line, and the ending after them.
+func (r *Reader) take(rest string, n int) error {
+	r.last = rest[:n]
+	r.pos += min(n+1, len(rest))
+	if strings.HasPrefix(rest[n:], "\r\n") {
+		r.pos++
+	}
+	if r.bom {
+		r.bom, r.last, rest = false, strings.TrimPrefix(r.last, BOM), strings.TrimPrefix(rest, BOM)
+	}
+	if rest == "" {
+		r.count--
+		return io.EOF
+	}
+	return nil
+}
+
+// Last gives the place and the text of the line that was read last.
+func (r *Reader) Last() (place, text string) { return r.Place(r.count), r.last }
+
+func indexOrLen(s string, c byte) int {
+	if i := strings.IndexByte(s, c); i >= 0 {
+		return i
+	}
+	return len(s)
+}
+
+// Numbering turns the line numbers of a split into those of its file. The lines
+// before the split are only counted when a message needs them. The zero value
+// numbers from the start of a file.
+type Numbering struct {
+	Split  Split
+	Offset int64 // where the split's line 1 starts in the file
+	before int64
+}
+
+// Place names the split's nth line, counted from 1.
+func (n *Numbering) Place(nth int64) string {
+	if n.Offset > 0 && n.before == 0 {
+		var err error
+		if n.before, err = count(n.Split, n.Offset); err != nil {
+			return fmt.Sprintf("line %d after byte %d", nth, n.Offset)
+		}
+	}
+	return fmt.Sprintf("line %d", n.before+nth)
+}
+
+func count(s Split, size int64) (int64, error) {
+	file, err := s.Open(0)
+	if err != nil {
+		return 0, err
+	}
+	r := New(io.LimitReader(file, size))
+	for line := ""; err == nil; {
+		err = r.Read(&line)
+	}
+	if !AtEnd(err) {
+		return 0, err
+	}
+	return r.count, nil
+}

@@ -1,0 +1,28 @@
+// Package record holds what readers and the task loop agree on about one
+// record: how large it may be, and how it is marked as bad.
+package record
+
+import "errors"
+
+// MaxSize is the most bytes that a record may take in a file.
+const MaxSize = 64 << 20
+
+// ErrTooLarge ends a task that meets a record past [MaxSize].
+var ErrTooLarge = errors.New("the record is longer than the limit of 64 MiB")
+
+type badError struct{ error }
+
+func (e badError) Unwrap() error { return e.error }
+
+// Bad marks err as the fault of one record.
+func Bad(err error) error {
+	if err == nil {
+		return nil
+	}
+	return badError{err}
+}
+
+// IsBad reports whether err, or an error that it wraps, came from [Bad].
+func IsBad(err error) bool {
+	return errors.As(err, new(badError))
+}
