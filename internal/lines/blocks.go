@@ -56,3 +56,13 @@ func (b *Blocks) Extend(rest string) (string, error) {
 
 // AtEnd reports whether err is the clean end of a stream.
 func AtEnd(err error) bool { return errors.Is(err, io.EOF) }
+
+// Rewind lets Extend write over the current block, for a caller that has kept no
+// part of it but rest. It returns what to pass to Extend in place of rest.
+func (b *Blocks) Rewind(rest string) string {
+	if cap(b.buf) < blockSize || len(rest) > cap(b.buf)/2 {
+		return rest
+	}
+	b.buf = append(b.buf[:0], rest...)
+	return unsafe.String(unsafe.SliceData(b.buf), len(rest))
+}

@@ -1,0 +1,200 @@
+package csv
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unsafe"
+
+	"github.com/sluice/sluice/internal/lines"
+	"github.com/sluice/sluice/internal/record"
+)
+
+var errStray = errors.New(`text follows the closing quote; a quote inside quotes is written ""`)
+
+// Reader yields the rows of one split.
+type Reader struct {
+	text string // the current block
+	from int    // where the last row starts
+	pos  int    // where the next row starts
+	safe int    // the fast path may take rows that start before this
+	line int64  // the lines before pos
+	ops  []op
+	layout
+
+	blocks    *lines.Blocks
+	base      int64 // the file offset of text
+	end       int64 // rows that start after this offset are the next split's
+	span      int64
+	ended     bool // whether text reaches the end of the file
+	reuse     bool // whether records keep no part of text
+	numbering lines.Numbering
+	cells     []token
+	unquoted  strings.Builder // holds the cells that had doubled quotes
+}
+
+// Read sets the fields of the struct at rec from the next row, or returns io.EOF.
+func (r *Reader) Read(rec unsafe.Pointer) error {
+	if r.pos < r.safe {
+		i, p := scan(r.ops, 0, r.text[:r.safe], r.pos, rec)
+		if i < len(r.ops) {
+			p = r.resume(i, p, rec)
+		}
+		if p > 0 {
+			r.from, r.pos = r.pos, p
+			r.line++
+			return nil
+		}
+	}
+	return r.readSlowly(rec)
+}
+
+// resume finishes a row of which scan could not take the ith cell, at p. It returns
+// where the next row starts, or 0 if this one needs readSlowly.
+func (r *Reader) resume(i, p int, rec unsafe.Pointer) int {
+	text, breaks := r.text[:r.safe], int64(0)
+	for t := (token{}); i < len(r.ops); i, p = scan(r.ops, i+1, text, p, rec) {
+		p = r.next(text, p, &t)
+		if t.open || t.stray || t.last != (i == len(r.ops)-1) || i == 0 && t.text == "" || r.store(i, &t, rec) != nil {
+			return 0
+		}
+		if t.quoted {
+			breaks += countBreaks(t.text)
+		}
+		if t.last {
+			p = afterBreak(r.text, p)
+		}
+	}
+	if int64(p-r.pos) > r.span {
+		return 0
+	}
+	r.line += breaks
+	return p
+}
+
+// readSlowly is the whole of the reader; the fast path only gets there sooner.
+func (r *Reader) readSlowly(rec unsafe.Pointer) error {
+	row, err := r.nextRow()
+	if err != nil {
+		return err
+	}
+	if row.width != len(r.columns) {
+		return record.Bad(fmt.Errorf("the row has %d cells, not %d, when split at %q", row.width, len(r.columns), r.sep))
+	}
+	for i := range r.cells {
+		t := &r.cells[i]
+		if t.stray && r.literal(t) {
+			*t = token{text: t.text}
+		}
+		if err = errStray; !t.stray {
+			err = r.store(i, t, rec)
+		}
+		if err != nil {
+			title := r.columns[i].title
+			if title == "" {
+				title = fmt.Sprint(i + 1)
+			}
+			return record.Bad(fmt.Errorf("column %s: %s: %w", title, excerpt(t.text), err))
+		}
+	}
+	return nil
+}
+
+// nextRow puts the next row that is not blank in r.cells.
+func (r *Reader) nextRow() (row shape, err error) {
+	for r.base+int64(r.pos) <= r.end && (r.pos < len(r.text) || !r.ended) {
+		rest := r.text[r.pos:]
+		r.cells, row = r.row(rest, r.cells[:0], len(r.columns))
+		var breaks int64
+		if row.quoted {
+			breaks = countBreaks(rest[:row.end])
+		}
+		// A CR at the end of a block may be half of a CRLF.
+		whole := r.ended || row.end < len(rest) && rest[row.end:] != "\r"
+		switch {
+		case breaks > 0 && int64(row.end) > r.span:
+			err = errSpan
+		case row.end > record.MaxSize:
+			err = record.ErrTooLarge
+		case !whole:
+			if err = r.extend(); err == nil {
+				continue
+			}
+		case row.open:
+			err = errUnclosed
+		}
+		r.from = r.pos
+		if err != nil {
+			line, _ := cutLine(r.text[r.pos:])
+			r.pos, r.safe, r.end = r.pos+len(line), 0, -1
+			r.line++
+			return row, err
+		}
+		r.pos += afterBreak(rest, row.end)
+		if r.line += breaks + 1; !row.blank {
+			return row, nil
+		}
+	}
+	return row, io.EOF
+}
+
+// extend reads more of the file, and drops what is before r.pos.
+func (r *Reader) extend() (err error) {
+	rest := r.text[r.pos:]
+	if r.reuse {
+		rest = r.blocks.Rewind(rest)
+	}
+	r.base += int64(r.pos)
+	r.text, err = r.blocks.Extend(rest)
+	r.pos, r.from = 0, 0
+	r.setSafe()
+	if r.ended = lines.AtEnd(err); r.ended {
+		return nil
+	}
+	return err
+}
+
+// setSafe puts r.safe after a whole line break, with room behind it for the fast
+// path to read past the end of a cell.
+func (r *Reader) setSafe() {
+	n := max(0, min(int64(len(r.text)-overread), r.end-r.base+1))
+	if r.safe = strings.LastIndexAny(r.text[:n], "\r\n") + 1; r.safe > 0 {
+		r.safe = afterBreak(r.text, r.safe-1)
+	}
+}
+
+// store sets the field of the ith column, if it has one.
+func (r *Reader) store(i int, t *token, rec unsafe.Pointer) error {
+	c := &r.columns[i]
+	if c.field == nil {
+		return nil
+	}
+	text := t.text
+	if t.doubled {
+		text = r.undouble(text)
+	}
+	return c.parser.Parse(strings.TrimPrefix(text, guard), t.quoted, unsafe.Add(rec, c.offset))
+}
+
+func (r *Reader) undouble(text string) string {
+	b := &r.unquoted
+	if b.Cap()-b.Len() < len(text) {
+		size := max(len(text), min(2*b.Cap()+256, 32<<10))
+		b.Reset()
+		b.Grow(size)
+	}
+	start := b.Len()
+	for i := strings.IndexByte(text, '"'); i >= 0; i = strings.IndexByte(text, '"') {
+		b.WriteString(text[:i+1])
+		text = text[i+2:]
+	}
+	b.WriteString(text)
+	return b.String()[start:]
+}
+
+// Last gives the place and the text of the row that was read last.
+func (r *Reader) Last() (place, text string) {
+	text = strings.TrimRight(r.text[r.from:r.pos], "\r\n")
+	return r.numbering.Place(r.line - countBreaks(text)), strings.Clone(text)
+}

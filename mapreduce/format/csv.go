@@ -1,0 +1,112 @@
+package format
+
+import (
+	"errors"
+	"io"
+	"reflect"
+	"unsafe"
+
+	"github.com/sluice/sluice/internal/csv"
+	"github.com/sluice/sluice/mapreduce"
+)
+
+// CSV reads and writes the struct T as rows of comma-separated text.
+//
+// Each field is the column that a file's header calls by the field's `csv:"name"`
+// tag or else its Go name, whatever the order, letter case, spaces and
+// underscores. Other columns are skipped, and so are blank rows and a title.
+// Files separated by semicolons, tabs or bars are read too.
+//
+// An empty cell makes a pointer nil. A cell that is empty, ambiguous or misspelt
+// for its field makes the row a [mapreduce.Bad] record, never a zero or a guess.
+// What CSV writes, it reads back exactly.
+func CSV[T any](options ...CSVOption) Delimited[T] { return delimited[T](",", options) }
+
+// TSV is [CSV] with tabs.
+func TSV[T any](options ...CSVOption) Delimited[T] { return delimited[T]("\t", options) }
+
+// CSVOption changes a [CSV] or [TSV] format, for reading and writing alike.
+type CSVOption func(*csv.Options)
+
+// NoHeader is for files without a header: the fields are the first columns, in order.
+func NoHeader() CSVOption { return func(o *csv.Options) { o.NoHeader = true } }
+
+// Separator sets the only separator that files may have, such as ";" or "::".
+func Separator(sep string) CSVOption {
+	return func(o *csv.Options) { o.Separator, o.Fixed = sep, true }
+}
+
+// Decimal sets the decimal mark, '.' or ','. The other one may group thousands.
+func Decimal(mark rune) CSVOption { return func(o *csv.Options) { o.Decimal = mark } }
+
+// DateLayout sets the spelling of every [time.Time]: a layout for [time.Parse],
+// or "unix" or "unixmilli" for the seconds or milliseconds since 1970.
+func DateLayout(layout string) CSVOption { return func(o *csv.Options) { o.Layout = layout } }
+
+// NoFormulaGuard writes text such as "=1+1" or "@name" as it is. Without it, such
+// text follows an apostrophe and U+2060, so that a spreadsheet does not run it.
+// Use it only for files that no spreadsheet will open.
+func NoFormulaGuard() CSVOption { return func(o *csv.Options) { o.NoGuard = true } }
+
+// Delimited is the [mapreduce.Input] and [mapreduce.Output] that [CSV] and [TSV] return.
+type Delimited[T any] struct {
+	table *csv.Table
+	err   error
+}
+
+func delimited[T any](sep string, options []CSVOption) Delimited[T] {
+	o := csv.Options{Separator: sep}
+	for _, option := range options {
+		option(&o)
+	}
+	table, err := csv.NewTable(reflect.TypeFor[T](), o)
+	return Delimited[T]{table, err}
+}
+
+// Check reports a bad option, or a field of T that no cell can hold.
+func (d Delimited[T]) Check() error {
+	if d.table == nil && d.err == nil {
+		return errors.New("a Delimited must come from format.CSV or format.TSV")
+	}
+	return d.err
+}
+
+// Splitting is [mapreduce.ByOffset].
+func (Delimited[T]) Splitting() mapreduce.Splitting { return mapreduce.ByOffset }
+
+// Open reads the file's header, and then the rows that belong to s.
+func (d Delimited[T]) Open(s mapreduce.Split) (mapreduce.Reader[T], error) {
+	if err := d.Check(); err != nil {
+		return nil, err
+	}
+	r, err := d.table.Open(s)
+	if err != nil {
+		return nil, err
+	}
+	return csvReader[T]{r}, nil
+}
+
+// Create starts a file with its header.
+func (d Delimited[T]) Create(out io.Writer) (mapreduce.Writer[T], error) {
+	if err := d.Check(); err != nil {
+		return nil, err
+	}
+	w, err := d.table.Create(out)
+	if err != nil {
+		return nil, err
+	}
+	return csvWriter[T]{w}, nil
+}
+
+type csvReader[T any] struct{ *csv.Reader }
+
+func (r csvReader[T]) Read(rec *T) error {
+	var zero T
+	*rec = zero
+	return r.Reader.Read(unsafe.Pointer(rec))
+}
+
+type csvWriter[T any] struct{ w *csv.Writer }
+
+func (w csvWriter[T]) Write(rec *T) error { return w.w.Write(unsafe.Pointer(rec)) }
+func (w csvWriter[T]) Close() error       { return w.w.Flush() }
