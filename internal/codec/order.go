@@ -1,0 +1,342 @@
+package codec
+
+import (
+	"fmt"
+	"math/bits"
+	"strings"
+	"time"
+	"unsafe"
+)
+
+const (
+	// maxColumns bounds the fields of a type whose arrays are laid out element by element.
+	maxColumns = 65536
+	// inlineKey is the longest key that the shuffle holds without a pointer.
+	inlineKey = 15
+
+	orderedTime = 12
+	trailerTime = 4
+)
+
+// An order is the encoding of a Key or SortedValue: each field in turn, big-endian, and with its
+// bits flipped if it descends. What a SortedValue must keep but not sort by (the sign of a zero,
+// the offset of a time) follows in a trailer.
+type order struct {
+	role    Role
+	leaves  []leaf // what the wire holds
+	ops     []leaf // the same, as packed
+	trailer []leaf
+	size    int // packed, or -1
+}
+
+func errTooWide(n *node) error {
+	return fmt.Errorf("%s has more than %d fields and array elements; use a smaller type", n.typ, maxColumns)
+}
+
+func newOrder(root *node, role Role) (*order, error) {
+	o := &order{role: role}
+	if !o.add(root, 0, 0, "") {
+		return nil, errTooWide(root)
+	}
+	fixed := true
+	for i := range o.leaves {
+		l := &o.leaves[i]
+		l.last = i == len(o.leaves)-1
+		fixed = fixed && l.kind != kString
+		o.size += l.orderedSize()
+		if role == SortedValue && (l.kind == kTime || l.kind == kFloat && !l.last) {
+			o.trailer = append(o.trailer, *l)
+			o.size += int(l.trailerSize())
+		}
+	}
+	shorten := role == Key && (!fixed || o.size > inlineKey)
+	for _, l := range o.leaves {
+		if shorten && (l.kind == kInt || l.kind == kUint) && l.size >= 4 {
+			l.kind, fixed = kVarint, false
+		}
+		o.ops = append(o.ops, l)
+	}
+	if !fixed {
+		o.size = -1
+	}
+	return o, nil
+}
+
+// add appends the leaves of n, and reports whether they are within the limit.
+func (o *order) add(n *node, off uintptr, flip uint64, name string) bool {
+	switch n.kind {
+	case kNone:
+	case kStruct:
+		for _, f := range n.fields {
+			inner := flip
+			if f.Tag.Get("sort") == "desc" {
+				inner = ^flip
+			}
+			if !o.add(f.node, off+f.Offset, inner, name+"."+f.Name) {
+				return false
+			}
+		}
+	case kArray:
+		for i := range n.count {
+			if !o.add(n.elem, off+uintptr(i)*n.elem.size, flip, fmt.Sprintf("%s[%d]", name, i)) {
+				return false
+			}
+		}
+	default:
+		l := leaf{kind: n.kind, off: off, size: n.size, node: n, name: name, flip: flip, mask: flip}
+		if n.kind == kInt || n.kind == kFloat {
+			l.mask ^= 1 << (8*n.size - 1)
+		}
+		o.leaves = append(o.leaves, l)
+	}
+	return len(o.leaves) <= maxColumns
+}
+
+func (l *leaf) orderedSize() int {
+	if l.kind == kTime {
+		return orderedTime
+	}
+	return int(l.size)
+}
+
+func (l *leaf) trailerSize() uintptr {
+	if l.kind == kTime {
+		return trailerTime
+	}
+	return 1
+}
+
+// infinity returns the bits of +Inf in a float of the given size.
+func infinity(size uintptr) int64 {
+	if size == 4 {
+		return 0xFF << 23
+	}
+	return 0x7FF << 52
+}
+
+// keepsZeroSign reports whether l may sort -0 just before 0, as no later field breaks their tie.
+func (o *order) keepsZeroSign(l *leaf) bool { return l.last && o.role == SortedValue }
+
+// rank maps a float to an integer that sorts as cmp.Compare does: its bits if positive, else
+// minus one less its magnitude's bits. Every NaN ranks just below -Inf.
+func (o *order) rank(l *leaf, p unsafe.Pointer) int64 {
+	signed, inf := loadInt(p, l.size), infinity(l.size)
+	magnitude := signed & (1<<(8*l.size-1) - 1)
+	switch {
+	case magnitude > inf:
+		return ^(inf + 1)
+	case signed >= 0 || magnitude == 0 && !o.keepsZeroSign(l):
+		return magnitude
+	}
+	return ^magnitude
+}
+
+func storeRank(p unsafe.Pointer, size uintptr, rank int64) {
+	inf := infinity(size)
+	switch {
+	case rank < ^inf:
+		rank = inf | inf>>1 // a quiet NaN
+	case rank < 0:
+		rank = ^rank | 1<<(8*size-1)
+	}
+	storeUint(p, size, uint64(rank))
+}
+
+// extra returns l's part of the trailer. The usual case is 0.
+func (l *leaf) extra(base unsafe.Pointer) uint64 {
+	p := unsafe.Add(base, l.off)
+	if l.kind == kTime {
+		_, offset := (*time.Time)(p).Zone()
+		return uint64(uint32(int32(offset)<<1 ^ int32(offset)>>31))
+	}
+	if loadUint(p, l.size) == 1<<(8*l.size-1) {
+		return 1
+	}
+	return 0
+}
+
+func (l *leaf) setExtra(base unsafe.Pointer, x uint64) {
+	p := unsafe.Add(base, l.off)
+	switch {
+	case x == 0:
+	case l.kind == kTime:
+		t := (*time.Time)(p)
+		*t = makeTime(t.Unix(), uint32(t.Nanosecond()), int(int32(x>>1)^-int32(x&1)))
+	default:
+		storeUint(p, l.size, 1<<(8*l.size-1))
+	}
+}
+
+// appendBig appends the low size bytes of u, the most significant first.
+func appendBig(dst []byte, u uint64, size uintptr) []byte {
+	if size == 8 {
+		return be.AppendUint64(dst, u)
+	}
+	for ; size > 0; size-- {
+		dst = append(dst, byte(u>>((8*size-8)&63)))
+	}
+	return dst
+}
+
+func cutBig(src string, size uintptr) (u uint64, rest string) {
+	if len(src) >= 8 {
+		return be.Uint64(bytesOf(src)) >> (64 - 8*size), src[size:]
+	}
+	for i := range size {
+		u = u<<8 | uint64(src[i])
+	}
+	return u, src[size:]
+}
+
+func flipBytes(b []byte, flip uint64) {
+	if flip != 0 {
+		for i := range b {
+			b[i] = ^b[i]
+		}
+	}
+}
+
+// unterminated reports whether l is a string that the end of its key delimits.
+func (o *order) unterminated(l *leaf) bool { return l.last && l.flip == 0 && o.role == Key }
+
+func (o *order) pack(dst []byte, base unsafe.Pointer) []byte {
+	for i := range o.ops {
+		l := &o.ops[i]
+		p := unsafe.Add(base, l.off)
+		start := len(dst)
+		switch l.kind {
+		case kBool, kInt, kUint:
+			dst = appendBig(dst, loadUint(p, l.size)^l.mask, l.size)
+		case kVarint:
+			dst = l.packVarint(dst, p)
+		case kFloat:
+			dst = appendBig(dst, uint64(o.rank(l, p))^l.mask, l.size)
+		case kTime:
+			t := (*time.Time)(p)
+			dst = be.AppendUint64(dst, uint64(t.Unix())^1<<63^l.flip)
+			dst = be.AppendUint32(dst, uint32(t.Nanosecond())^uint32(l.flip))
+		case kByteArray:
+			dst = append(dst, memory(p, l.size)...)
+			flipBytes(dst[start:], l.flip)
+		case kString:
+			if o.unterminated(l) {
+				return append(dst, *(*string)(p)...)
+			}
+			dst = appendTerminated(dst, *(*string)(p))
+			flipBytes(dst[start:], l.flip)
+		}
+	}
+	for i := range o.trailer {
+		l := &o.trailer[i]
+		dst = appendBig(dst, l.extra(base), l.trailerSize())
+	}
+	return dst
+}
+
+func (o *order) unpack(src string, base unsafe.Pointer, clone bool) string {
+	var u uint64
+	for i := range o.ops {
+		l := &o.ops[i]
+		p := unsafe.Add(base, l.off)
+		switch l.kind {
+		case kBool, kInt, kUint:
+			u, src = cutBig(src, l.size)
+			storeUint(p, l.size, u^l.mask)
+		case kVarint:
+			src = l.unpackVarint(src, p)
+		case kFloat:
+			u, src = cutBig(src, l.size)
+			storeRank(p, l.size, signExtend(u^l.mask, l.size))
+		case kTime:
+			b := bytesOf(src[:orderedTime])
+			*(*time.Time)(p) = makeTime(int64(be.Uint64(b)^1<<63^l.flip), be.Uint32(b[8:])^uint32(l.flip), 0)
+			src = src[orderedTime:]
+		case kByteArray:
+			src = src[copy(memory(p, l.size), src):]
+			flipBytes(memory(p, l.size), l.flip)
+		case kString:
+			if o.unterminated(l) {
+				setString(p, src, clone)
+				return ""
+			}
+			src = l.unpackTerminated(src, p, clone)
+		}
+	}
+	for i := range o.trailer {
+		l := &o.trailer[i]
+		u, src = cutBig(src, l.trailerSize())
+		l.setExtra(base, u)
+	}
+	return src
+}
+
+// skip returns the length of the first packed SortedValue of src.
+func (o *order) skip(src string) (n int) {
+	for i := range o.ops {
+		if l := &o.ops[i]; l.kind == kString {
+			n += strings.IndexByte(src[n:], byte(l.flip)) + 1
+		} else {
+			n += l.orderedSize()
+		}
+	}
+	for i := range o.trailer {
+		n += int(o.trailer[i].trailerSize())
+	}
+	return n
+}
+
+// packVarint writes 0x80 plus the number of bytes that follow; or, if negative, 0x7F minus it.
+func (l *leaf) packVarint(dst []byte, p unsafe.Pointer) []byte {
+	u, sign := loadUint(p, l.size), uint64(0)
+	if l.node.kind == kInt {
+		v := signExtend(u, l.size)
+		u, sign = uint64(v), uint64(v>>63)
+	}
+	size := uintptr(bits.Len64(u^sign)+7) / 8
+	return appendBig(append(dst, byte(0x80+size)^byte(sign^l.flip)), u^l.flip, size)
+}
+
+func (l *leaf) unpackVarint(src string, p unsafe.Pointer) string {
+	head := src[0] ^ byte(l.flip)
+	sign := ^uint64(int8(head) >> 7)
+	size := uintptr(head^byte(sign)) - 0x80
+	u, rest := cutBig(src[1:], size)
+	low := uint64(1)<<(8*size) - 1
+	storeUint(p, l.size, (u^l.flip)&low|sign&^low)
+	return rest
+}
+
+// appendTerminated ends s with a zero byte, writing 0 and 1 within it as 1 1 and 1 2.
+func appendTerminated(dst []byte, s string) []byte {
+	if !hasControl(s) {
+		return append(append(dst, s...), 0)
+	}
+	for _, b := range []byte(s) {
+		if b <= 1 {
+			dst = append(dst, 1)
+			b++
+		}
+		dst = append(dst, b)
+	}
+	return append(dst, 0)
+}
+
+func (l *leaf) unpackTerminated(src string, p unsafe.Pointer, clone bool) string {
+	flip := byte(l.flip)
+	end := strings.IndexByte(src, flip)
+	s := src[:end]
+	if flip != 0 || hasControl(s) {
+		out := make([]byte, 0, end)
+		for i := 0; i < end; i++ {
+			b := s[i] ^ flip
+			if b == 1 {
+				i++
+				b = (s[i] ^ flip) - 1
+			}
+			out = append(out, b)
+		}
+		s, clone = view(out), false
+	}
+	setString(p, s, clone)
+	return src[end+1:]
+}
