@@ -93,6 +93,8 @@ type slice struct {
 
 func (n *node) at(p unsafe.Pointer) reflect.Value { return reflect.NewAt(n.typ, p).Elem() }
 
+func (n *node) isNil(p unsafe.Pointer) bool { return n.nilable && *(*unsafe.Pointer)(p) == nil }
+
 // index returns the address of element i of the array at p.
 func (n *node) index(p unsafe.Pointer, i int) unsafe.Pointer {
 	return unsafe.Add(p, uintptr(i)*n.elem.size)

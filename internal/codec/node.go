@@ -7,6 +7,7 @@ import (
 	"time"
 )
 
+// A kind is a way of encoding. The order matters: numbers, then other scalars, then the rest.
 type kind uint8
 
 const (
@@ -42,9 +43,11 @@ type node struct {
 	count     int        // of an array
 	marshaler *marshaler // of a kMarshaler
 	marshals  bool       // the type has a marshaler, whether or not the role uses it
+	nilable   bool       // its first word is nil if it is
 	why       string     // of a kRefused
 
-	layout // for the Value role
+	layout           // for the Value role
+	members []member // of a struct, for the output role
 }
 
 type field struct {
@@ -65,9 +68,12 @@ func describe(t reflect.Type, role Role) (*node, error) {
 	if err := d.check(root); err != nil {
 		return nil, err
 	}
-	if role == Value {
-		for _, n := range d.nodes {
+	for _, n := range d.nodes {
+		switch role {
+		case Value:
 			n.layOut()
+		case output:
+			n.nameMembers()
 		}
 	}
 	return root, nil
@@ -98,8 +104,10 @@ func (d *describer) node(t reflect.Type) *node {
 		n.fields, n.key, n.elem = nil, nil, nil
 		fallthrough
 	default:
-		n.kind, n.marshaler = kMarshaler, own
+		n.kind, n.marshaler, n.why = kMarshaler, own, ""
 	}
+	k := t.Kind()
+	n.nilable = k == reflect.Pointer || k == reflect.Slice || k == reflect.Map
 	return n
 }
 

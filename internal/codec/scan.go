@@ -1,5 +1,11 @@
 package codec
 
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
 const (
 	ones  = 0x0101010101010101
 	highs = 0x8080808080808080
@@ -31,4 +37,97 @@ func hasControl(s string) bool {
 		found |= controls(le.Uint64(b))
 	}
 	return found != 0
+}
+
+// isPlain reports whether s goes on the wire as it is.
+func isPlain(s string, ascii bool) bool {
+	if !ascii {
+		return !hasControl(s)
+	}
+	special := func(w uint64) uint64 { return controls(w) | (w|(w+ones))&highs }
+	if len(s) < 8 {
+		return s == "" || special(shortWord(s)) == 0
+	}
+	b := bytesOf(s)
+	found := special(le.Uint64(b[len(b)-8:]))
+	for ; len(b) > 8; b = b[8:] {
+		found |= special(le.Uint64(b))
+	}
+	return found == 0
+}
+
+const hexDigits = "0123456789abcdef"
+
+func appendEscaped(dst []byte, s string, ascii bool) []byte {
+	if isPlain(s, ascii) {
+		return append(dst, s...)
+	}
+	for _, b := range []byte(s) {
+		switch {
+		case b <= escape:
+			dst = append(dst, escape, b+0x40)
+		case ascii && b >= asciiMark:
+			dst = append(dst, asciiMark, hexDigits[b>>4], hexDigits[b&15])
+		default:
+			dst = append(dst, b)
+		}
+	}
+	return dst
+}
+
+// unescape undoes appendEscaped. If strict, it takes nothing that appendEscaped would not write.
+func unescape(s string, ascii, strict bool) (string, error) {
+	if isPlain(s, ascii) {
+		return s, nil
+	}
+	out := make([]byte, 0, len(s))
+	for i := 0; i < len(s); i++ {
+		b := s[i]
+		switch {
+		case b == escape:
+			if i++; i == len(s) || s[i]-0x40 > escape {
+				return "", errors.New("byte 0x0E must be followed by one of 0x40 to 0x4E")
+			}
+			b = s[i] - 0x40
+		case b == asciiMark && ascii:
+			var ok bool
+			if b, ok = unhex(s[i+1:]); !ok || b < asciiMark {
+				return "", errors.New("byte 0x7F must be followed by one of 7f to ff")
+			}
+			i += 2
+		case strict && (b < escape || ascii && b > asciiMark):
+			return "", fmt.Errorf("byte 0x%02X must be written as %+q", b, appendEscaped(nil, s[i:i+1], ascii))
+		}
+		out = append(out, b)
+	}
+	return view(out), nil
+}
+
+func appendHex(dst, src []byte, flip byte) []byte {
+	for _, b := range src {
+		dst = append(dst, hexDigits[(b^flip)>>4], hexDigits[(b^flip)&15])
+	}
+	return dst
+}
+
+// unhex reads the two lower-case hex digits that start s.
+func unhex(s string) (byte, bool) {
+	if len(s) < 2 {
+		return 0, false
+	}
+	high, low := strings.IndexByte(hexDigits, s[0]), strings.IndexByte(hexDigits, s[1])
+	return byte(high<<4 | low), high|low >= 0
+}
+
+// parseHex fills all of dst from all of s.
+func parseHex(dst []byte, s string, flip byte) error {
+	ok := len(s) == 2*len(dst)
+	for i := 0; ok && i < len(dst); i++ {
+		dst[i], ok = unhex(s[2*i:])
+		dst[i] ^= flip
+	}
+	if !ok {
+		return fmt.Errorf("want %d lower-case hex digits", 2*len(dst))
+	}
+	return nil
 }

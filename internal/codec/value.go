@@ -148,17 +148,14 @@ func (n *node) pack(dst []byte, base unsafe.Pointer, t trail) []byte {
 }
 
 func (n *node) packNilable(dst []byte, p unsafe.Pointer, t trail) []byte {
+	if n.isNil(p) {
+		return append(dst, 0)
+	}
 	if n.kind == kMarshaler {
-		if n.isNil(p) {
-			return append(dst, 0)
-		}
 		data := n.marshal(p)
 		return append(appendLength(dst, len(data)+1), data...)
 	}
 	target := *(*unsafe.Pointer)(p)
-	if target == nil {
-		return append(dst, 0)
-	}
 	switch n.kind {
 	case kPointer:
 		return n.elem.pack(append(dst, 1), target, t.enter(n, target))

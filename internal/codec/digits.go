@@ -1,0 +1,182 @@
+package codec
+
+import (
+	"math"
+	"math/bits"
+	"strconv"
+)
+
+const zeros = ones * '0'
+
+// spread returns the eight decimal digits of u, which is below 1e8, one to a byte, the first lowest.
+func spread(u uint64) uint64 {
+	fours := u/1e4 | u%1e4<<32
+	high := fours * 10486 >> 20 & 0x0000007F0000007F
+	twos := high | (fours-100*high)<<16
+	tens := twos * 103 >> 10 & 0x000F000F000F000F
+	return tens | (twos-10*tens)<<8
+}
+
+// appendUint is strconv.AppendUint, but may also write to spare capacity.
+func appendUint(dst []byte, u uint64) []byte {
+	switch {
+	case u < 10:
+		return append(dst, '0'+byte(u))
+	case u >= 1e8:
+		return le.AppendUint64(appendUint(dst, u/1e8), spread(u%1e8)|zeros)
+	}
+	w := spread(u)
+	leading := bits.TrailingZeros64(w) / 8
+	return le.AppendUint64(dst, (w|zeros)>>(8*leading&63))[:len(dst)+8-leading]
+}
+
+func appendInt(dst []byte, v int64) []byte {
+	if v < 0 {
+		dst, v = append(dst, '-'), -v
+	}
+	return appendUint(dst, uint64(v))
+}
+
+// appendFloat writes the shortest decimal that reads back as f in a float of the given size,
+// with an exponent only below 1e-6 and from 1e21.
+func appendFloat(dst []byte, f float64, size uintptr) []byte {
+	// Two decimals of up to 15 digits (6 for a float32) never share a float, so one that reads
+	// back is the shortest.
+	abs := math.Abs(f)
+	if size == 8 && abs < 1e9 {
+		if m := int64(abs*1e6 + 0.5); float64(m)/1e6 == abs {
+			return appendMillionths(dst, math.Signbit(f), uint64(m))
+		}
+	} else if size == 4 && abs < 1e4 {
+		if m := int64(abs*100 + 0.5); float32(m)/100 == float32(abs) {
+			return appendMillionths(dst, math.Signbit(f), uint64(m)*1e4)
+		}
+	}
+	format := byte('f')
+	if size == 8 && (abs < 1e-6 || abs >= 1e21) || size == 4 && (float32(abs) < 1e-6 || float32(abs) >= 1e21) {
+		format = 'e'
+	}
+	return strconv.AppendFloat(dst, f, format, -1, 8*int(size))
+}
+
+func appendMillionths(dst []byte, negative bool, m uint64) []byte {
+	if negative {
+		dst = append(dst, '-')
+	}
+	dst = appendUint(dst, m/1e6)
+	if m%1e6 == 0 {
+		return dst
+	}
+	w := spread(m % 1e6 * 10) // a zero, which becomes the point, and then the fraction
+	return le.AppendUint64(dst, (w|zeros)-('0'-'.'))[:len(dst)+8-bits.LeadingZeros64(w)/8]
+}
+
+// parseDigits reads one to twenty digits, each taken from 9 if complement.
+func parseDigits(s string, complement bool) (u uint64, ok bool) {
+	if len(s) == 0 || len(s) > 20 {
+		return 0, false
+	}
+	for len(s) >= 8 {
+		w := le.Uint64(bytesOf(s)) ^ zeros
+		if (w|(w+ones*0x76))&highs != 0 {
+			return 0, false
+		}
+		if complement {
+			w = ones*9 - w
+		}
+		w = (w*10 + w>>8) & 0x00FF00FF00FF00FF
+		w = (w*100 + w>>16) & 0x0000FFFF0000FFFF
+		u, s = u*1e8+(w*10000+w>>32)&0xFFFFFFFF, s[8:]
+	}
+	for i := range len(s) {
+		d := uint64(s[i] - '0')
+		if d > 9 {
+			return 0, false
+		}
+		if complement {
+			d = 9 - d
+		}
+		if u >= math.MaxUint64/10 && (u > math.MaxUint64/10 || d > math.MaxUint64%10) {
+			return 0, false
+		}
+		u = u*10 + d
+	}
+	return u, true
+}
+
+// parseFloat is strconv.ParseFloat, with a short cut for decimals of up to 15 digits, which one
+// division rounds correctly.
+func parseFloat(s string, size uintptr) (float64, error) {
+	if size == 8 && 0 < len(s) && len(s) <= 15 {
+		var m int64
+		point := len(s) - 1
+		i := 0
+		for ; i < len(s); i++ {
+			if d := s[i] - '0'; d <= 9 {
+				m = m*10 + int64(d)
+			} else if s[i] == '.' && i < point && point == len(s)-1 {
+				point = i
+			} else {
+				break
+			}
+		}
+		if i == len(s) {
+			return float64(m) / math.Pow10(len(s)-1-point), nil
+		}
+	}
+	return strconv.ParseFloat(s, 8*int(size))
+}
+
+// appendOrdered writes an integer so that text order is numeric order: a letter for the number
+// of digits (a, b, ... or, if negative, Z, Y, ...), then the digits, each taken from 9 if negative.
+func appendOrdered(dst []byte, negative bool, magnitude uint64) []byte {
+	start := len(dst)
+	dst = appendUint(append(dst, 0), magnitude)
+	digits := dst[start+1:]
+	if !negative || magnitude == 0 {
+		dst[start] = 'a' - 1 + byte(len(digits))
+		return dst
+	}
+	dst[start] = 'Z' + 1 - byte(len(digits))
+	for i, d := range digits {
+		digits[i] = '0' + '9' - d
+	}
+	return dst
+}
+
+func appendOrderedInt(dst []byte, v int64) []byte {
+	return appendOrdered(dst, v < 0, magnitudeOf(v))
+}
+
+func magnitudeOf(v int64) uint64 { return uint64((v ^ v>>63) - v>>63) }
+
+// parseOrdered takes only what appendOrdered writes.
+func parseOrdered(s string) (negative bool, magnitude uint64, ok bool) {
+	switch {
+	case len(s) < 2:
+	case int(s[0]) == 'a'-2+len(s) && (s[1] != '0' || len(s) == 2):
+		magnitude, ok = parseDigits(s[1:], false)
+	case int(s[0]) == 'Z'+2-len(s) && s[1] != '9':
+		negative = true
+		magnitude, ok = parseDigits(s[1:], true)
+	}
+	return negative, magnitude, ok
+}
+
+func parseOrderedInt(s string) (int64, bool) {
+	negative, magnitude, ok := parseOrdered(s)
+	u, fits := integerBits(negative, magnitude, kInt, 8)
+	return int64(u), ok && fits
+}
+
+// integerBits returns a number's two's complement, and whether an integer of that kind and size holds it.
+func integerBits(negative bool, magnitude uint64, k kind, size uintptr) (uint64, bool) {
+	limit := ^uint64(0) >> ((64 - 8*size) & 63)
+	if k == kInt {
+		limit >>= 1
+	}
+	if negative && magnitude != 0 {
+		return -magnitude, k == kInt && magnitude-1 <= limit
+	}
+	return magnitude, magnitude <= limit
+}
