@@ -1,0 +1,101 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/sluice/sluice/mapreduce"
+)
+
+// Mux is a mapreduce.Storage that chooses another by URL scheme, given in lower
+// case. Plain paths and file: URLs go to [Disk]. The error for any other scheme
+// that it lacks matches errors.ErrUnsupported.
+type Mux map[string]mapreduce.Storage
+
+// For gives the storage that holds name.
+func (m Mux) For(name string) (mapreduce.Storage, error) {
+	scheme := Scheme(name)
+	if scheme == "" || scheme == "file" {
+		return Disk{}, nil
+	}
+	if s, ok := m[scheme]; ok {
+		return s, nil
+	}
+	return nil, unsupported(name)
+}
+
+func unsupported(name string) error {
+	err := fmt.Errorf("%s: cannot open %s:// storage here; only `submit` can use it, through Hadoop", name, Scheme(name))
+	return marked{err, errors.ErrUnsupported}
+}
+
+func route[T any](ctx context.Context, m Mux, name string, op func(mapreduce.Storage, context.Context, string) (T, error)) (T, error) {
+	s, err := m.For(name)
+	if err != nil {
+		var zero T
+		return zero, err
+	}
+	return op(s, ctx, name)
+}
+
+// Abs gives the one spelling that all names of a file share.
+func (m Mux) Abs(ctx context.Context, name string) (string, error) {
+	return route(ctx, m, name, mapreduce.Storage.Abs)
+}
+
+// Stat describes a file or folder.
+func (m Mux) Stat(ctx context.Context, name string) (fs.FileInfo, error) {
+	return route(ctx, m, name, mapreduce.Storage.Stat)
+}
+
+// List describes what a folder holds.
+func (m Mux) List(ctx context.Context, dir string) ([]fs.FileInfo, error) {
+	return route(ctx, m, dir, mapreduce.Storage.List)
+}
+
+// Create makes a new file and any missing folders above it.
+func (m Mux) Create(ctx context.Context, name string) (io.WriteCloser, error) {
+	return route(ctx, m, name, mapreduce.Storage.Create)
+}
+
+// Open reads a file from offset.
+func (m Mux) Open(ctx context.Context, name string, offset int64) (io.ReadCloser, error) {
+	s, err := m.For(name)
+	if err != nil {
+		return nil, err
+	}
+	return s.Open(ctx, name, offset)
+}
+
+// MkdirAll makes a folder and any missing folders above it.
+func (m Mux) MkdirAll(ctx context.Context, dir string) error {
+	s, err := m.For(dir)
+	if err != nil {
+		return err
+	}
+	return s.MkdirAll(ctx, dir)
+}
+
+// RemoveAll removes a file or folder.
+func (m Mux) RemoveAll(ctx context.Context, name string) error {
+	s, err := m.For(name)
+	if err != nil {
+		return err
+	}
+	return s.RemoveAll(ctx, name)
+}
+
+// Rename moves a file or folder within one storage.
+func (m Mux) Rename(ctx context.Context, from, to string) error {
+	s, err := m.For(from)
+	if err != nil {
+		return err
+	}
+	if a, b := Scheme(from), Scheme(to); a != b && a+b != "file" {
+		return fmt.Errorf("cannot rename %s to %s, which is on other storage", from, to)
+	}
+	return s.Rename(ctx, from, to)
+}

@@ -1,0 +1,174 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+	"sync/atomic"
+
+	"github.com/sluice/sluice/mapreduce"
+)
+
+// aheadFrom is the stored size from which a goroutine to decompress pays off.
+const aheadFrom = 256 << 10
+
+// Source is a [Split] as a mapreduce.Split. Its readers fail once its context
+// is done. Only BytesRead may be called by several goroutines.
+type Source struct {
+	split   Split
+	ctx     context.Context
+	cancel  context.CancelFunc
+	open    func(ctx context.Context, offset int64) (io.ReadCloser, error)
+	opened  bool
+	closers []func() error
+	reached atomic.Int64 // the furthest stored offset that was read
+}
+
+// Source prepares to read s from store, or from os.Stdin if its Path is [Stdin].
+func (s Split) Source(ctx context.Context, store mapreduce.Storage) *Source {
+	if s.Path == Stdin {
+		return Stream(ctx, s.Name, os.Stdin)
+	}
+	src := &Source{split: s}
+	src.ctx, src.cancel = context.WithCancel(ctx)
+	src.open = func(ctx context.Context, offset int64) (io.ReadCloser, error) { return store.Open(ctx, s.Path, offset) }
+	return src
+}
+
+// Stream makes one split of r, which is decompressed as name says and is never
+// closed. A read of r that blocks is abandoned once ctx is done.
+func Stream(ctx context.Context, name string, r io.Reader) *Source {
+	src := &Source{split: Split{File: File{Path: name, Name: name, Size: -1}, End: math.MaxInt64}}
+	src.ctx, src.cancel = context.WithCancel(ctx)
+	src.open = func(context.Context, int64) (io.ReadCloser, error) { return io.NopCloser(r), nil }
+	return src
+}
+
+// Name is the file's path below the input folder.
+func (s *Source) Name() string { return s.split.Name }
+
+// Bounds gives the split's offsets.
+func (s *Source) Bounds() (start, end int64) { return s.split.Start, s.split.End }
+
+// BytesRead is how far into the split's stored bytes reading has come. What a
+// format reads twice, or outside the split, is not counted.
+func (s *Source) BytesRead() int64 { return max(0, min(s.reached.Load(), s.split.End)-s.split.Start) }
+
+// Open reads the file, decompressed, from offset to its end. The error matches
+// errors.ErrUnsupported for a file that only Hadoop can read.
+func (s *Source) Open(offset int64) (io.Reader, error) {
+	if err := s.ctx.Err(); err != nil {
+		return nil, err
+	}
+	stream := s.split.Size < 0
+	if stream && (s.opened || offset != 0) {
+		return nil, fmt.Errorf("%s is a stream, which can be read only once, from its start; save it as a file", s.split.Path)
+	}
+	s.opened = true
+	c, compressed := codecOf(s.split.Path)
+	if !compressed {
+		return s.openStored(offset)
+	}
+	if c.decoders == nil {
+		err := fmt.Errorf("%s: cannot read %s compression; use gzip, zstd or bzip2", s.split.Path, c.name)
+		return nil, marked{err, errors.ErrUnsupported}
+	}
+	file, err := s.openStored(0)
+	if err != nil {
+		return nil, err
+	}
+	d := newDecompressor(c, file)
+	s.closers = append(s.closers, d.close)
+	var r io.Reader = d
+	if stream || s.split.Size >= aheadFrom {
+		a := readAhead(s.ctx, func(a *ahead) error { return a.fill(d) })
+		s.closers = append(s.closers, a.wait)
+		r = a
+	}
+	if _, err := io.CopyN(io.Discard, r, offset); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return r, nil
+}
+
+func (s *Source) openStored(offset int64) (*stored, error) {
+	if s.split.Size < 0 {
+		return &stored{src: s, r: readAhead(s.ctx, s.pump)}, nil
+	}
+	file, err := s.open(s.ctx, offset)
+	if err != nil {
+		return nil, notEOF(err)
+	}
+	s.closers = append(s.closers, file.Close)
+	return &stored{src: s, r: file, offset: offset}, nil
+}
+
+// pump opens and reads a stream. Either may block for ever, so nothing waits for it.
+func (s *Source) pump(a *ahead) error {
+	file, err := s.open(s.ctx, 0)
+	if err != nil {
+		return notEOF(err)
+	}
+	// Closing is what ends a read that is blocked on a named pipe.
+	context.AfterFunc(s.ctx, func() { _ = file.Close() })
+	return a.fill(file)
+}
+
+// Close closes all that was opened.
+func (s *Source) Close() error {
+	s.cancel()
+	var err error
+	for _, closer := range slices.Backward(s.closers) {
+		err = errors.Join(err, closer())
+	}
+	s.closers = nil
+	return err
+}
+
+// stored reads a file's bytes as they lie. It returns io.EOF only at a true end.
+type stored struct {
+	src    *Source
+	r      io.Reader
+	offset int64
+	failed error
+}
+
+func (f *stored) Read(p []byte) (int, error) {
+	if f.failed == nil {
+		f.failed = f.src.ctx.Err()
+	}
+	if f.failed != nil {
+		return 0, f.failed
+	}
+	n, err := f.r.Read(p)
+	f.offset += int64(n)
+	if n > 0 && f.offset > f.src.reached.Load() {
+		f.src.reached.Store(f.offset)
+	}
+	switch file := &f.src.split.File; {
+	case !isEOF(err):
+		f.failed = notEOF(err)
+	case f.offset >= file.Size:
+		return n, io.EOF
+	default:
+		f.failed = fmt.Errorf("%s shrank while the job ran: it had %d bytes, and now has nothing at byte %d", file.Path, file.Size, f.offset)
+	}
+	return n, f.failed
+}
+
+// isEOF is true of the end of a reader, and not of a failure that wraps io.EOF.
+func isEOF(err error) bool {
+	return err == io.EOF //nolint:errorlint // see above
+}
+
+// notEOF keeps a failure, such as a dropped connection, from passing for the end.
+func notEOF(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New(err.Error())
+	}
+	return err
+}

@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package words
+
+func letters(s string) uint64 { return portableLetters(s) }
