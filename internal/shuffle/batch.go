@@ -1,0 +1,119 @@
+package shuffle
+
+import (
+	"encoding/binary"
+
+	"github.com/sluice/sluice/internal/shuffle/mem"
+	"github.com/sluice/sluice/internal/shuffle/radix"
+)
+
+// layout is what the reduce side needs to know about stored values.
+type layout struct {
+	size   int // or -1
+	skip   func([]byte) int
+	sorted bool
+}
+
+// length returns the length of the first value of b.
+func (l *layout) length(b []byte) int {
+	if l.size >= 0 {
+		return l.size
+	}
+	return l.skip(b)
+}
+
+// sortCost returns the memory that it takes to hold, sort and deliver values.
+func (l *layout) sortCost(values []byte) int {
+	const item = 2 * 16
+	switch {
+	case l.size == 8:
+		return 2 * len(values)
+	case l.size > 0:
+		return 2*len(values) + len(values)/l.size*item
+	}
+	cost := 4 * len(values) // they are copied to the heap too, which doubles them
+	for ; len(values) > 0; values = values[l.skip(values):] {
+		cost += item
+	}
+	return cost
+}
+
+// A span is some of one key's values. It starts where the span before it ends.
+type span struct {
+	keyEnd, valueEnd uint32
+	first            bool // of its key; only such a span holds the key
+}
+
+// A batch is a stretch of a partition, on its way from the merge to the reducer.
+type batch struct {
+	spans    []span
+	keys     []byte
+	values   mem.Buffer[byte]
+	unsorted bool // the values of each span have yet to be sorted
+	err      error
+
+	keyText, valueText string // set by finish
+	ready              chan struct{}
+
+	spare mem.Buffer[byte]
+	items mem.Buffer[radix.Item]
+}
+
+// endSpan ends a span with the keys and values added since the last.
+func (b *batch) endSpan(first bool) {
+	b.spans = append(b.spans, span{uint32(len(b.keys)), uint32(len(b.values.S)), first})
+}
+
+// finish does the work that needs no other batch.
+func (b *batch) finish(l *layout) {
+	if b.unsorted {
+		var start uint32
+		for _, s := range b.spans {
+			b.sort(l, b.values.S[start:s.valueEnd])
+			start = s.valueEnd
+		}
+	}
+	// Whatever may be cut into strings moves to memory that is never reused.
+	b.keyText, b.valueText = string(b.keys), mem.String(b.values.S)
+	if l.size < 0 {
+		b.valueText = string(b.values.S)
+	}
+}
+
+// sort orders some of b's values in place.
+func (b *batch) sort(l *layout, values []byte) {
+	if len(values) == 0 || l.length(values) == len(values) {
+		return
+	}
+	spare := b.spare.Resize(len(values))
+	if l.size == 8 {
+		words := mem.View[uint64](values)
+		for i := range words {
+			words[i] = binary.BigEndian.Uint64(values[8*i:])
+		}
+		radix.Words(words, mem.View[uint64](spare))
+		for i, w := range words {
+			binary.BigEndian.PutUint64(values[8*i:], w)
+		}
+		return
+	}
+	b.items.Resize(0)
+	for at := 0; at < len(values); {
+		n := l.length(values[at:])
+		b.items.Extend(1)[0] = radix.Item{Off: uint32(at), Len: uint32(n)}
+		at += n
+	}
+	n := len(b.items.S)
+	items := b.items.Resize(2 * n)
+	copy(spare, values)
+	radix.Strings(items[:n], items[n:], spare)
+	for _, it := range items[:n] {
+		values = values[copy(values, spare[it.Off:it.Off+it.Len]):]
+	}
+}
+
+func (b *batch) free() {
+	b.values.Free()
+	b.spare.Free()
+	b.items.Free()
+}

@@ -1,0 +1,208 @@
+package shuffle
+
+import (
+	"bytes"
+	"encoding/binary"
+	"unsafe"
+
+	"github.com/sluice/sluice/internal/shuffle/mem"
+	"github.com/sluice/sluice/internal/shuffle/run"
+	"github.com/sluice/sluice/internal/shuffle/table"
+)
+
+const (
+	// piece is roughly the most bytes of values in one entry of a run, so that a
+	// group of any size can be merged through small buffers.
+	piece = 4 << 10
+	// cacheLog is the size of a log that can be scattered within the cache.
+	cacheLog = 4 << 20
+	// trialKeys is how many keys it takes to judge that they hardly repeat.
+	trialKeys = 1 << 18
+)
+
+// grouper is the store of a collector without a Combine. It gives each key an
+// id, and logs each value with the id of its key. A flush sorts the distinct
+// keys alone, and then moves each value straight to its place.
+//
+// While keys hardly repeat that gains nothing, and records go to the sorter.
+type grouper[K, V any] struct {
+	*Collector[K, V]
+	size   int  // of a stored value, or -1
+	direct bool // the table is bypassed
+	misled bool // it was once bypassed in vain
+
+	groups  table.Table[group]
+	ids     mem.Buffer[uint32]
+	lengths mem.Buffer[uint32] // if size is -1
+	log     mem.Buffer[byte]
+
+	places  mem.Buffer[uint32] // by id: where the group's next value goes
+	cuts    mem.Buffer[uint32] // by piece: where the value that ends it ends
+	grouped mem.Buffer[byte]
+}
+
+type group struct{ id, bytes uint32 }
+
+func (g *grouper[K, V]) absorb(n int) (full bool, err error) {
+	in := &g.intake
+	values := in.pack(n)
+	if g.direct {
+		for i := range n {
+			size := g.size
+			if size < 0 {
+				size = in.ends[i+1] - in.ends[i]
+			}
+			g.sorter.Add(in.batch.Bytes(i), values[:size])
+			values = values[size:]
+		}
+		return g.sorter.Size() > g.budget, nil
+	}
+
+	next := uint32(g.groups.Len())
+	added := g.groups.Find(&in.batch, n)
+	ids := g.ids.Extend(n)
+	for i, p := range g.groups.Found[:n] {
+		if added>>(i&63)&1 != 0 {
+			p.id = next
+			next++
+		}
+		ids[i] = p.id
+		p.bytes += uint32(max(g.size, 0))
+	}
+	if g.size < 0 {
+		lengths := g.lengths.Extend(n)
+		for i, p := range g.groups.Found[:n] {
+			lengths[i] = uint32(in.ends[i+1] - in.ends[i])
+			p.bytes += lengths[i]
+		}
+	}
+	g.log.Append(values)
+
+	// Longer logs are worth their cache misses if keys are many, or runs are.
+	keys := g.groups.Len()
+	ripe := len(g.log.S) >= max(cacheLog*(1+len(g.runs)/64), 2*piece*in.cfg.Partitions) && len(g.ids.S) >= 16*keys
+	return ripe || g.used() > g.budget || !g.misled && keys >= trialKeys && g.scattered(), nil
+}
+
+// used returns the memory that a flush would need now.
+func (g *grouper[K, V]) used() int {
+	return 2*len(g.log.S) + 4*(len(g.ids.S)+len(g.lengths.S)) +
+		g.groups.Size() + g.groups.KeyBytes() + g.groups.Len()*(run.Overhead+12)
+}
+
+// scattered reports whether the logged keys are nearly all distinct.
+func (g *grouper[K, V]) scattered() bool {
+	return g.groups.Len() > max(len(g.ids.S)-len(g.ids.S)/8, table.BatchSize)
+}
+
+func (g *grouper[K, V]) flush() error {
+	switch {
+	case g.sorter.Len() > 0:
+		return g.flushDirect()
+	case len(g.ids.S) == 0:
+		return nil
+	}
+	// Buffers keep their largest size, and the sum of those could pass the budget
+	// if the records change shape.
+	if g.direct = g.scattered(); g.direct {
+		defer g.free()
+	} else if g.used() > g.budget/2 {
+		defer g.freeBuffers()
+	}
+
+	places := g.places.Resize(g.groups.Len())
+	g.groups.Drain(func(key []byte, p *group) { g.sorter.Add(key, (*[8]byte)(unsafe.Pointer(p))[:]) })
+	if err := g.sort(); err != nil {
+		return err
+	}
+	var at uint32
+	_ = g.sorter.Each(func(_ int, _, p []byte) error {
+		places[binary.NativeEndian.Uint32(p)] = at
+		at += binary.NativeEndian.Uint32(p[4:])
+		return nil
+	})
+	g.scatter()
+
+	at = 0
+	return g.writeRun(func(partition int, key, p []byte) error {
+		for end := at + binary.NativeEndian.Uint32(p[4:]); at < end; {
+			// A piece is at least as long as the key that is repeated for it.
+			cut := at
+			for cut < end && int(cut-at) <= len(key) {
+				cut = min(g.cuts.S[cut/piece], end)
+			}
+			if err := g.writer.Add(partition, key, g.grouped.S[at:cut]); err != nil {
+				return err
+			}
+			at = cut
+		}
+		return nil
+	})
+}
+
+// scatter moves the logged values to their places, and empties the log.
+func (g *grouper[K, V]) scatter() {
+	log, ids, places := g.log.S, g.ids.S, g.places.S
+	grouped, cuts := g.grouped.Resize(len(log)), g.cuts.Resize(len(log)/piece+1)
+	for i := range cuts {
+		cuts[i] = uint32(i+1) * piece
+	}
+	if g.size == 8 {
+		from, to := mem.View[uint64](log)[:len(ids)], mem.View[uint64](grouped)
+		for i, id := range ids {
+			to[places[id]/8] = from[i]
+			places[id] += 8
+		}
+	} else {
+		size := uint32(g.size)
+		for i, id := range ids {
+			if g.size < 0 {
+				size = g.lengths.S[i]
+			}
+			start := places[id]
+			end := start + size
+			places[id] = end
+			log = log[copy(grouped[start:end], log):]
+			if start/piece != end/piece {
+				cuts[start/piece] = end
+			}
+		}
+	}
+	g.log.S, g.ids.S, g.lengths.S = g.log.S[:0], g.ids.S[:0], g.lengths.S[:0]
+}
+
+// flushDirect writes the sorter's records, and goes back to the table if their
+// keys did repeat.
+func (g *grouper[K, V]) flushDirect() error {
+	defer g.sorter.Free()
+	if err := g.sort(); err != nil {
+		return err
+	}
+	records, keys := g.sorter.Len(), 0
+	var last []byte
+	err := g.writeRun(func(partition int, key, value []byte) error {
+		if !bytes.Equal(key, last) {
+			keys++
+		}
+		last = key
+		return g.writer.Add(partition, key, value)
+	})
+	if keys < records/3 {
+		g.direct, g.misled = false, true
+	}
+	return err
+}
+
+func (g *grouper[K, V]) freeBuffers() {
+	g.sorter.Free()
+	g.log.Free()
+	g.grouped.Free()
+	for _, b := range []*mem.Buffer[uint32]{&g.ids, &g.lengths, &g.places, &g.cuts} {
+		b.Free()
+	}
+}
+
+func (g *grouper[K, V]) free() {
+	g.groups.Free()
+	g.freeBuffers()
+}
