@@ -1,0 +1,122 @@
+package task
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+
+	"github.com/sluice/sluice/di"
+)
+
+// BuiltIn is the origin of the bindings that Sluice makes itself.
+const BuiltIn = "built in"
+
+// adopt runs wire and puts its bindings in c, each passed through change.
+func adopt(c *di.Container, wire func(*di.Container), change func(di.Binding) (di.Binding, bool)) {
+	scratch := di.New()
+	wire(scratch)
+	for _, b := range scratch.Bindings() {
+		if b, keep := change(b); keep {
+			c.Adopt(b)
+		}
+	}
+}
+
+func bindingsOf(wires ...func(*di.Container)) []di.Binding {
+	if len(wires) == 0 {
+		return nil
+	}
+	c := di.New()
+	for _, wire := range wires {
+		wire(c)
+	}
+	return c.Bindings()
+}
+
+// layer fills one container. An override replaces a binding in the container
+// where that binding lives, so that it is built as often and sees as much.
+type layer struct {
+	*di.Container
+	overrides []di.Binding
+	label     bool // whether origins matter, which they do only to messages
+}
+
+// bind adds the bindings of wire, giving them origin unless it is empty.
+func (l layer) bind(origin string, wire func(*di.Container)) {
+	if len(l.overrides) == 0 && (origin == "" || !l.label) {
+		wire(l.Container)
+		return
+	}
+	adopt(l.Container, wire, func(b di.Binding) (di.Binding, bool) {
+		if i := slices.IndexFunc(l.overrides, b.Shadows); i >= 0 {
+			return l.overrides[i], true
+		}
+		if origin != "" {
+			b = b.At(origin)
+		}
+		return b, true
+	})
+}
+
+func (l layer) bindAll(wires []func(*di.Container)) {
+	for _, wire := range wires {
+		l.bind("", wire)
+	}
+}
+
+// shared builds the container of a run. With placeholders, the side files and
+// secrets that were not given are bound all the same.
+func (w *Wiring) shared(ctx context.Context, counters *Counters, label, placeholders bool) *di.Container {
+	// These are one level up, so that a job may bind its own in their place.
+	root := layer{di.New(), w.overrides, label}
+	root.bind(BuiltIn, func(c *di.Container) {
+		di.Bind(c, ctx)
+		di.Bind[*slog.Logger](c, w.logger)
+		w.Job.Builtins.Counters(c, counters)
+	})
+	l := layer{root.Child(), w.overrides, label}
+	for i, p := range w.Job.Params {
+		if _, given := w.config.Params[p.Name]; given || !p.Secret || placeholders {
+			l.bind(w.paramOrigins[i], func(c *di.Container) { di.BindName(c, p.Name, w.values[i]) })
+		}
+	}
+	for i, f := range w.Job.Files {
+		if file := w.config.Files[f.Name]; file != nil || placeholders {
+			l.bind(w.fileOrigins[i], func(c *di.Container) { w.Job.Builtins.File(c, f.Name, file) })
+		}
+	}
+	l.bindAll(w.Job.Share)
+	for _, b := range w.additions {
+		l.Adopt(b)
+	}
+	return l.Container
+}
+
+// task builds the container of one task.
+func (w *Wiring) task(shared *di.Container, counters *Counters, facts Facts, label bool) *di.Container {
+	l := layer{shared.Child(di.Isolated()), w.overrides, label}
+	l.bind(BuiltIn, func(c *di.Container) {
+		w.Job.Builtins.Counters(c, counters)
+		w.Job.Builtins.Facts(c, facts)
+	})
+	l.bindAll(w.Job.Wire)
+	own, blanks := w.Job.WireMap, w.blankInMap
+	if facts.Phase == Reduce {
+		own, blanks = w.Job.WireReduce, w.blankInReduce
+	}
+	l.bindAll(own)
+	for _, b := range blanks {
+		l.Adopt(b)
+	}
+	return l.Container
+}
+
+// blanks stands in for the bindings of one phase in the other, which has visible.
+func blanks(bindings, visible []di.Binding) (blanks []di.Binding) {
+	for _, b := range bindings {
+		if !slices.ContainsFunc(visible, b.Shadows) && !slices.ContainsFunc(blanks, b.Shadows) {
+			blanks = append(blanks, b.Blank())
+		}
+	}
+	return blanks
+}

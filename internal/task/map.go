@@ -1,0 +1,199 @@
+package task
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/sluice/sluice/internal/lines"
+	"github.com/sluice/sluice/internal/record"
+)
+
+// Sink is where a task's emits go. It is also an [Emitter] of the task's types.
+// Whoever made it closes it, and the records are only safe once that succeeds.
+type Sink interface{ Close() error }
+
+// Emitter is the typed side of a [Sink].
+type Emitter[K, V any] interface{ Emit() func(K, V) }
+
+// MapTask describes one map task.
+type MapTask struct {
+	Source             int // the index in Job.Sources
+	Partition, Attempt int
+	File               string // the task's fact; by default the name of In
+	Path               string // the input's name in messages; by default File
+	In                 lines.Split
+	Out                Sink
+	// Keep stores a bad record that is let through. By default it is logged.
+	Keep func(Bad) error
+}
+
+// Map runs one map task.
+func (p *Process) Map(t MapTask) error {
+	t.File = cmp.Or(t.File, t.In.Name())
+	t.Path = cmp.Or(t.Path, t.File)
+	facts := Facts{Phase: Map, Partition: t.Partition, Attempt: t.Attempt, File: t.File}
+	return p.task(facts, InputRecords, func(r *run) error {
+		if err := p.Job.Sources[t.Source].Mapper.run(r, t); err != nil {
+			return fmt.Errorf("%s: %w", t.Path, err)
+		}
+		return nil
+	})
+}
+
+// Mapper is a [Mapping] of any types.
+type Mapper interface {
+	typeName() string
+	sample() []any
+	check() error
+	run(*run, MapTask) error
+}
+
+// Mapping is a mapper and the format that it reads.
+type Mapping[I, K, V any] struct {
+	prototype
+	input Input[I]
+}
+
+type mapper[I, K, V any] interface {
+	Map(I, func(K, V)) error
+}
+
+// NewMapping pairs a mapper with its input.
+func NewMapping[I, K, V any](m mapper[I, K, V], input Input[I]) *Mapping[I, K, V] {
+	return &Mapping[I, K, V]{prototype{m}, input}
+}
+
+// With returns the same mapper on another input.
+func (m *Mapping[I, K, V]) With(input Input[I]) *Mapping[I, K, V] {
+	return &Mapping[I, K, V]{m.prototype, input}
+}
+
+func (m *Mapping[I, K, V]) check() error {
+	err := m.input.Check()
+	if err != nil {
+		err = fmt.Errorf("the input of %s: %w", m.typeName(), err)
+	}
+	return errors.Join(checkWorker[K, V]("mapper", m.prototype), err)
+}
+
+// feeder is the state of one map task's loop.
+type feeder[I, K, V any] struct {
+	*run
+	MapTask
+	reader Reader[I]
+	stage  *stage[K, V] // nil unless bad records may be let through
+	_      [64]byte
+	rec    I
+	_      [64]byte
+}
+
+func (m *Mapping[I, K, V]) run(r *run, t MapTask) error {
+	f := &feeder[I, K, V]{run: r, MapTask: t}
+	out := t.Out.(Emitter[K, V]).Emit()
+	err := protect(func() (err error) {
+		if f.reader, _ = t.In.(Reader[I]); f.reader == nil {
+			f.reader, err = m.input.Open(t.In)
+		}
+		if err == nil && r.config.MaxBad > 0 {
+			f.stage, err = newStage(out)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	// An empty split runs no user code, so the first record comes before Setup.
+	if err := protect(f.first); err != nil {
+		return f.blame(err)
+	}
+	return work(r, m.prototype, out, func(worker mapper[I, K, V]) error {
+		return f.blame(protect(func() error { return f.feed(worker, out) }))
+	})
+}
+
+// errEnd is the end of the input, which an io.EOF from user code is not.
+var errEnd = errors.New("no more records")
+
+func (f *feeder[I, K, V]) first() error { return f.skipBad(f.reader.Read(&f.rec)) }
+
+// skipBad takes the result of a Read, and reads on while records are bad.
+func (f *feeder[I, K, V]) skipBad(err error) error {
+	for ; err != nil; err = f.reader.Read(&f.rec) {
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a file cut short
+			return errEnd
+		}
+		if !record.IsBad(err) {
+			return err
+		}
+		f.done++
+		if err := f.setAside(err); err != nil {
+			return err
+		}
+		if f.poked.Load() {
+			if err := f.answer(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// feed maps the record in hand and all that follow.
+func (f *feeder[I, K, V]) feed(worker mapper[I, K, V], emit func(K, V)) error {
+	r, reader, stage := f.run, f.reader, f.stage
+	if stage != nil {
+		emit = stage.hold
+	}
+	for {
+		r.done++
+		if err := worker.Map(f.rec, emit); err != nil {
+			if err := f.setAside(err); err != nil {
+				return err
+			}
+			stage.drop()
+		} else if stage != nil {
+			stage.release()
+		}
+		if r.poked.Load() {
+			if err := r.answer(); err != nil {
+				return err
+			}
+		}
+		if err := reader.Read(&f.rec); err != nil {
+			if err := f.skipBad(err); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// blame adds the place and the text of the current record to err.
+func (f *feeder[I, K, V]) blame(err error) error {
+	if errors.Is(err, errEnd) {
+		return nil
+	}
+	if f.ctx.Err() != nil {
+		return err // finding the place may mean reading the file again
+	}
+	return AtRecord(f.reader, f.Hide, err)
+}
+
+// AtRecord adds to err the place and the text of what reader read last.
+func AtRecord[T any](reader Reader[T], hide func(string) string, err error) error {
+	place, text := reader.Last()
+	if text == "" {
+		return fmt.Errorf("%s: %w", place, err)
+	}
+	return fmt.Errorf("%s: %w\n  record: %s", place, err, excerpt(hide(text)))
+}
+
+// excerpt quotes the start of text.
+func excerpt(text string) string {
+	const most = 400
+	if len(text) <= most {
+		return fmt.Sprintf("%#q", text)
+	}
+	return fmt.Sprintf("%#q... (%d bytes)", text[:most], len(text))
+}

@@ -1,0 +1,132 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/sluice/sluice/internal/codec"
+	"github.com/sluice/sluice/internal/shuffle"
+)
+
+// Middle is a [Keyed] of any types: what lies between mappers and reducers.
+type Middle interface {
+	// Shuffle makes the embedded engine's shuffle.
+	Shuffle(ctx context.Context, j *Job, r Routing, b Budget) Shuffle
+	// WireWriter writes the emits of a mapper of one source as wire lines,
+	// combining them within memory bytes.
+	WireWriter(j *Job, w io.Writer, source int, r Routing, memory int64) Sink
+	// WireReader reads sorted wire lines.
+	WireReader(j *Job, r io.Reader) Groups
+	// Keys makes a sink that hands each emit's packed key to use, which must
+	// copy what it keeps.
+	Keys(j *Job, use func(packed []byte)) Sink
+	// Combines reports whether the job has a combiner.
+	Combines() bool
+
+	partitions() bool
+	check(j *Job) error
+}
+
+// Budget is what a part of an engine may use.
+type Budget struct {
+	Memory  int64
+	Workers int
+	TempDir string
+}
+
+// Shuffle groups the emits of all map tasks by key.
+type Shuffle interface {
+	// Collector makes the sink of one worker, for all its map tasks.
+	Collector() Collector
+	// Groups reads one partition, once every collector is closed.
+	Groups(partition int) Groups
+	Spilled() int64
+	Close() error
+}
+
+// Collector is a [Sink] that outlasts a task.
+type Collector interface {
+	Sink
+	// Source says which of Job.Sources the following emits are from.
+	Source(n int) error
+}
+
+// Keyed is the typed middle of a job.
+type Keyed[K, V any] struct {
+	Combine     func(a, b V) V
+	PartitionBy func(K) string
+}
+
+// Combines implements [Middle].
+func (m *Keyed[K, V]) Combines() bool { return m.Combine != nil }
+
+func (m *Keyed[K, V]) partitions() bool { return m.PartitionBy != nil }
+
+// Codecs gives the codecs of the job's keys and values.
+func (m *Keyed[K, V]) Codecs(j *Job) (*codec.Codec[K], *codec.Codec[V], error) {
+	role := codec.Value
+	if j.SortValues {
+		role = codec.SortedValue
+	}
+	key, keyErr := codec.New[K](codec.Key)
+	value, valueErr := codec.New[V](role)
+	return key, value, errors.Join(prefix("the mapper's key", keyErr), prefix("the mapper's value", valueErr))
+}
+
+func prefix(what string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", what, err)
+}
+
+func (m *Keyed[K, V]) check(j *Job) error {
+	_, _, err := m.Codecs(j)
+	if j.TotalOrder && m.PartitionBy != nil {
+		err = errors.Join(err, errors.New("TotalOrder and PartitionBy both choose a key's reducer: keep one"))
+	}
+	return err
+}
+
+// config is only called on a job that has passed check.
+func (m *Keyed[K, V]) config(j *Job) shuffle.Config[K, V] {
+	key, value, _ := m.Codecs(j)
+	return shuffle.Config[K, V]{Key: key, Value: value, Combine: m.Combine, SortValues: j.SortValues, Partitions: 1, Workers: 1}
+}
+
+// Shuffle implements [Middle].
+func (m *Keyed[K, V]) Shuffle(ctx context.Context, j *Job, r Routing, b Budget) Shuffle {
+	c := m.config(j)
+	c.Partitions, c.Memory, c.Workers, c.TempDir = r.Reducers, b.Memory, b.Workers, b.TempDir
+	if r.Reducers > 1 {
+		c.Partitioner = func() func([]byte) int { return m.packedPartitioner(j, r) }
+	}
+	return typedShuffle[K, V]{shuffle.New(ctx, c)}
+}
+
+type typedShuffle[K, V any] struct{ *shuffle.Shuffle[K, V] }
+
+func (s typedShuffle[K, V]) Collector() Collector        { return s.Shuffle.Collector() }
+func (s typedShuffle[K, V]) Groups(partition int) Groups { return s.Shuffle.Groups(partition) }
+
+// Keys implements [Middle].
+func (m *Keyed[K, V]) Keys(j *Job, use func(packed []byte)) Sink {
+	c, scratch := m.config(j).Key, new(K)
+	var packed []byte
+	return SinkFunc[K, V](func(key K, _ V) {
+		*scratch = key
+		packed = c.Pack(packed[:0], scratch)
+		use(packed)
+	})
+}
+
+// SinkFunc is a [Sink] that calls a function.
+type SinkFunc[K, V any] func(K, V)
+
+// Emit implements [Emitter].
+func (f SinkFunc[K, V]) Emit() func(K, V) { return f }
+
+// Close does nothing.
+func (SinkFunc[K, V]) Close() error { return nil }

@@ -1,0 +1,51 @@
+package task
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+
+	"github.com/sluice/sluice/internal/codec"
+	"github.com/sluice/sluice/internal/shuffle"
+)
+
+// abort carries an error out of emit or a range loop, which cannot return one.
+type abort struct{ err error }
+
+// protect turns a panic in f into an error.
+func protect(f func() error) (err error) {
+	defer func() {
+		switch v := recover().(type) {
+		case nil:
+		case abort:
+			err = v.err
+		case *shuffle.Error:
+			err = v.Err
+		case *codec.Error:
+			err = v.Err
+		default:
+			err = fmt.Errorf("panic: %v%s", v, stack())
+		}
+	}()
+	return f()
+}
+
+// stack lists the frames between a panic and the task loop.
+func stack() string {
+	const self = "github.com/sluice/sluice/internal/"
+	var pcs [48]uintptr
+	var text strings.Builder
+	frames := runtime.CallersFrames(pcs[:runtime.Callers(3, pcs[:])])
+	for more := true; more; {
+		var f runtime.Frame
+		f, more = frames.Next()
+		if f.Function == self+"task.protect" {
+			break
+		}
+		ours := strings.HasPrefix(f.Function, self+"task.") && text.Len() > 0
+		if !ours && !strings.HasPrefix(f.Function, "runtime.") {
+			fmt.Fprintf(&text, "\n\t%s\n\t\t%s:%d", f.Function, f.File, f.Line)
+		}
+	}
+	return text.String()
+}

@@ -1,0 +1,182 @@
+package task
+
+import (
+	"encoding"
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Param is a typed setting of a run.
+type Param struct {
+	Name, Doc, Origin string
+	Default           any
+	Secret            bool
+}
+
+var wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z]{2})`)
+
+// Flag spells a name as a flag: minYear is min-year.
+func Flag(name string) string {
+	return strings.ToLower(strings.ReplaceAll(wordStart.ReplaceAllString(name, "$1$3-$2$4"), "_", "-"))
+}
+
+// Flag is the parameter's flag. A secret's names the file that holds it.
+func (p Param) Flag() string {
+	if p.Secret {
+		return Flag(p.Name) + "-file"
+	}
+	return Flag(p.Name)
+}
+
+// Env is the environment variable that may hold a secret: apiKey is API_KEY.
+func (p Param) Env() string {
+	return strings.NewReplacer("-", "_", ".", "_").Replace(strings.ToUpper(Flag(p.Name)))
+}
+
+// Reserved are the flags of the command line itself.
+var Reserved = []string{
+	"input", "output", "reducers", "workers", "memory", "report", "overwrite", "replace-folders", "max-bad",
+	"compress", "temp-dir", "dry-run", "hadoop", "streaming-jar", "mermaid", "force", "junit", "quiet", "help", "h",
+}
+
+func (j *Job) checkFlags() error {
+	var faults []error
+	seen := map[string]bool{}
+	add := func(kind, name, flag string) {
+		switch {
+		case slices.Contains(Reserved, flag):
+			faults = append(faults, fmt.Errorf("%s %q: -%s is a flag of every job; choose another name", kind, name, flag))
+		case seen[flag]:
+			faults = append(faults, fmt.Errorf("%s %q: the flag -%s is declared twice", kind, name, flag))
+		}
+		seen[flag] = true
+		faults = append(faults, CheckName(kind, name))
+	}
+	for _, p := range j.Params {
+		add("parameter", p.Name, p.Flag())
+		if _, err := p.Parse(""); errors.Is(err, errParamType) {
+			faults = append(faults, fmt.Errorf("parameter %q (%s) has a default of type %T: %w", p.Name, p.Origin, p.Default, err))
+		}
+	}
+	for _, f := range j.Files {
+		add("side file", f.Name, Flag(f.Name))
+	}
+	for _, s := range j.Sources {
+		if j.IsJoin() {
+			add("source", s.Name, Flag(s.Name))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+var errParamType = errors.New("use a string, bool, number, time.Duration, time.Time or a type with UnmarshalText")
+
+// Parse reads text as a value of the default's type.
+func (p Param) Parse(text string) (any, error) {
+	switch p.Default.(type) {
+	case nil:
+		return nil, errParamType
+	case time.Duration:
+		return time.ParseDuration(text)
+	case time.Time:
+		if len(text) <= len(time.DateOnly) {
+			return time.Parse(time.DateOnly, text)
+		}
+	}
+	t := reflect.TypeOf(p.Default)
+	if t.Kind() == reflect.Pointer {
+		if u, ok := reflect.TypeAssert[encoding.TextUnmarshaler](reflect.New(t.Elem())); ok {
+			return u, u.UnmarshalText([]byte(text))
+		}
+	}
+	v := reflect.New(t).Elem()
+	err := set(v, text)
+	if number := new(*strconv.NumError); errors.As(err, number) {
+		err = fmt.Errorf("want a value of type %s: %w", t, (*number).Err)
+	}
+	return v.Interface(), err
+}
+
+func set(v reflect.Value, text string) error {
+	if u, ok := reflect.TypeAssert[encoding.TextUnmarshaler](v.Addr()); ok {
+		return u.UnmarshalText([]byte(text))
+	}
+	switch {
+	case v.Kind() == reflect.String:
+		v.SetString(text)
+		return nil
+	case v.Kind() == reflect.Bool:
+		b, err := strconv.ParseBool(text)
+		v.SetBool(b)
+		return err
+	case v.CanInt():
+		n, err := strconv.ParseInt(text, 10, v.Type().Bits())
+		v.SetInt(n)
+		return err
+	case v.CanUint():
+		n, err := strconv.ParseUint(text, 10, v.Type().Bits())
+		v.SetUint(n)
+		return err
+	case v.CanFloat():
+		f, err := strconv.ParseFloat(text, v.Type().Bits())
+		v.SetFloat(f)
+		return err
+	}
+	return errParamType
+}
+
+// ParamText spells a value so that [Param.Parse] reads it back.
+func ParamText(value any) string {
+	switch v := value.(type) {
+	case time.Duration:
+		return v.String()
+	case encoding.TextMarshaler:
+		if r := reflect.ValueOf(v); r.Kind() == reflect.Pointer && r.IsNil() {
+			return ""
+		}
+		if text, err := v.MarshalText(); err == nil {
+			return string(text)
+		}
+	}
+	// By kind, because a String method need not give what Parse takes.
+	switch v := reflect.ValueOf(value); {
+	case v.Kind() == reflect.String:
+		return v.String()
+	case v.CanInt():
+		return strconv.FormatInt(v.Int(), 10)
+	case v.CanUint():
+		return strconv.FormatUint(v.Uint(), 10)
+	case v.CanFloat():
+		return strconv.FormatFloat(v.Float(), 'g', -1, v.Type().Bits())
+	}
+	return fmt.Sprint(value)
+}
+
+// values gives each parameter's value, in the order they were declared.
+func (j *Job) values(given map[string]string) ([]any, error) {
+	var faults []error
+	values := make([]any, len(j.Params))
+	for i, p := range j.Params {
+		values[i] = p.Default
+		if text, ok := given[p.Name]; ok {
+			value, err := p.Parse(text)
+			if err != nil {
+				faults = append(faults, Usagef("-%s %q: %w", p.Flag(), text, err))
+				continue
+			}
+			values[i] = value
+		}
+	}
+	for name := range given {
+		if !slices.ContainsFunc(j.Params, func(p Param) bool { return p.Name == name }) {
+			faults = append(faults, Usagef("job %s has no parameter %q", j.Name, name))
+		}
+	}
+	return values, errors.Join(faults...)
+}

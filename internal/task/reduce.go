@@ -1,0 +1,111 @@
+package task
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/sluice/sluice/internal/record"
+)
+
+// Groups is a partition's keys and values. It is also a [Grouper] of the task's
+// types. Whoever made it closes it.
+type Groups interface {
+	Err() error
+	Close()
+}
+
+// Grouper is the typed side of [Groups].
+type Grouper[K, V any] interface {
+	// Next moves to the next key, past what is left of the last one's values.
+	Next(key *K) bool
+	// Values yields the current key's values.
+	Values(yield func(V) bool)
+}
+
+// ReduceTask describes one reduce task.
+type ReduceTask struct {
+	Partition, Attempt int
+	In                 Groups
+	Out                Sink
+}
+
+// Reduce runs one reduce task.
+func (p *Process) Reduce(t ReduceTask) error {
+	return p.task(Facts{Phase: Reduce, Partition: t.Partition, Attempt: t.Attempt}, ReducedKeys, func(r *run) error {
+		if err := p.Job.Reducer.run(r, t); err != nil {
+			return fmt.Errorf("reducer %d: %w", t.Partition, err)
+		}
+		return nil
+	})
+}
+
+// Reducer is a reducer of any types.
+type Reducer interface {
+	typeName() string
+	sample() []any
+	check() error
+	run(*run, ReduceTask) error
+}
+
+type reducer[K, V, K2, V2 any] interface {
+	Reduce(K, iter.Seq[V], func(K2, V2)) error
+}
+
+type reducing[K, V, K2, V2 any] struct{ prototype }
+
+// NewReducer hides the types of r.
+func NewReducer[K, V, K2, V2 any](r reducer[K, V, K2, V2]) Reducer {
+	return reducing[K, V, K2, V2]{prototype{r}}
+}
+
+func (p reducing[K, V, K2, V2]) check() error { return checkWorker[K2, V2]("reducer", p.prototype) }
+
+var errRangedTwice = errors.New("a key's values can be ranged over only once, and only during Reduce: keep them with slices.Collect")
+
+func (p reducing[K, V, K2, V2]) run(r *run, t ReduceTask) error {
+	groups, emit := t.In.(Grouper[K, V]), t.Out.(Emitter[K2, V2]).Emit()
+	var key K
+	var more, fresh, misused bool
+	if err := protect(func() error { more = groups.Next(&key); return t.In.Err() }); !more || err != nil {
+		return err
+	}
+	values := func(yield func(V) bool) {
+		if !fresh {
+			misused = true
+			panic(abort{errRangedTwice})
+		}
+		fresh = false
+		groups.Values(yield)
+	}
+	feed := func(worker reducer[K, V, K2, V2]) error {
+		for ; more; more = groups.Next(&key) {
+			r.done++
+			fresh = true
+			if err := worker.Reduce(key, values, emit); err != nil {
+				return err
+			}
+			fresh = false
+			if misused {
+				return errRangedTwice
+			}
+			if r.poked.Load() {
+				if err := r.answer(); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+	return work(r, p.prototype, emit, func(worker reducer[K, V, K2, V2]) error {
+		err := protect(func() error { return feed(worker) })
+		// Values that ended early are the cause of whatever the reducer made of them.
+		if cause := t.In.Err(); cause != nil || err == nil {
+			return cause
+		}
+		if record.IsBad(err) {
+			err = fmt.Errorf("%w (only a mapper can set a record aside as bad)", err)
+		}
+		return fmt.Errorf("key %s: %w", excerpt(r.Hide(fmt.Sprintf("%+v", key))), err)
+	})
+}

@@ -1,0 +1,126 @@
+package task
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/sluice/sluice/internal/codec"
+	"github.com/sluice/sluice/internal/lines"
+)
+
+var (
+	errKeyOrder = errors.New("keys are out of order, so groups would be split: in a pipe, use LC_ALL=C sort; " +
+		"under Hadoop, leave the key comparator at its default")
+	errValueOrder = errors.New("a key's values are out of order: in a pipe, use LC_ALL=C sort on whole lines; " +
+		"under Hadoop, give the settings that `submit -dry-run` prints")
+	errNoSource = errors.New("the value does not start with the letter of a source")
+)
+
+// wireReader groups sorted lines. It is always one line ahead.
+type wireReader[K, V any] struct {
+	Layout
+	ascii   bool
+	sources int
+	lines   *lines.Reader
+	key     *codec.Codec[K]
+	value   *codec.Codec[V]
+
+	line               string
+	keyText, valueText string
+	started, ended     bool
+	boundary           bool // whether the line in hand starts a group that Next has not entered
+	scratch            V
+	err                error
+}
+
+// WireReader implements [Middle].
+func (m *Keyed[K, V]) WireReader(j *Job, r io.Reader) Groups {
+	c, layout := m.config(j), j.Layout()
+	return &wireReader[K, V]{Layout: layout, ascii: layout.ascii(), sources: len(j.Sources), lines: lines.New(r), key: c.Key, value: c.Value}
+}
+
+// advance takes the next line in hand, and reports whether it has the same key.
+func (r *wireReader[K, V]) advance() bool {
+	if err := r.lines.Read(&r.line); err != nil {
+		if r.ended = true; err != io.EOF { //nolint:errorlint // a wrapped EOF is a stream cut short
+			r.fail(err)
+		}
+		return false
+	}
+	line := r.line
+	if r.Routed {
+		_, line, _ = strings.Cut(line, "\t")
+	}
+	n := len(r.keyText)
+	if len(line) > n && line[n] == '\t' && line[:n] == r.keyText && r.started {
+		return r.sameKey(line[n+1:])
+	}
+	key, value, _ := strings.Cut(line, "\t")
+	if r.started && key == r.keyText {
+		return r.sameKey(value)
+	}
+	if r.started && key < r.keyText {
+		return r.fail(errKeyOrder)
+	}
+	r.keyText, r.valueText, r.started, r.boundary = key, r.trim(value), true, true
+	return false
+}
+
+// trim drops the TAB that Hadoop adds to a line that is all key.
+func (r *wireReader[K, V]) trim(value string) string {
+	if n := len(value) - 1; r.Sorted && n >= 0 && value[n] == '\t' {
+		return value[:n]
+	}
+	return value
+}
+
+func (r *wireReader[K, V]) sameKey(value string) bool {
+	if r.Sorted {
+		if value = r.trim(value); value < r.valueText {
+			return r.fail(errValueOrder)
+		}
+	}
+	r.valueText = value
+	return true
+}
+
+func (r *wireReader[K, V]) fail(err error) bool {
+	r.ended, r.boundary = true, false
+	r.err = prefix("the reducer's input", AtRecord(r.lines, func(s string) string { return s }, err))
+	return false
+}
+
+func (r *wireReader[K, V]) Next(key *K) bool {
+	for !r.boundary && !r.ended {
+		r.advance()
+	}
+	if r.ended {
+		return false
+	}
+	r.boundary = false
+	if err := r.key.ParseWire(r.keyText, key, r.ascii); err != nil {
+		return r.fail(prefix("key", err))
+	}
+	return true
+}
+
+func (r *wireReader[K, V]) Values(yield func(V) bool) {
+	for more := true; more; more = yield(r.scratch) && r.advance() {
+		text := r.valueText
+		if r.Sourced {
+			if text == "" || int(text[0]-'a') >= r.sources {
+				r.fail(errNoSource)
+				return
+			}
+			text = text[1:]
+		}
+		if err := r.value.ParseWire(text, &r.scratch, r.ascii); err != nil {
+			r.fail(prefix("value", err))
+			return
+		}
+	}
+}
+
+func (r *wireReader[K, V]) Err() error { return r.err }
+func (r *wireReader[K, V]) Close()     {}

@@ -1,0 +1,253 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/di"
+)
+
+// Config is what one run adds to a [Job].
+type Config struct {
+	Params map[string]string
+	Files  map[string]*File
+	Logger *slog.Logger
+	// MaxBad is how many bad records the process lets through.
+	MaxBad int64
+	// Only is the one phase that this process runs, if it runs only one: what
+	// the other needs is then not asked for.
+	Only string
+	// Override binds what replaces, or adds to, the job's own bindings.
+	Override []func(*di.Container)
+}
+
+// Wiring is a job whose bindings have been checked.
+type Wiring struct {
+	Job *Job
+	// Trees shows which binding fills which field.
+	Trees []Tree
+	// Unused are the job's bindings, and UnusedOverrides those of
+	// Config.Override, that no field uses.
+	Unused, UnusedOverrides []di.Binding
+
+	config                    Config
+	logger                    *slog.Logger
+	secrets                   *secrets
+	values                    []any
+	paramOrigins, fileOrigins []string
+	overrides, additions      []di.Binding
+	blankInMap, blankInReduce []di.Binding
+}
+
+// Tree is the injected fields of one worker, or of the statics.
+type Tree struct {
+	Phase  string // Map, Reduce or Statics
+	Source string // in a join
+	Worker string
+	Nodes  []di.Node
+}
+
+// The phases of a job.
+const (
+	Map     = "map"
+	Reduce  = "reduce"
+	Statics = "statics"
+)
+
+// Explain checks the job and constructs nothing. The error lists every fault;
+// the Wiring is returned all the same, but must not then be started.
+func (j *Job) Explain(config Config) (*Wiring, error) {
+	w := &Wiring{Job: j, config: config, overrides: bindingsOf(config.Override...)}
+	w.secrets = newSecrets(j.Params, config.Params)
+	w.logger = w.secrets.logger(cmp.Or(config.Logger, slog.Default()))
+	for _, p := range j.Params {
+		w.paramOrigins = append(w.paramOrigins, fmt.Sprintf("parameter -%s, %s", p.Flag(), p.Origin))
+	}
+	for _, f := range j.Files {
+		w.fileOrigins = append(w.fileOrigins, fmt.Sprintf("side file -%s, %s", Flag(f.Name), f.Origin))
+	}
+	var usage error
+	w.values, usage = j.values(config.Params)
+	faults := j.faults()
+	faults = append(faults, protect(func() error { return w.explain() }))
+	if err := errors.Join(faults...); err != nil {
+		return w, fmt.Errorf("job %s is wired wrongly:\n  %w", j.Name, indented{err})
+	}
+	return w, usage
+}
+
+// indented prints an error's later lines under its first.
+type indented struct{ error }
+
+func (e indented) Error() string { return strings.ReplaceAll(e.error.Error(), "\n", "\n  ") }
+func (e indented) Unwrap() error { return e.error }
+
+// Prepare is [Job.Explain], and also requires the side files and secrets that
+// the job uses.
+func (j *Job) Prepare(config Config) (*Wiring, error) {
+	w, err := j.Explain(config)
+	if err == nil {
+		err = w.missing()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *Wiring) explain() error {
+	j := w.Job
+	common := slices.Concat(bindingsOf(j.Share...), bindingsOf(j.Wire...))
+	inMap, inReduce := bindingsOf(j.WireMap...), bindingsOf(j.WireReduce...)
+	w.blankInMap = blanks(inReduce, slices.Concat(common, inMap))
+	w.blankInReduce = blanks(inMap, slices.Concat(common, inReduce))
+
+	declared := slices.Concat(common, inMap, inReduce)
+	for i, p := range j.Params {
+		declared = append(declared, di.Binding{Name: p.Name, Origin: w.paramOrigins[i]})
+	}
+	for i, f := range j.Files {
+		declared = append(declared, di.Binding{Name: f.Name, Origin: w.fileOrigins[i]})
+	}
+	for _, o := range w.overrides {
+		if !slices.ContainsFunc(declared, o.Shadows) {
+			w.additions = append(w.additions, o)
+		}
+	}
+
+	var err error
+	w.Trees, err = w.trees(true, "")
+	w.Unused, w.UnusedOverrides = w.unused(declared), w.unused(w.overrides)
+	return errors.Join(err, w.neverFilled())
+}
+
+// trees explains the workers of one phase, or of both.
+func (w *Wiring) trees(placeholders bool, only string) ([]Tree, error) {
+	var trees []Tree
+	var faults []error
+	add := func(c *di.Container, tree Tree, targets []any) {
+		var err error
+		tree.Nodes, err = c.Explain(targets...)
+		trees = append(trees, tree)
+		// A faulty binding shows in every phase, and is worth saying once.
+		for _, fault := range split(err) {
+			if !slices.ContainsFunc(faults, func(e error) bool { return e.Error() == fault.Error() }) {
+				faults = append(faults, fault)
+			}
+		}
+	}
+	shared := w.shared(context.Background(), new(Counters), true, placeholders)
+	if len(w.Job.Statics) > 0 {
+		add(shared, Tree{Phase: Statics}, w.Job.Statics)
+	}
+	if only != Reduce {
+		c := w.task(shared, new(Counters), Facts{Phase: Map}, true)
+		for _, s := range w.Job.Sources {
+			add(c, Tree{Phase: Map, Source: s.Name, Worker: s.Mapper.typeName()}, s.Mapper.sample())
+		}
+	}
+	if r := w.Job.Reducer; r != nil && only != Map {
+		add(w.task(shared, new(Counters), Facts{Phase: Reduce}, true), Tree{Phase: Reduce, Worker: r.typeName()}, r.sample())
+	}
+	return trees, errors.Join(faults...)
+}
+
+func split(err error) []error {
+	if list, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // only the top level is a list of faults
+		return list.Unwrap()
+	}
+	if err == nil {
+		return nil
+	}
+	return []error{err}
+}
+
+// walk visits every node of the trees of one phase, or of all.
+func (w *Wiring) walk(only string, visit func(phase string, n di.Node)) {
+	var each func(string, []di.Node)
+	each = func(phase string, nodes []di.Node) {
+		for _, n := range nodes {
+			visit(phase, n)
+			each(phase, n.Needs)
+		}
+	}
+	for _, t := range w.Trees {
+		if only == "" || t.Phase == only || t.Phase == Statics {
+			each(t.Phase, t.Nodes)
+		}
+	}
+}
+
+func (w *Wiring) unused(bindings []di.Binding) []di.Binding {
+	unused := slices.Clone(bindings)
+	w.walk("", func(_ string, n di.Node) {
+		unused = slices.DeleteFunc(unused, func(b di.Binding) bool {
+			return !n.Blank && b.Origin == n.Binding.Origin && b.Shadows(n.Binding)
+		})
+	})
+	return unused
+}
+
+// neverFilled reports fields that are left zero in every phase that has them.
+func (w *Wiring) neverFilled() error {
+	if len(w.blankInMap)+len(w.blankInReduce) == 0 {
+		return nil
+	}
+	filled := map[string]bool{}
+	w.walk("", func(_ string, n di.Node) { filled[n.Field] = filled[n.Field] || !n.Blank })
+	var faults []error
+	w.walk("", func(phase string, n di.Node) {
+		if !filled[n.Field] {
+			filled[n.Field] = true
+			faults = append(faults, fmt.Errorf("%s: no phase can fill it: only the %s phase has this field, and %s is bound (%s) for the other phase only; bind it with Wire",
+				n.Field, phase, n.Type, n.Binding.Origin))
+		}
+	})
+	return errors.Join(faults...)
+}
+
+// missing asks for the side files and secrets that are needed but were not given.
+func (w *Wiring) missing() error {
+	var faults []error
+	need := func(origin string, fault error) {
+		used := false
+		w.walk(w.config.Only, func(_ string, n di.Node) { used = used || n.Binding.Origin == origin })
+		if used {
+			faults = append(faults, fault)
+		}
+	}
+	for i, p := range w.Job.Params {
+		if _, given := w.config.Params[p.Name]; p.Secret && !given {
+			need(w.paramOrigins[i], Usagef("job %s needs the secret %s (%s): set $%s, or give -%s", w.Job.Name, p.Name, p.Doc, p.Env(), p.Flag()))
+		}
+	}
+	for i, f := range w.Job.Files {
+		if w.config.Files[f.Name] == nil {
+			need(w.fileOrigins[i], Usagef("job %s needs the side file -%s (%s)", w.Job.Name, Flag(f.Name), f.Doc))
+		}
+	}
+	if len(faults) == 0 {
+		return nil
+	}
+	// They are not needed after all if only optional fields ask for them.
+	if _, err := w.trees(false, w.config.Only); err == nil {
+		return nil
+	}
+	return errors.Join(faults...)
+}
+
+// Lenient returns the same wiring for a trial run, in which bad records are no
+// reason to stop: the real run will judge them.
+func (w *Wiring) Lenient() *Wiring {
+	trial := *w
+	if trial.config.MaxBad > 0 {
+		trial.config.MaxBad = math.MaxInt64
+	}
+	return &trial
+}

@@ -1,0 +1,121 @@
+package task
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+)
+
+// prototype is the mapper or reducer that a job was given. Each task works on a
+// copy of it.
+type prototype struct{ value any }
+
+// typeName names the worker in messages.
+func (p prototype) typeName() string {
+	t := reflect.TypeOf(p.value)
+	if t != nil && t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return fmt.Sprint(t)
+}
+
+// clone returns a pointer to a shallow copy.
+func (p prototype) clone() any {
+	v := reflect.Indirect(reflect.ValueOf(p.value))
+	c := reflect.New(v.Type())
+	c.Elem().Set(v)
+	return c.Interface()
+}
+
+// targets gives what there is to inject into: nothing, unless it is a struct.
+func targets(worker any) []any {
+	if reflect.TypeOf(worker).Elem().Kind() != reflect.Struct {
+		return nil
+	}
+	return []any{worker}
+}
+
+func (p prototype) isNil() bool {
+	return p.value == nil || !reflect.Indirect(reflect.ValueOf(p.value)).IsValid()
+}
+
+// sample gives copies to check the wiring on.
+func (p prototype) sample() []any {
+	if p.isNil() {
+		return nil
+	}
+	return targets(p.clone())
+}
+
+type (
+	setupper          interface{ Setup() error }
+	flusher[K, V any] interface{ Flush(func(K, V)) error }
+)
+
+// checkWorker finds what would go wrong with a worker that emits K and V.
+func checkWorker[K, V any](role string, p prototype) error {
+	if p.isNil() {
+		return fmt.Errorf("the %s is nil: give a value, such as &MyWorker{}", role)
+	}
+	worker := p.clone()
+	t := reflect.TypeOf(worker)
+	faults := sharedFields(p.typeName(), reflect.ValueOf(worker).Elem())
+	if _, ok := worker.(setupper); !ok {
+		faults = append(faults, misfit(p.typeName(), t, "Setup() error", func(t reflect.Type) bool {
+			_, has := t.MethodByName("Setup")
+			return has
+		}))
+	}
+	if _, ok := worker.(flusher[K, V]); !ok {
+		want := fmt.Sprintf("Flush(mapreduce.Emit[%s, %s]) error", reflect.TypeFor[K](), reflect.TypeFor[V]())
+		faults = append(faults, misfit(p.typeName(), t, want, func(t reflect.Type) bool {
+			_, has := t.MethodByName("Flush")
+			return has
+		}))
+	}
+	return errors.Join(faults...)
+}
+
+// misfit reports an optional method that is there but would not be called.
+func misfit(name string, pointer reflect.Type, want string, has func(reflect.Type) bool) error {
+	if has(pointer) {
+		return fmt.Errorf("%s has a method with the wrong signature: it must be %s", name, want)
+	}
+	if pointer.Elem().Kind() != reflect.Struct {
+		return nil
+	}
+	for f := range pointer.Elem().Fields() {
+		if f.Anonymous && (has(f.Type) || has(reflect.PointerTo(f.Type))) {
+			return fmt.Errorf("%s embeds several types with the same optional method, so none would be called: give it its own %s", name, want)
+		}
+	}
+	return nil
+}
+
+// sharedFields reports what every copy of v would share.
+func sharedFields(path string, v reflect.Value) (faults []error) {
+	switch v.Kind() {
+	case reflect.Map, reflect.Slice, reflect.Pointer, reflect.Chan, reflect.UnsafePointer:
+		if !v.IsNil() {
+			return []error{fmt.Errorf("%s holds a %s that every task would share: make it in Setup, or inject it", path, v.Type())}
+		}
+	case reflect.Interface:
+		return sharedFields(path, v.Elem())
+	case reflect.Array:
+		for i := 0; i < v.Len() && len(faults) == 0; i++ {
+			faults = sharedFields(path, v.Index(i))
+		}
+	case reflect.Struct:
+		if v.Type() == reflect.TypeFor[time.Time]() {
+			return nil // its zone is never written to
+		}
+		for f, value := range v.Fields() {
+			if _, tagged := f.Tag.Lookup("inject"); !tagged {
+				faults = append(faults, sharedFields(path+"."+f.Name, value)...)
+			}
+		}
+	default:
+	}
+	return faults
+}

@@ -1,0 +1,26 @@
+package mapreduce
+
+import (
+	"iter"
+
+	"github.com/sluice/sluice/internal/words"
+)
+
+type number interface {
+	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~float32 | ~float64
+}
+
+// Add is the combiner of counts and sums: Combine(mapreduce.Add).
+func Add[N number](a, b N) N { return a + b }
+
+// Sum adds up values.
+func Sum[N number](values iter.Seq[N]) (sum N) {
+	for v := range values {
+		sum += v
+	}
+	return sum
+}
+
+// Words yields the parts of text between spaces, TABs, LFs, CRs and form feeds.
+// It copies nothing, and is faster than strings.FieldsSeq.
+func Words(text string) iter.Seq[string] { return words.Seq(text) }

@@ -1,0 +1,139 @@
+package mapreduce
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+
+	"github.com/sluice/sluice/internal/task"
+)
+
+// Job reads records of type I, shuffles keys K and values V, and writes records
+// of type [Pair][K2, V2].
+//
+// Its methods change the job and return it, so that they chain. They return no
+// errors: every mistake is reported, with all the others, before any input is
+// read. Once declared, a job may be run any number of times, also at once.
+type Job[I, K, V, K2, V2 any] struct {
+	handle
+	middle *task.Keyed[K, V]
+	end    *task.Ending[K2, V2]
+}
+
+type handle = task.Handle
+
+// AnyJob is a [Job] of any types.
+type AnyJob interface {
+	Name() string
+	task.Holder
+}
+
+// New makes a job of a mapper and a reducer. Each task works on its own copy of
+// them, with the fields tagged `inject` filled.
+func New[I, K, V, K2, V2 any](name string, m Mapper[I, K, V], r Reducer[K, V, K2, V2]) *Job[I, K, V, K2, V2] {
+	return newJob[I](name, r, From("", nil, m))
+}
+
+// MapOnly makes a job whose mapper's emits are its output, in the order of the
+// input, with one part file for each split.
+func MapOnly[I, K, V any](name string, m Mapper[I, K, V]) *Job[I, K, V, K, V] {
+	j := newJob[I, K, V, K, V](name, nil, From("", nil, m))
+	j.spec().Reducer, j.spec().Middle = nil, nil
+	return j
+}
+
+// ReduceOnly makes a job that groups pairs, such as another job's output, by key.
+func ReduceOnly[K, V, K2, V2 any](name string, r Reducer[K, V, K2, V2]) *Job[Pair[K, V], K, V, K2, V2] {
+	return New(name, identity[K, V]{}, r)
+}
+
+type identity[K, V any] struct{}
+
+func (identity[K, V]) Map(p Pair[K, V], emit Emit[K, V]) error {
+	emit(p.Key, p.Value)
+	return nil
+}
+
+// Source is one input of a [Join].
+type Source[K, V any] struct{ source task.Source }
+
+// From names an input of a [Join], and says how to read and map it. The name
+// becomes the flag that gives its paths. With a nil format, m takes lines.
+func From[I, K, V any](name string, format Input[I], m Mapper[I, K, V]) Source[K, V] {
+	s := task.Source{Name: name, Mapper: task.NewMapping(m, nil)}
+	setInput[I, K, V](&s, format)
+	return Source[K, V]{s}
+}
+
+// Join makes a job in which up to 26 inputs, each with its own format and
+// mapper, feed one reducer. A key's values arrive source by source, in the
+// order given here.
+func Join[K, V, K2, V2 any](name string, r Reducer[K, V, K2, V2], sources ...Source[K, V]) *Job[None, K, V, K2, V2] {
+	j := newJob[None](name, r, sources...)
+	if len(sources) == 0 || len(sources) > task.MaxSources {
+		j.fault("Join takes 1 to %d sources, not %d", task.MaxSources, len(sources))
+	} else if !j.spec().IsJoin() {
+		j.fault("the first source of the join has no name")
+	}
+	return j
+}
+
+func newJob[I, K, V, K2, V2 any](name string, r Reducer[K, V, K2, V2], sources ...Source[K, V]) *Job[I, K, V, K2, V2] {
+	middle, end := new(task.Keyed[K, V]), new(task.Ending[K2, V2])
+	spec := &task.Job{Name: name, ID: name, Reducer: task.NewReducer(r), Middle: middle, End: end, Builtins: builtins{}}
+	for _, s := range sources {
+		spec.Sources = append(spec.Sources, s.source)
+	}
+	return &Job[I, K, V, K2, V2]{task.Hold(spec), middle, end}
+}
+
+func (j *Job[I, K, V, K2, V2]) spec() *task.Job { return task.Of(j) }
+
+// caller gives the place from which the exported function above it was called.
+func caller(above int) string {
+	_, file, line, _ := runtime.Caller(above + 1)
+	return fmt.Sprintf("%s:%d", filepath.Base(file), line)
+}
+
+// fault records a mistake in a call to the exported function that calls it.
+func (j *Job[I, K, V, K2, V2]) fault(format string, args ...any) {
+	j.spec().Faults = append(j.spec().Faults, errors.New(caller(2)+": "+fmt.Sprintf(format, args...)))
+}
+
+// Input sets the format of the input. Without one, a mapper takes each line as
+// a string, or another job's default output as a [Pair].
+func (j *Job[I, K, V, K2, V2]) Input(format Input[I]) *Job[I, K, V, K2, V2] {
+	if s := j.spec(); len(s.Sources) != 1 || s.IsJoin() {
+		j.fault("a join has no Input: give each format to From")
+	} else {
+		setInput[I, K, V](&s.Sources[0], format)
+	}
+	return j
+}
+
+// Output sets the format of the output. Without one, it is tab-separated text.
+func (j *Job[I, K, V, K2, V2]) Output(format Output[Pair[K2, V2]]) *Job[I, K, V, K2, V2] {
+	if j.end.Format, j.end.Declared = nil, format; format != nil {
+		j.end.Format = output[K2, V2]{format}
+	}
+	return j
+}
+
+// OutputBy puts each record in the folder below the output that folder names,
+// such as "dt=2027-01-01". A name that would leave the output, or that readers
+// would skip as hidden, fails the job. Tasks call folder at the same time.
+func (j *Job[I, K, V, K2, V2]) OutputBy(folder func(K2, V2) string) *Job[I, K, V, K2, V2] {
+	j.end.Folder = folder
+	return j
+}
+
+// Setting carries a property of the cluster's job, such as
+// "mapreduce.map.speculative". An engine with no such thing ignores it.
+func (j *Job[I, K, V, K2, V2]) Setting(key, value string) *Job[I, K, V, K2, V2] {
+	if j.spec().Settings == nil {
+		j.spec().Settings = map[string]string{}
+	}
+	j.spec().Settings[key] = value
+	return j
+}

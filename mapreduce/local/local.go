@@ -1,0 +1,116 @@
+// Package local is the embedded engine. It runs a job on all the cores of this
+// machine, in bounded memory, and writes the part files that Hadoop would.
+package local
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"time"
+
+	"github.com/sluice/sluice/internal/plan"
+	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/mapreduce"
+)
+
+// DefaultMemory is the default of [Engine.Memory].
+const DefaultMemory = 512 << 20
+
+// Engine runs jobs in this process. The zero value is ready to use.
+type Engine struct {
+	// Workers is how many tasks run at once; one for each core by default.
+	Workers int
+	// Memory bounds the bytes that the engine holds; the rest goes to TempDir.
+	Memory int64
+	// TempDir is os.TempDir by default. Its files have no name, so that none
+	// can be left behind.
+	TempDir string
+}
+
+// grace is how long a stopped run waits for user code to return.
+const grace = 2 * time.Second
+
+// Run runs job. On an error, or once ctx is done, it leaves no output. A task
+// that is stuck in user code two seconds later is left behind.
+func (e Engine) Run(ctx context.Context, job mapreduce.AnyJob, opts mapreduce.Options) (mapreduce.Result, error) {
+	if e.Workers < 0 || e.Memory < 0 {
+		return mapreduce.Result{}, task.Usagef("-workers and -memory cannot be negative")
+	}
+	p, err := plan.Check(task.Of(job), opts, task.Config{})
+	if err != nil {
+		return mapreduce.Result{}, err
+	}
+	r := &run{Plan: p, Budget: task.Budget{
+		Workers: cmp.Or(e.Workers, runtime.GOMAXPROCS(0)), Memory: cmp.Or(e.Memory, DefaultMemory), TempDir: e.TempDir,
+	}}
+	err = r.commit(ctx)
+	var result mapreduce.Result
+	if process := r.process.Load(); process != nil {
+		result.Counters = process.Counters()
+	}
+	return result, err
+}
+
+func (r *run) commit(parent context.Context) error {
+	ctx, stop := context.WithCancelCause(parent)
+	defer stop(nil)
+	r.stop = stop
+	if err := r.List(ctx); err != nil {
+		return err
+	}
+	if r.Options.Output == "" {
+		return r.watch(ctx)
+	}
+	out, err := r.Begin(parent)
+	if err != nil {
+		return err
+	}
+	defer out.Abort()
+	r.dir = out.Dir()
+	if err := r.FS.MkdirAll(ctx, r.dir); err != nil {
+		return err
+	}
+	if err := r.watch(ctx); err != nil {
+		return err
+	}
+	return out.Commit(ctx)
+}
+
+// watch runs the tasks, reporting their progress.
+func (r *run) watch(ctx context.Context) error {
+	done := make(chan error, 1)
+	go guard(func() error { return r.execute(ctx) }, func(err error) { done <- err })
+	tick := time.NewTicker(200 * time.Millisecond)
+	defer tick.Stop()
+	var abandon <-chan time.Time
+	for stopped := ctx.Done(); ; {
+		select {
+		case err := <-done:
+			if err == nil {
+				r.report(mapreduce.Progress{Map: 1, Reduce: 1})
+			}
+			return cmp.Or(context.Cause(ctx), err)
+		case <-tick.C:
+			r.report(r.progress.get())
+		case <-stopped:
+			stopped, abandon = nil, time.After(grace)
+		case <-abandon:
+			return context.Cause(ctx)
+		}
+	}
+}
+
+func (r *run) report(p mapreduce.Progress) {
+	if r.Options.Progress != nil {
+		r.Options.Progress(p)
+	}
+}
+
+// guard calls done with the error of f, even if f ends its goroutine, as
+// t.Fatal in a fake does.
+func guard(f func() error, done func(error)) {
+	err := errors.New("a task ended its goroutine (runtime.Goexit)")
+	defer func() { done(err) }()
+	err = f()
+}

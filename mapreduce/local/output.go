@@ -1,0 +1,113 @@
+package local
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/sluice/sluice/internal/bins"
+	"github.com/sluice/sluice/internal/storage"
+	"github.com/sluice/sluice/internal/task"
+)
+
+// creator makes files in the output, with ext added to their names.
+func (r *run) creator(ctx context.Context, ext string) func(string) (io.WriteCloser, error) {
+	return func(name string) (io.WriteCloser, error) {
+		// A task that was left behind must not bring the staging folder back.
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		return storage.Create(ctx, r.FS, storage.Join(r.dir, name+ext))
+	}
+}
+
+// writeParts runs the tasks of the last phase, each with a sink for its part.
+func (r *run) writeParts(ctx context.Context, count int, memory int64, body func(n int, out task.Sink) error) error {
+	memory /= int64(max(min(r.Workers, count), 1))
+	process := r.process.Load()
+	part := func(n int, d task.Dest) error {
+		return process.Output(d, func(out task.Sink) error { return body(n, out) })
+	}
+	if r.dir != "" {
+		return r.each(ctx, count, func(n int) error {
+			return part(n, task.Dest{Create: r.creator(ctx, r.Ext), Part: n, Memory: memory, TempDir: r.TempDir})
+		})
+	}
+	stdout := storage.Compress(r.Options.Stdout, r.Ext)
+	var err error
+	if r.Job.End.HasFormat() {
+		// One file, so one writer: a header must not come twice.
+		err = process.Output(task.To(stdout), func(out task.Sink) (err error) {
+			for n := 0; n < count && err == nil; n++ {
+				err = body(n, out)
+			}
+			return err
+		})
+	} else {
+		turns := make([]chan struct{}, count+1)
+		for i := range turns {
+			turns[i] = make(chan struct{})
+		}
+		close(turns[0])
+		err = r.each(ctx, count, func(n int) error {
+			w := &inTurn{w: stdout, turn: turns[n], held: bins.New(memory, r.TempDir)}
+			err := part(n, task.To(w))
+			if err == nil {
+				if err = w.wait(ctx); err == nil {
+					close(turns[n+1])
+				}
+			}
+			return cmp.Or(err, w.held.Close())
+		})
+	}
+	if err != nil {
+		return err // with no trailer, a compressed stream shows that it is cut short
+	}
+	return stdout.Close()
+}
+
+func (r *run) each(ctx context.Context, count int, body func(n int) error) error {
+	return r.parallel(ctx, count, func(next func() (int, bool)) (err error) {
+		for n, ok := next(); ok; n, ok = next() {
+			if err := body(n); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// inTurn holds a part back until those before it have been written.
+type inTurn struct {
+	w    io.Writer
+	turn <-chan struct{}
+	held *bins.Bins
+}
+
+func (t *inTurn) Write(p []byte) (int, error) {
+	select {
+	case <-t.turn:
+		if err := t.release(); err != nil {
+			return 0, err
+		}
+		return t.w.Write(p)
+	default:
+		return len(p), t.held.Add(0, p)
+	}
+}
+
+func (t *inTurn) wait(ctx context.Context) error {
+	select {
+	case <-t.turn:
+		return t.release()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (t *inTurn) release() error {
+	return t.held.Drain(0, func(chunk []byte) error {
+		_, err := t.w.Write(chunk)
+		return err
+	})
+}

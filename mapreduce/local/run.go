@@ -1,0 +1,118 @@
+package local
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sluice/sluice/internal/plan"
+	"github.com/sluice/sluice/internal/task"
+)
+
+// run is one run of a job.
+type run struct {
+	*plan.Plan
+	task.Budget
+	dir      string // where the output is staged; empty for stdout
+	stop     context.CancelCauseFunc
+	process  atomic.Pointer[task.Process]
+	progress progress
+}
+
+// Splits are small enough to keep every worker busy to the end, and large
+// enough that a task's set-up does not count.
+const (
+	minSplit        = 1 << 20
+	maxSplit        = 32 << 20
+	splitsPerWorker = 16
+)
+
+func (r *run) execute(ctx context.Context) (err error) {
+	routing, err := r.Route(ctx)
+	if err != nil {
+		return err
+	}
+	process, err := r.Start(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, process.Close()) }()
+	r.process.Store(process)
+	splits := r.Splits(min(max(r.Size()/int64(splitsPerWorker*r.Workers), minSplit), maxSplit))
+	r.progress.start(r.Size(), routing.Reducers)
+
+	if r.Job.Reducer == nil {
+		return r.writeParts(ctx, len(splits), r.Memory, func(n int, out task.Sink) error {
+			return r.mapSplit(ctx, n, splits[n], out)
+		})
+	}
+	// Records that wait for their folder share the memory with the shuffle.
+	budget, forOutput := r.Budget, r.Memory/16
+	if r.Job.End.HasFolders() {
+		forOutput = r.Memory / 4
+		budget.Memory -= forOutput
+	}
+	shuffle := r.Job.Middle.Shuffle(ctx, r.Job, routing, budget)
+	defer func() {
+		process.Count(task.SpilledBytes, shuffle.Spilled())
+		err = cmp.Or(err, shuffle.Close())
+	}()
+	if err := r.mapAll(ctx, splits, shuffle); err != nil {
+		return err
+	}
+	return r.writeParts(ctx, routing.Reducers, forOutput, func(n int, out task.Sink) error {
+		groups := shuffle.Groups(n)
+		defer groups.Close()
+		defer r.progress.reduced.Add(1)
+		return process.Reduce(task.ReduceTask{Partition: n, In: groups, Out: out})
+	})
+}
+
+func (r *run) mapAll(ctx context.Context, splits []plan.Split, shuffle task.Shuffle) error {
+	return r.parallel(ctx, len(splits), func(next func() (int, bool)) error {
+		collector := shuffle.Collector()
+		for n, ok := next(); ok; n, ok = next() {
+			if err := collector.Source(splits[n].From); err != nil {
+				return err
+			}
+			if err := r.mapSplit(ctx, n, splits[n], collector); err != nil {
+				return err
+			}
+		}
+		return collector.Close()
+	})
+}
+
+func (r *run) mapSplit(ctx context.Context, n int, split plan.Split, out task.Sink) error {
+	in := r.Open(ctx, split)
+	defer r.progress.read(in, split.Len())()
+	t := task.MapTask{Source: split.From, Partition: n, Path: split.Path, In: in, Out: out}
+	bad := task.BadFile{Create: r.creator(ctx, ""), Part: n}
+	if r.dir != "" {
+		t.Keep = bad.Keep
+	}
+	return cmp.Or(r.process.Load().Map(t), bad.Close(), in.Close())
+}
+
+// parallel has workers take the numbers below count, in order. The first error
+// stops the run.
+func (r *run) parallel(ctx context.Context, count int, worker func(next func() (int, bool)) error) error {
+	var taken atomic.Int64
+	next := func() (int, bool) {
+		n := int(taken.Add(1) - 1)
+		return n, n < count && ctx.Err() == nil
+	}
+	var wg sync.WaitGroup
+	for range min(r.Workers, count) {
+		wg.Go(func() {
+			guard(func() error { return worker(next) }, func(err error) {
+				if err != nil {
+					r.stop(err)
+				}
+			})
+		})
+	}
+	wg.Wait()
+	return context.Cause(ctx)
+}

@@ -1,0 +1,142 @@
+package streaming
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/mapreduce"
+)
+
+// ownCategory heads the flags that a job declares, in -help.
+const ownCategory = "of this job"
+
+// declaredFlags are the flags of parameters and side files.
+func declaredFlags(params []task.Param, files []task.SideFile) (flags []cli.Flag) {
+	for _, p := range params {
+		switch value, isBool := p.Default.(bool); {
+		case p.Secret:
+			flags = append(flags, &cli.StringFlag{Name: p.Flag(), Category: ownCategory, Usage: fmt.Sprintf("`FILE` holding a secret, or set $%s: %s", p.Env(), p.Doc)})
+		case isBool:
+			flags = append(flags, &cli.BoolFlag{Name: p.Flag(), Category: ownCategory, Usage: p.Doc, Value: value})
+		default:
+			flags = append(flags, &cli.StringFlag{Name: p.Flag(), Category: ownCategory, Usage: p.Doc, DefaultText: task.ParamText(p.Default)})
+		}
+	}
+	for _, f := range files {
+		flags = append(flags, &cli.StringFlag{Name: task.Flag(f.Name), Category: ownCategory, Usage: "`PATH` of a side file: " + f.Doc, OnlyOnce: true})
+	}
+	return flags
+}
+
+// readDeclared sets opts.Params and opts.Files from [declaredFlags].
+func readDeclared(c *cli.Command, params []task.Param, files []task.SideFile, opts *mapreduce.Options) error {
+	opts.Params, opts.Files = map[string]string{}, map[string]string{}
+	for _, p := range params {
+		switch secret, inEnv := os.LookupEnv(p.Env()); {
+		case p.Secret && c.IsSet(p.Flag()):
+			text, err := os.ReadFile(c.String(p.Flag()))
+			if err != nil {
+				return fmt.Errorf("-%s: %w", p.Flag(), err)
+			}
+			opts.Params[p.Name] = strings.TrimRight(string(text), "\r\n")
+		case p.Secret && inEnv:
+			opts.Params[p.Name] = secret
+		case c.IsSet(p.Flag()):
+			opts.Params[p.Name] = fmt.Sprint(c.Value(p.Flag()))
+		}
+	}
+	for _, f := range files {
+		if c.IsSet(task.Flag(f.Name)) {
+			opts.Files[f.Name] = c.String(task.Flag(f.Name))
+		}
+	}
+	return nil
+}
+
+const pathsUsage = "`PATH` of a file, folder or glob, an hdfs:// URL, or - for stdin; may be repeated"
+
+// commonFlags are what run and submit take for any program.
+func commonFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "output", Usage: "`DIR` for the result, written all or nothing", OnlyOnce: true},
+		&cli.IntFlag{Name: "reducers", Usage: "`N` reducers, and so part files", DefaultText: "1"},
+		&cli.StringFlag{Name: "compress", Usage: "compress the output with `CODEC`: gzip or zstd"},
+		maxBadFlag(),
+		&cli.StringFlag{Name: "report", Usage: "write the outcome, times and counters to `FILE`, as JSON"},
+		&cli.BoolFlag{Name: "quiet", Usage: "print no progress and no counters"},
+	}
+}
+
+func maxBadFlag() cli.Flag {
+	return &cli.Int64Flag{Name: "max-bad", Usage: "let `N` bad records through, keeping them under _bad in the output"}
+}
+
+// jobFlags are what run and submit take for a job.
+func jobFlags(j *task.Job) []cli.Flag {
+	var flags []cli.Flag
+	for _, s := range j.Sources {
+		if j.IsJoin() {
+			flags = append(flags, &cli.StringSliceFlag{Name: task.Flag(s.Name), Category: ownCategory, Usage: pathsUsage})
+		} else {
+			flags = append(flags, &cli.StringSliceFlag{Name: "input", Usage: pathsUsage})
+		}
+	}
+	flags = append(append(flags, commonFlags()...), &cli.BoolFlag{Name: "overwrite", Usage: "replace the output, once the new result is whole"})
+	if j.End.HasFolders() {
+		flags = append(flags, &cli.BoolFlag{Name: "replace-folders", Usage: "replace just the folders that this run writes"})
+	}
+	return append(flags, declaredFlags(j.Params, j.Files)...)
+}
+
+// readCommon reads [commonFlags], and -input where there is one.
+func readCommon(c *cli.Command) (mapreduce.Options, error) {
+	opts := mapreduce.Options{
+		Input: c.StringSlice("input"), Output: c.String("output"), Reducers: c.Int("reducers"),
+		Compress: c.String("compress"), MaxBad: c.Int64("max-bad"),
+	}
+	// An unset variable in a script must not send a result to stdout.
+	if c.IsSet("output") && opts.Output == "" {
+		return opts, task.Usagef("-output is empty")
+	}
+	return opts, nil
+}
+
+// readJob reads [jobFlags].
+func readJob(c *cli.Command, j *task.Job) (mapreduce.Options, error) {
+	opts, err := readCommon(c)
+	if err != nil {
+		return opts, err
+	}
+	opts.Overwrite, opts.ReplaceFolders = c.Bool("overwrite"), c.Bool("replace-folders")
+	if j.IsJoin() {
+		opts.Sources = map[string][]string{}
+		for _, s := range j.Sources {
+			opts.Sources[s.Name] = c.StringSlice(task.Flag(s.Name))
+		}
+	}
+	return opts, readDeclared(c, j.Params, j.Files, &opts)
+}
+
+func memoryFlag(value string) cli.Flag {
+	return &cli.StringFlag{Name: "memory", Value: value, Usage: "`SIZE` of the memory for records, such as 64M or 2G"}
+}
+
+// readMemory reads [memoryFlag].
+func readMemory(c *cli.Command) (int64, error) {
+	text := c.String("memory")
+	number := strings.TrimSuffix(strings.TrimSuffix(strings.ToUpper(text), "B"), "I")
+	if unit := strings.IndexAny(number, "KMGT"); unit > 0 && unit == len(number)-1 {
+		size, err := strconv.ParseFloat(number[:unit], 64)
+		size = math.Ldexp(size, 10*(1+strings.IndexByte("KMGT", number[unit])))
+		if err == nil && size >= 1<<10 && size < 1<<60 {
+			return int64(size), nil
+		}
+	}
+	return 0, task.Usagef("-memory %q: want a size with a unit, such as 64M or 2G", text)
+}

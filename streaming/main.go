@@ -1,0 +1,163 @@
+// Package streaming is the command line of a job's binary, and the worker end
+// of Hadoop Streaming.
+//
+//	prog run     [job] -input PATH... [-output DIR]   on this machine
+//	prog submit  [job] -input PATH... -output DIR     on a Hadoop cluster
+//	prog map     [job]                                stdin to stdout, as a streaming mapper
+//	prog reduce  [job]                                the same, as a streaming reducer
+//	prog explain [job]                                check the wiring, and show it
+//
+// The exit code is 0 for success, 1 for failure and 2 for wrong usage. Only
+// results go to stdout: anything else that is printed there lands on stderr.
+package streaming
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/mapreduce"
+)
+
+// Program is a job, or a flow of jobs.
+type Program interface{ Name() string }
+
+// Main runs the command that os.Args names, and exits. The command line names
+// one of programs only if there are several.
+func Main(programs ...Program) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	os.Exit(exitCode(command(programs).Run(ctx, os.Args)))
+}
+
+func programName() string { return filepath.Base(os.Args[0]) }
+
+func exitCode(err error) int {
+	if err == nil {
+		return 0
+	}
+	// The reader has what it wants, as with `| head`.
+	if errors.As(err, new(closedStdout)) {
+		return 1
+	}
+	fmt.Fprintf(os.Stderr, "%s: %v\n", programName(), err)
+	if task.IsUsage(err) {
+		return 2
+	}
+	return 1
+}
+
+// verb is one command of the binary.
+type verb struct {
+	name, usage string
+	// leaves gives the command for each thing in p that the verb can name.
+	leaves func(p Program) []*cli.Command
+}
+
+// forJobs is the leaves of a verb that takes one job.
+func forJobs(leaf func(*task.Job) *cli.Command) func(Program) []*cli.Command {
+	return func(p Program) []*cli.Command {
+		job, ok := p.(mapreduce.AnyJob)
+		if !ok {
+			return nil
+		}
+		c := leaf(task.Of(job))
+		c.Name = task.Of(job).ID
+		return []*cli.Command{c}
+	}
+}
+
+func verbs() []verb {
+	return []verb{
+		{"run", "run on this machine", forJobs(runCommand)},
+	}
+}
+
+func command(programs []Program) *cli.Command {
+	root := &cli.Command{
+		Name: programName(), Usage: "map-reduce jobs, on this machine or on Hadoop",
+		HideHelpCommand: true, Action: choose("command"),
+		ExitErrHandler: func(context.Context, *cli.Command, error) {},
+	}
+	if err := checkPrograms(programs); err != nil {
+		root.SkipFlagParsing, root.Action = true, func(context.Context, *cli.Command) error { return err }
+		return root
+	}
+	for _, v := range verbs() {
+		var leaves []*cli.Command
+		for _, p := range programs {
+			leaves = append(leaves, v.leaves(p)...)
+		}
+		c := &cli.Command{Action: choose("job"), Commands: leaves}
+		if len(leaves) == 1 {
+			c = leaves[0]
+		}
+		for _, leaf := range leaves {
+			strict(leaf)
+		}
+		c.Name, c.Usage, c.OnUsageError, c.HideHelpCommand = v.name, v.usage, usageError, true
+		root.Commands = append(root.Commands, c)
+	}
+	root.OnUsageError = usageError
+	return root
+}
+
+func checkPrograms(programs []Program) error {
+	if len(programs) == 0 {
+		return errors.New("streaming.Main was given no job")
+	}
+	seen := map[string]bool{}
+	for _, p := range programs {
+		if _, ok := p.(mapreduce.AnyJob); !ok {
+			return fmt.Errorf("streaming.Main takes jobs and flows, not %T", p)
+		}
+		if seen[p.Name()] {
+			return fmt.Errorf("streaming.Main was given two jobs named %s", p.Name())
+		}
+		seen[p.Name()] = true
+	}
+	return nil
+}
+
+// strict makes a leaf refuse any argument but its own name.
+func strict(leaf *cli.Command) {
+	name, action := leaf.Name, leaf.Action
+	leaf.OnUsageError, leaf.HideHelpCommand, leaf.DisableSliceFlagSeparator = usageError, true, true
+	leaf.Action = func(ctx context.Context, c *cli.Command) error {
+		for i, arg := range c.Args().Slice() {
+			if i > 0 || arg != name {
+				return task.Usagef("unexpected argument %q: the job is %s, and each path needs a flag of its own (quote a glob)", arg, name)
+			}
+		}
+		return action(ctx, c)
+	}
+}
+
+// choose is the action of a command whose subcommand is missing or unknown.
+func choose(kind string) cli.ActionFunc {
+	return func(_ context.Context, c *cli.Command) error {
+		var names []string
+		for _, sub := range c.VisibleCommands() {
+			names = append(names, sub.Name)
+		}
+		if c.Args().Present() {
+			return task.Usagef("there is no %s %q: choose from %s", kind, c.Args().First(), strings.Join(names, ", "))
+		}
+		return task.Usagef("name a %s: %s (-help says more)", kind, strings.Join(names, ", "))
+	}
+}
+
+func usageError(ctx context.Context, c *cli.Command, err error, _ bool) error {
+	if len(c.Commands) > 0 && c != c.Root() {
+		return choose("job")(ctx, c)
+	}
+	return task.Usagef("%w (see `%s -help`)", err, c.FullName())
+}

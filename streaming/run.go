@@ -1,0 +1,83 @@
+package streaming
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"syscall"
+	"time"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/sluice/sluice/internal/stdout"
+	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/mapreduce"
+	"github.com/sluice/sluice/mapreduce/local"
+)
+
+func localFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.IntFlag{Name: "workers", Usage: "run `N` tasks at once", DefaultText: "one for each core"},
+		memoryFlag("512M"),
+		&cli.StringFlag{Name: "temp-dir", Usage: "`DIR` for what does not fit in memory", DefaultText: "$TMPDIR"},
+	}
+}
+
+func localEngine(c *cli.Command) (local.Engine, error) {
+	memory, err := readMemory(c)
+	return local.Engine{Workers: c.Int("workers"), Memory: memory, TempDir: c.String("temp-dir")}, err
+}
+
+func runCommand(j *task.Job) *cli.Command {
+	return &cli.Command{Flags: append(jobFlags(j), localFlags()...), Action: func(ctx context.Context, c *cli.Command) error {
+		engine, err := localEngine(c)
+		if err != nil {
+			return err
+		}
+		return runJob(ctx, c, j, engine)
+	}}
+}
+
+// runJob is run and submit: they differ only in the engine.
+func runJob(ctx context.Context, c *cli.Command, j *task.Job, engine mapreduce.Engine) error {
+	opts, err := readJob(c, j)
+	if err != nil {
+		return err
+	}
+	release, err := connect(&opts)
+	if err != nil {
+		return err
+	}
+	defer release()
+	file, err := openReport(c.String("report"))
+	if err != nil {
+		return err
+	}
+	screen := newDisplay(j, c.Bool("quiet"), opts.Output == "")
+	opts.Progress, opts.Logger = screen.progress, slog.New(slog.NewTextHandler(screen, nil))
+	start := time.Now()
+	result, err := engine.Run(ctx, task.Hold(j), opts)
+	screen.finish(result, err)
+	return errors.Join(err, file.write(newReport(j.Name, start, result, err)))
+}
+
+// connect gives opts the process's stdout and the storage that it can open.
+func connect(opts *mapreduce.Options) (release func(), err error) {
+	file, err := stdout.Take()
+	opts.Stdout = results{file}
+	return func() {}, err
+}
+
+// results marks a closed pipe, to tell it from one of user code's own.
+type results struct{ io.Writer }
+
+type closedStdout struct{ error }
+
+func (r results) Write(p []byte) (int, error) {
+	n, err := r.Writer.Write(p)
+	if errors.Is(err, syscall.EPIPE) {
+		err = closedStdout{err}
+	}
+	return n, err
+}
