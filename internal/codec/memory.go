@@ -127,6 +127,9 @@ func (n *node) fillMap(p unsafe.Pointer, count int, read func(key, elem unsafe.P
 		}
 		m.SetMapIndex(k, e)
 	}
+	if m.Len() != count {
+		return fmt.Errorf("two keys of a %s are encoded alike, so one entry would be lost", n.typ)
+	}
 	return nil
 }
 

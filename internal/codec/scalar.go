@@ -24,7 +24,11 @@ func appendScalar(dst []byte, k kind, p unsafe.Pointer, size uintptr) []byte {
 	case kBool:
 		return strconv.AppendBool(dst, *(*bool)(p))
 	case kTime:
-		return appendTime(dst, *(*time.Time)(p))
+		t := *(*time.Time)(p)
+		if !fitsRFC3339(t) && fitsRFC3339(t.UTC()) {
+			t = t.UTC() // an offset with seconds, as zones had before standard time
+		}
+		return appendTime(dst, t)
 	}
 	return appendHex(dst, memory(p, size), 0)
 }
@@ -71,12 +75,18 @@ func parseScalar(s string, k kind, p unsafe.Pointer, size uintptr) (err error) {
 // The Unix times of the years 0 and 10000, between which RFC 3339 can write a date.
 const firstDate, endOfDates = -62167219200, 253402300800
 
+func fitsRFC3339(t time.Time) bool {
+	_, offset := t.Zone()
+	wall := t.Unix() + int64(offset)
+	return firstDate <= wall && wall < endOfDates && offset%60 == 0 && max(offset, -offset) < 86400
+}
+
 // appendTime writes RFC 3339 or, if that cannot hold t, @seconds,nanoseconds,offset.
 func appendTime(dst []byte, t time.Time) []byte {
-	_, offset := t.Zone()
-	if wall := t.Unix() + int64(offset); firstDate <= wall && wall < endOfDates && offset%60 == 0 && max(offset, -offset) < 86400 {
+	if fitsRFC3339(t) {
 		return t.AppendFormat(dst, time.RFC3339Nano)
 	}
+	_, offset := t.Zone()
 	return fmt.Appendf(dst, "@%d,%d,%d", t.Unix(), t.Nanosecond(), offset)
 }
 

@@ -223,10 +223,13 @@ func (n *node) unpackNilable(src string, p unsafe.Pointer, clone bool) string {
 		*(*unsafe.Pointer)(p) = target
 		return n.elem.unpack(src, target, clone)
 	case kMap:
-		_ = n.fillMap(p, length, func(key, elem unsafe.Pointer) error {
+		err := n.fillMap(p, length, func(key, elem unsafe.Pointer) error {
 			src = n.elem.unpack(n.key.unpack(src, key, clone), elem, clone)
 			return nil
 		})
+		if err != nil {
+			panic(&Error{err})
+		}
 		return src
 	}
 	data := n.makeSlice(p, length)

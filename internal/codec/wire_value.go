@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"time"
 	"unsafe"
 )
 
@@ -19,6 +20,8 @@ func (n *node) appendWire(dst []byte, base unsafe.Pointer, ascii bool, t trail) 
 		switch l.kind {
 		case kString:
 			dst = appendEscaped(dst, *(*string)(p), ascii)
+		case kTime:
+			dst = appendTime(dst, *(*time.Time)(p))
 		case kBytes:
 			if b := *(*[]byte)(p); b != nil {
 				dst = appendEscaped(append(dst, present...), view(b), ascii)
@@ -139,16 +142,12 @@ func (n *node) parseCounted(r *fieldReader, s string, p unsafe.Pointer, depth in
 		*(*unsafe.Pointer)(p) = target
 		return n.elem.parseWire(r, target, depth)
 	case kMap:
-		err := n.fillMap(p, count, func(key, elem unsafe.Pointer) error {
+		return n.fillMap(p, count, func(key, elem unsafe.Pointer) error {
 			if err := n.key.parseWire(r, key, depth); err != nil {
 				return err
 			}
 			return n.elem.parseWire(r, elem, depth)
 		})
-		if err == nil && n.at(p).Len() != count {
-			return errors.New("a map has the same key twice")
-		}
-		return err
 	}
 	return n.parseElements(r, n.makeSlice(p, count), count, depth)
 }
