@@ -1,0 +1,142 @@
+package shape
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"unsafe"
+)
+
+// Heap makes the values that a decoder's pointers point at. Small ones are
+// allocated many at a time, so that a nullable column costs next to nothing.
+type Heap []slab
+
+type slab struct {
+	base unsafe.Pointer
+	left int
+}
+
+const (
+	slabLen  = 64
+	slabElem = 24 // the largest value that shares a slab: a time.Time
+)
+
+// NewHeap makes a heap for the types of the tree, for one goroutine.
+func (tree *Tree) NewHeap() Heap { return make(Heap, len(tree.Types)) }
+
+// Point sets the Pointer at p to a new zero value, and returns its address.
+func (h Heap) Point(t *Type, p unsafe.Pointer) unsafe.Pointer {
+	elem := t.Elem
+	var target unsafe.Pointer
+	if s := &h[elem.ID]; elem.Kind > Time || elem.Size > slabElem {
+		target = elem.New()
+	} else {
+		if s.left == 0 {
+			*s = slab{reflect.MakeSlice(reflect.SliceOf(elem.Go), slabLen, slabLen).UnsafePointer(), slabLen}
+		}
+		s.left--
+		target = elem.At(s.base, s.left)
+	}
+	*(*unsafe.Pointer)(p) = target
+	return target
+}
+
+// New returns the address of a new zero value.
+func (t *Type) New() unsafe.Pointer { return reflect.New(t.Go).UnsafePointer() }
+
+// At returns the address of the ith of the values of type t that start at base.
+func (t *Type) At(base unsafe.Pointer, i int) unsafe.Pointer {
+	return unsafe.Add(base, uintptr(i)*t.Size)
+}
+
+type sliceHeader struct {
+	data     unsafe.Pointer
+	len, cap int
+}
+
+var nowhere uint64
+
+// Empty sets the Slice or Map at p to one that is empty but not nil.
+func (t *Type) Empty(p unsafe.Pointer) {
+	if t.Kind == Map {
+		t.Value(p).Set(reflect.MakeMap(t.Go))
+	} else {
+		*(*sliceHeader)(p) = sliceHeader{data: unsafe.Pointer(&nowhere)}
+	}
+}
+
+// Next returns the address for element i of the Slice or Array at p, which has
+// been given i so far. A Slice grows by one zero value; a full Array gives nil.
+func (t *Type) Next(p unsafe.Pointer, i int) unsafe.Pointer {
+	if t.Kind == Array {
+		if i >= t.Go.Len() {
+			return nil
+		}
+		return t.Elem.At(p, i)
+	}
+	h := (*sliceHeader)(p)
+	if h.len == h.cap {
+		t.Value(p).Grow(4)
+	}
+	h.len++
+	return t.Elem.At(h.data, i)
+}
+
+// CheckLen returns an error if t is an Array whose length is not n.
+func (t *Type) CheckLen(n int) error {
+	if t.Kind == Array && n != t.Go.Len() {
+		return fmt.Errorf("%d elements do not fit the type %s", n, t.Go)
+	}
+	return nil
+}
+
+// Elements gives the start and the length of the Slice or Array at p.
+func (t *Type) Elements(p unsafe.Pointer) (base unsafe.Pointer, n int) {
+	if t.Kind == Array {
+		return p, t.Go.Len()
+	}
+	h := (*sliceHeader)(p)
+	return h.data, h.len
+}
+
+// Put adds a copy of the value at elem to the Map at p, under a key that is new.
+func (t *Type) Put(p unsafe.Pointer, key string, elem unsafe.Pointer) error {
+	k := t.Key.New()
+	if err := t.Key.Parse(k, key); err != nil {
+		return err
+	}
+	m := t.Value(p)
+	before := m.Len()
+	if m.SetMapIndex(t.Key.Value(k), t.Elem.Value(elem)); m.Len() == before {
+		return fmt.Errorf("the key %.40q appears twice", key)
+	}
+	return nil
+}
+
+// Entry is a key of a Map, as text, and the address of a copy of its value.
+type Entry struct {
+	Key   string
+	Value unsafe.Pointer
+}
+
+// Entries lists the Map at p by key, so that equal maps are written alike.
+func (t *Type) Entries(p unsafe.Pointer) ([]Entry, error) {
+	m := t.Value(p)
+	entries := make([]Entry, 0, m.Len())
+	values := reflect.MakeSlice(reflect.SliceOf(t.Elem.Go), m.Len(), m.Len()).UnsafePointer()
+	key := t.Key.New()
+	var keys []byte
+	for iter := m.MapRange(); iter.Next(); {
+		value, from := t.Elem.At(values, len(entries)), len(keys)
+		t.Key.Value(key).SetIterKey(iter)
+		t.Elem.Value(value).SetIterValue(iter)
+		var err error
+		if keys, err = t.Key.Format(keys, key); err != nil {
+			return nil, err
+		}
+		entries = append(entries, Entry{Freeze(keys[from:]), value})
+	}
+	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Key, b.Key) })
+	return entries, nil
+}

@@ -1,0 +1,108 @@
+package format
+
+import (
+	"io"
+	"strings"
+
+	"github.com/sluice/sluice/internal/jsonl"
+	"github.com/sluice/sluice/internal/lines"
+	"github.com/sluice/sluice/internal/record"
+	"github.com/sluice/sluice/mapreduce"
+)
+
+// JSONLines reads and writes one JSON value a line. Fields are named by their json
+// tag, or else as in Go, and are found in any letter case, with or without
+// underscores. Other keys and blank lines are passed over.
+//
+// Unlike encoding/json, it never makes up a zero: a value that is null or missing
+// needs a field that can be nil or is tagged omitempty, and otherwise makes a bad
+// record, as does a malformed line, a wrong type or nesting past 100 levels.
+//
+// What it writes, it reads back unchanged, NaN and the infinities included. A
+// string that is not UTF-8 is an error.
+func JSONLines[T any]() Format[T] {
+	codec, err := jsonl.For[T]()
+	return jsonLines[T]{codec, check("JSONLines", err)}
+}
+
+type jsonLines[T any] struct {
+	codec jsonl.Codec[T]
+	checked
+}
+
+func (jsonLines[T]) Splitting() mapreduce.Splitting { return mapreduce.ByLine }
+
+func (f jsonLines[T]) Open(s mapreduce.Split) (mapreduce.Reader[T], error) {
+	if f.err != nil {
+		return nil, f.err
+	}
+	r, err := lines.Open(s)
+	if err != nil {
+		return nil, err
+	}
+	return &jsonReader[T]{r, f.codec.NewDecoder()}, nil
+}
+
+type jsonReader[T any] struct {
+	*lines.Reader
+	decoder *jsonl.Decoder[T]
+}
+
+func (r *jsonReader[T]) Read(rec *T) error {
+	for {
+		var line string
+		if err := r.Reader.Read(&line); err != nil {
+			return err
+		}
+		if line == "" || line[0] != '{' {
+			// Files that were joined end to end have a BOM on later lines too.
+			if line = strings.TrimPrefix(line, lines.BOM); strings.Trim(line, " \t") == "" {
+				continue
+			}
+		}
+		return record.Bad(r.decoder.Decode(line, rec))
+	}
+}
+
+func (f jsonLines[T]) Create(w io.Writer) (mapreduce.Writer[T], error) {
+	if f.err != nil {
+		return nil, f.err
+	}
+	encoder, err := f.codec.NewEncoder()
+	if err != nil {
+		return nil, err
+	}
+	return &jsonWriter[T]{w: w, encoder: encoder}, nil
+}
+
+type jsonWriter[T any] struct {
+	w       io.Writer
+	encoder *jsonl.Encoder[T]
+	buf     []byte
+	err     error // of w
+}
+
+func (w *jsonWriter[T]) Write(rec *T) error {
+	const flushAt = 64 << 10
+	buf, err := w.encoder.Append(w.buf, rec)
+	if err != nil {
+		return err
+	}
+	if len(buf)-len(w.buf) >= record.MaxSize {
+		return record.ErrTooLarge
+	}
+	if w.buf = append(buf, '\n'); len(w.buf) >= flushAt {
+		return w.flush()
+	}
+	return nil
+}
+
+func (w *jsonWriter[T]) flush() error {
+	if w.err == nil && len(w.buf) > 0 {
+		_, w.err = w.w.Write(w.buf)
+	}
+	w.buf = w.buf[:0]
+	return w.err
+}
+
+func (w *jsonWriter[T]) Close() error { return w.flush() }
