@@ -18,7 +18,7 @@ type entry struct {
 	note   *note                    // nil for most
 	owner  *Container
 	prev   *entry
-	pc     uintptr // of the binding call
+	site   site
 }
 
 // A note holds what few entries have.
@@ -46,7 +46,7 @@ type recipe struct {
 //
 //go:noinline
 func Bind[T any](c *Container, v T) {
-	c.addValue(newValue(v), callerPC())
+	c.addValue(newValue(v), callSite())
 }
 
 // BindName binds v to a name, which matches in any letter case. The binding is
@@ -58,7 +58,7 @@ func BindName[T any](c *Container, name string, v T) {
 	if e.typ == anyType {
 		e.unwrap()
 	}
-	c.addValue(e.named(name), callerPC())
+	c.addValue(e.named(name), callSite())
 }
 
 // Provide binds a constructor to the type of its result. A constructor is a
@@ -70,14 +70,14 @@ func BindName[T any](c *Container, name string, v T) {
 //
 //go:noinline
 func Provide(c *Container, constructor any) {
-	c.add(newConstructor(constructor, callerPC()))
+	c.add(newConstructor(constructor, callSite()))
 }
 
 // ProvideName is like [Provide], but binds the result to a name.
 //
 //go:noinline
 func ProvideName(c *Container, name string, constructor any) {
-	c.add(newConstructor(constructor, callerPC()).named(name))
+	c.add(newConstructor(constructor, callSite()).named(name))
 }
 
 // ProvideEach binds the type T to one value per name: the name in a field's tag,
@@ -87,7 +87,7 @@ func ProvideName(c *Container, name string, constructor any) {
 //
 //go:noinline
 func ProvideEach[T any](c *Container, f func(name string) T) {
-	e := &entry{typ: reflect.TypeFor[T](), pc: callerPC()}
+	e := &entry{typ: reflect.TypeFor[T](), site: callSite()}
 	e.recipe = &recipe{fills: taggedShape(e.typ), each: func(name string) addr { return addr(new(f(name))) }}
 	if f == nil {
 		e.annotate().mistake = "the function is nil"
@@ -118,8 +118,8 @@ func (e *entry) unwrap() {
 	e.value = newVariable(e.typ, reflect.ValueOf(v))
 }
 
-func newConstructor(constructor any, pc uintptr) *entry {
-	e := &entry{pc: pc}
+func newConstructor(constructor any, at site) *entry {
+	e := &entry{site: at}
 	fn := reflect.ValueOf(constructor)
 	if fn.Kind() != reflect.Func {
 		e.annotate().mistake = fmt.Sprintf("%s, not %T; to bind a value, use Bind or BindName", wantConstructor, constructor)
@@ -149,8 +149,8 @@ func (e *entry) named(name string) *entry {
 	return e
 }
 
-func (c *Container) addValue(e *entry, pc uintptr) {
-	e.pc = pc
+func (c *Container) addValue(e *entry, at site) {
+	e.site = at
 	if p := e.pointer(); p.IsValid() {
 		if s := taggedShape(p.Type()); s != nil {
 			e.recipe = &recipe{fills: s, object: &object{ptr: p}}

@@ -32,7 +32,7 @@ func (e *entry) binding() Binding {
 	if e.note != nil && e.note.adopted.ref != nil {
 		return e.note.adopted
 	}
-	return Binding{Name: e.name, Type: e.typ, Origin: originOf(e.pc), ref: e}
+	return Binding{Name: e.name, Type: e.typ, Origin: e.site.String(), ref: e}
 }
 
 // Adopt binds in c what b binds, keeping b's origin and any mistake of its call.
@@ -43,7 +43,7 @@ func (e *entry) binding() Binding {
 func (c *Container) Adopt(b Binding) {
 	from := b.ref
 	if from == nil {
-		c.add(&entry{pc: callerPC(), note: &note{mistake: "Adopt needs a Binding from Bindings or Explain"}})
+		c.add(&entry{site: callSite(), note: &note{mistake: "Adopt needs a Binding from Bindings or Explain"}})
 		return
 	}
 	b.Name, b.Type = from.name, from.typ

@@ -8,9 +8,9 @@ import (
 	"sync/atomic"
 )
 
-// An instance is a value built for one container. No lock is held while waiting
-// for another instance, so builds that meet cannot deadlock, and a constructor
-// may use the container.
+// An instance is a value built for one container. What it needs is built before
+// its own turn is taken, so builds that meet cannot deadlock, and no container is
+// locked while a constructor runs.
 type instance struct {
 	made, filled sync.Once
 	ready        atomic.Bool // it is filled, and so is all that it reaches
@@ -46,8 +46,8 @@ func (c *Container) instance(e *entry, name string) *instance {
 // An object is a bound pointer to a struct with tagged fields.
 type object struct {
 	ptr      reflect.Value
-	pristine addr // a copy from before the struct was filled, and so before it was in use
 	mu       sync.Mutex
+	pristine addr // a copy from before the struct was filled, and so before it was in use
 }
 
 // take returns the struct itself to the first who may have it, and else a copy.
@@ -69,17 +69,17 @@ func (o *object) take(s *shape, mayHave bool) addr {
 // whatever does not depend on it, so that all failures are reported.
 func (r *resolver) build() {
 	for _, group := range r.groups {
-		ok := !slices.ContainsFunc(group, (*node).blocked) && r.construct(group)
-		for _, n := range group {
-			n.failed = !ok
-			if ok {
-				n.inst.filled.Do(n.fill)
+		if slices.ContainsFunc(group, (*node).blocked) || !r.construct(group) {
+			for _, n := range group {
+				n.failed = true
 			}
+			continue
 		}
 		for _, n := range group {
-			if ok {
-				n.inst.ready.Store(true)
-			}
+			n.inst.filled.Do(n.fill)
+		}
+		for _, n := range group {
+			n.inst.ready.Store(true)
 		}
 	}
 }

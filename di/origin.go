@@ -2,26 +2,33 @@ package di
 
 import (
 	"path"
+	"reflect"
 	"runtime"
 	"strconv"
+	"strings"
 	"sync"
 )
 
-// callerPC returns where the function that calls it was called from.
-func callerPC() uintptr {
-	var pc [1]uintptr
-	runtime.Callers(3, pc[:])
-	return pc[0]
-}
+// A site is where a binding call was made: the address that it returns to, and
+// the next one up, in case the first is in a wrapper that the compiler made.
+type site struct{ caller, outer uintptr }
 
-var origins sync.Map // from a callerPC to its file:line
+var (
+	origins    sync.Map // from a site to its file:line
+	ownPackage = reflect.TypeFor[site]().PkgPath() + "."
+)
 
-func originOf(pc uintptr) string {
-	origin, ok := origins.Load(pc)
+// String returns the site's file:line, which is too slow to work out while binding.
+func (s site) String() string {
+	origin, ok := origins.Load(s)
 	if !ok {
-		frame, _ := runtime.CallersFrames([]uintptr{pc}).Next()
+		frames := runtime.CallersFrames([]uintptr{s.caller, s.outer})
+		frame, more := frames.Next()
+		for more && strings.HasPrefix(frame.Function, ownPackage) {
+			frame, more = frames.Next()
+		}
 		origin = path.Base(frame.File) + ":" + strconv.Itoa(frame.Line)
-		origins.Store(pc, origin)
+		origins.Store(s, origin)
 	}
 	return origin.(string)
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// faults is one error that lists many.
+// faults gathers what is wrong.
 type faults []error
 
 // err returns the faults, each once, or nil if there are none.
@@ -18,18 +18,18 @@ func (fs faults) err() error {
 		return nil
 	}
 	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Clone(fs), func(err error) bool {
-		text := err.Error()
-		again := seen[text]
-		seen[text] = true
-		return again
-	}).list()
+	list := new(faultList)
+	for _, err := range fs {
+		if text := err.Error(); !seen[text] {
+			seen[text] = true
+			list.all = append(list.all, err)
+		}
+	}
+	return list
 }
 
-// A faultList is behind a pointer so that errors can be compared with ==.
-type faultList struct{ all faults }
-
-func (fs faults) list() error { return &faultList{fs} }
+// A faultList is one error that lists many.
+type faultList struct{ all []error }
 
 func (l *faultList) Unwrap() []error { return l.all }
 

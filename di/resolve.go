@@ -82,7 +82,12 @@ func (r *resolver) link(from *node, f *field) edge {
 		view = from.view
 	}
 	e := r.match(view, from, f)
-	if e == nil || e.faulty() {
+	if e == nil {
+		return edge{field: f}
+	}
+	if e.faulty() {
+		// Reported already, unless it was bound a moment ago by another goroutine.
+		r.faults = append(r.faults, mistakeFault(e))
 		return edge{field: f}
 	}
 	if e.recipe == nil || e.blank() {
