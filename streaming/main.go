@@ -78,6 +78,7 @@ func forJobs(leaf func(*task.Job) *cli.Command) func(Program) []*cli.Command {
 func verbs() []verb {
 	return []verb{
 		{"run", "run on this machine", forJobs(runCommand)},
+		{"explain", "check the wiring, and show which binding fills which field", forJobs(explainCommand)},
 	}
 }
 

@@ -92,7 +92,7 @@ type feeder[I, K, V any] struct {
 func (m *Mapping[I, K, V]) run(r *run, t MapTask) error {
 	f := &feeder[I, K, V]{run: r, MapTask: t}
 	out := t.Out.(Emitter[K, V]).Emit()
-	err := protect(func() (err error) {
+	err := Protect(func() (err error) {
 		if f.reader, _ = t.In.(Reader[I]); f.reader == nil {
 			f.reader, err = m.input.Open(t.In)
 		}
@@ -105,11 +105,11 @@ func (m *Mapping[I, K, V]) run(r *run, t MapTask) error {
 		return err
 	}
 	// An empty split runs no user code, so the first record comes before Setup.
-	if err := protect(f.first); err != nil {
+	if err := Protect(f.first); err != nil {
 		return f.blame(err)
 	}
 	return work(r, m.prototype, out, func(worker mapper[I, K, V]) error {
-		return f.blame(protect(func() error { return f.feed(worker, out) }))
+		return f.blame(Protect(func() error { return f.feed(worker, out) }))
 	})
 }
 

@@ -56,7 +56,7 @@ type countingSink interface {
 // Output runs body, which runs tasks of the last phase, with a sink for them.
 func (p *Process) Output(d Dest, body func(Sink) error) error {
 	var sink countingSink
-	err := protect(func() (err error) {
+	err := Protect(func() (err error) {
 		sink, err = p.Job.End.open(p.Job, d)
 		return err
 	})
@@ -67,11 +67,11 @@ func (p *Process) Output(d Dest, body func(Sink) error) error {
 		if a, ok := sink.(interface{ abandon() }); ok {
 			a.abandon()
 		}
-		_ = protect(sink.Close) // only to release files: the task's error is the cause
+		_ = Protect(sink.Close) // only to release files: the task's error is the cause
 		return err
 	}
 	p.Count(OutputRecords, sink.count())
-	return p.secrets.hideError(protect(sink.Close))
+	return p.secrets.hideError(Protect(sink.Close))
 }
 
 // Writer has the methods of mapreduce.Writer.
@@ -102,7 +102,7 @@ func (e *Ending[K, V]) HasFolders() bool { return e.Folder != nil }
 // HasTab implements [End].
 func (e *Ending[K, V]) HasTab() (has bool) {
 	text, err := codec.NewText[Pair[K, V]]()
-	return err == nil && protect(func() error {
+	return err == nil && Protect(func() error {
 		has = bytes.ContainsRune(text.Append(nil, new(Pair[K, V])), '\t')
 		return nil
 	}) == nil && has
@@ -206,4 +206,3 @@ func (s *formatSink[K, V]) Emit() func(K, V) {
 
 func (s *formatSink[K, V]) count() int64 { return s.records }
 func (s *formatSink[K, V]) Close() error { return cmp.Or(s.err, s.writer.Close(), s.file.Close()) }
-

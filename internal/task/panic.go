@@ -12,8 +12,8 @@ import (
 // abort carries an error out of emit or a range loop, which cannot return one.
 type abort struct{ err error }
 
-// protect turns a panic in f into an error.
-func protect(f func() error) (err error) {
+// Protect turns a panic in f into an error.
+func Protect(f func() error) (err error) {
 	defer func() {
 		switch v := recover().(type) {
 		case nil:
@@ -39,7 +39,7 @@ func stack() string {
 	for more := true; more; {
 		var f runtime.Frame
 		f, more = frames.Next()
-		if f.Function == self+"task.protect" {
+		if f.Function == self+"task.Protect" {
 			break
 		}
 		ours := strings.HasPrefix(f.Function, self+"task.") && text.Len() > 0

@@ -36,7 +36,7 @@ func (w *Wiring) Start(ctx context.Context) (*Process, error) {
 	p := &Process{Wiring: w, ctx: ctx, running: map[*run]struct{}{}}
 	stop := context.AfterFunc(ctx, p.Poke)
 	p.release = func() { stop(); unlock() }
-	err = protect(func() error {
+	err = Protect(func() error {
 		p.container = w.shared(ctx, &p.user, false, false)
 		return p.container.Inject(w.Job.Statics...)
 	})
@@ -52,7 +52,7 @@ func (p *Process) Close() error {
 	if p.container == nil {
 		return nil
 	}
-	return p.secrets.hideError(protect(p.container.Close))
+	return p.secrets.hideError(Protect(p.container.Close))
 }
 
 // Poke asks each running task to publish its counters after its current record.
@@ -112,7 +112,7 @@ func (p *Process) task(facts Facts, tally string, body func(*run) error) error {
 		err = body(r)
 	}
 	if r.container != nil {
-		err = errors.Join(err, protect(r.container.Close))
+		err = errors.Join(err, Protect(r.container.Close))
 	}
 	r.publish()
 	return p.secrets.hideError(err)
@@ -136,7 +136,7 @@ func (r *run) answer() error {
 func work[W, K, V any](r *run, p prototype, emit func(K, V), feed func(W) error) error {
 	worker := p.clone()
 	step := func(name string, f func() error) error {
-		if err := protect(f); err != nil {
+		if err := Protect(f); err != nil {
 			return fmt.Errorf("%s %s: %w", name, p.typeName(), err)
 		}
 		return nil

@@ -67,7 +67,7 @@ func (p reducing[K, V, K2, V2]) run(r *run, t ReduceTask) error {
 	groups, emit := t.In.(Grouper[K, V]), t.Out.(Emitter[K2, V2]).Emit()
 	var key K
 	var more, fresh, misused bool
-	if err := protect(func() error { more = groups.Next(&key); return t.In.Err() }); !more || err != nil {
+	if err := Protect(func() error { more = groups.Next(&key); return t.In.Err() }); !more || err != nil {
 		return err
 	}
 	values := func(yield func(V) bool) {
@@ -98,7 +98,7 @@ func (p reducing[K, V, K2, V2]) run(r *run, t ReduceTask) error {
 		return nil
 	}
 	return work(r, p.prototype, emit, func(worker reducer[K, V, K2, V2]) error {
-		err := protect(func() error { return feed(worker) })
+		err := Protect(func() error { return feed(worker) })
 		// Values that ended early are the cause of whatever the reducer made of them.
 		if cause := t.In.Err(); cause != nil || err == nil {
 			return cause

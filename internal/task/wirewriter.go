@@ -60,7 +60,7 @@ func (w *wireWriter[K, V]) write(key *K, value *V) {
 
 func (w *wireWriter[K, V]) Close() error {
 	if w.folder != nil {
-		if err := protect(w.folder.Close); err != nil {
+		if err := Protect(w.folder.Close); err != nil {
 			return err
 		}
 	}

@@ -23,7 +23,8 @@ type Config struct {
 	// Only is the one phase that this process runs, if it runs only one: what
 	// the other needs is then not asked for.
 	Only string
-	// Override binds what replaces, or adds to, the job's own bindings.
+	// Override binds what replaces, or adds to, the job's own bindings. A later
+	// one wins.
 	Override []func(*di.Container)
 }
 
@@ -63,7 +64,12 @@ const (
 // Explain checks the job and constructs nothing. The error lists every fault;
 // the Wiring is returned all the same, but must not then be started.
 func (j *Job) Explain(config Config) (*Wiring, error) {
-	w := &Wiring{Job: j, config: config, overrides: bindingsOf(config.Override...)}
+	w := &Wiring{Job: j, config: config}
+	for _, wire := range config.Override {
+		for _, b := range bindingsOf(wire) {
+			w.overrides = append(slices.DeleteFunc(w.overrides, b.Shadows), b)
+		}
+	}
 	w.secrets = newSecrets(j.Params, config.Params)
 	w.logger = w.secrets.logger(cmp.Or(config.Logger, slog.Default()))
 	for _, p := range j.Params {
@@ -75,7 +81,7 @@ func (j *Job) Explain(config Config) (*Wiring, error) {
 	var usage error
 	w.values, usage = j.values(config.Params)
 	faults := j.faults()
-	faults = append(faults, protect(func() error { return w.explain() }))
+	faults = append(faults, Protect(func() error { return w.explain() }))
 	if err := errors.Join(faults...); err != nil {
 		return w, fmt.Errorf("job %s is wired wrongly:\n  %w", j.Name, indented{err})
 	}
@@ -209,6 +215,26 @@ func (w *Wiring) neverFilled() error {
 				n.Field, phase, n.Type, n.Binding.Origin))
 		}
 	})
+	return errors.Join(faults...)
+}
+
+// Unspent reports the overrides, parameters and side files of a test that
+// change nothing.
+func (w *Wiring) Unspent() error {
+	var faults []error
+	for _, b := range w.UnusedOverrides {
+		faults = append(faults, fmt.Errorf("no field uses the override %s: bind the name or the exact type that the job injects", b))
+	}
+	for _, b := range w.Unused {
+		if _, set := w.config.Params[b.Name]; set || w.config.Files[b.Name] != nil {
+			faults = append(faults, fmt.Errorf("%s is set, but no field uses it", b.Name))
+		}
+	}
+	for name := range w.config.Files {
+		if !slices.ContainsFunc(w.Job.Files, func(f SideFile) bool { return f.Name == name }) {
+			faults = append(faults, fmt.Errorf("job %s has no side file %q", w.Job.Name, name))
+		}
+	}
 	return errors.Join(faults...)
 }
 

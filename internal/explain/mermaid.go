@@ -1,0 +1,66 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/sluice/sluice/di"
+	"github.com/sluice/sluice/internal/task"
+)
+
+// Label quotes lines of text for Mermaid, so that none of it is read as markup.
+func Label(lines ...string) string {
+	var b strings.Builder
+	for i, line := range lines {
+		if i > 0 {
+			b.WriteString("<br>")
+		}
+		for _, r := range line {
+			if r < ' ' || strings.ContainsRune("\"#&<>`*|\\%$", r) {
+				fmt.Fprintf(&b, "#%d;", r)
+			} else {
+				b.WriteRune(r)
+			}
+		}
+	}
+	return `"` + b.String() + `"`
+}
+
+// Mermaid draws each phase as a graph from its worker to the bindings it needs.
+func Mermaid(w *task.Wiring) string {
+	var b strings.Builder
+	b.WriteString("flowchart LR\n")
+	for i, tree := range w.Trees {
+		g := graph{b: &b, root: fmt.Sprintf("w%d", i), ids: map[string]string{}}
+		fmt.Fprintf(&b, "  subgraph p%d [%s]\n", i, Label(strings.TrimSpace(tree.Phase+" "+tree.Source)))
+		fmt.Fprintf(&b, "    %s([%s])\n", g.root, Label(strings.TrimPrefix(heading(tree), tree.Phase+": ")))
+		g.edges(g.root, tree.Nodes)
+		b.WriteString("  end\n")
+	}
+	for i, binding := range w.Unused {
+		fmt.Fprintf(&b, "  u%d[%s]\n", i, Label(what(binding), binding.Origin, "unused"))
+	}
+	return b.String()
+}
+
+type graph struct {
+	b    *strings.Builder
+	root string
+	ids  map[string]string // by label
+}
+
+func (g graph) edges(from string, nodes []di.Node) {
+	for _, n := range nodes {
+		label := Label(n.Type.String(), filler(n))
+		id, drawn := g.ids[label]
+		if !drawn {
+			id = fmt.Sprintf("%sb%d", g.root, len(g.ids))
+			g.ids[label] = id
+			fmt.Fprintf(g.b, "    %s[%s]\n", id, label)
+		}
+		fmt.Fprintf(g.b, "    %s -->|%s| %s\n", from, Label(n.Field), id)
+		if !drawn {
+			g.edges(id, n.Needs)
+		}
+	}
+}

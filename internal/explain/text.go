@@ -1,0 +1,90 @@
+// Package explain draws a job's wiring.
+package explain
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/di"
+	"github.com/sluice/sluice/internal/task"
+)
+
+// Text draws each phase as a tree of fields and the bindings that fill them.
+func Text(w *task.Wiring) string {
+	var b strings.Builder
+	j := w.Job
+	fmt.Fprintf(&b, "job %s\n", j.Name)
+	for _, tree := range w.Trees {
+		fmt.Fprintf(&b, "\n%s\n", heading(tree))
+		branches(&b, tree.Nodes, "")
+	}
+	var params, files, settings, unused []string
+	for _, p := range j.Params {
+		if p.Secret {
+			params = append(params, fmt.Sprintf("-%s or $%s (secret): %s", p.Flag(), p.Env(), p.Doc))
+		} else {
+			params = append(params, fmt.Sprintf("-%s %T (default %q): %s", p.Flag(), p.Default, task.ParamText(p.Default), p.Doc))
+		}
+	}
+	for _, f := range j.Files {
+		files = append(files, fmt.Sprintf("-%s: %s", task.Flag(f.Name), f.Doc))
+	}
+	for _, key := range slices.Sorted(maps.Keys(j.Settings)) {
+		settings = append(settings, key+"="+j.Settings[key])
+	}
+	for _, binding := range w.Unused {
+		unused = append(unused, fmt.Sprintf("%s (%s)", what(binding), binding.Origin))
+	}
+	section(&b, "parameters", params)
+	section(&b, "side files", files)
+	section(&b, "settings", settings)
+	section(&b, "bindings that no field uses", unused)
+	return b.String()
+}
+
+func section(b *strings.Builder, title string, lines []string) {
+	if len(lines) > 0 {
+		fmt.Fprintf(b, "\n%s\n  %s\n", title, strings.Join(lines, "\n  "))
+	}
+}
+
+func heading(t task.Tree) string {
+	title := strings.TrimSpace(t.Phase + " " + t.Source)
+	if t.Worker == "" {
+		return title
+	}
+	return title + ": " + t.Worker
+}
+
+func branches(b *strings.Builder, nodes []di.Node, indent string) {
+	for i, n := range nodes {
+		fork, trunk := "├── ", "│   "
+		if i == len(nodes)-1 {
+			fork, trunk = "└── ", "    "
+		}
+		fmt.Fprintf(b, "%s%s%s %s ← %s\n", indent, fork, n.Field, n.Type, filler(n))
+		branches(b, n.Needs, indent+trunk)
+	}
+}
+
+// what names a binding as it is looked up.
+func what(b di.Binding) string {
+	if b.Name != "" {
+		return fmt.Sprintf("%q", b.Name)
+	}
+	return fmt.Sprint(b.Type)
+}
+
+func filler(n di.Node) string {
+	switch {
+	case n.Binding == di.Binding{}:
+		return "nothing"
+	case n.Blank:
+		return "left zero: bound for the other phase, " + n.Binding.Origin
+	case n.Binding.Name == "" && n.Binding.Type == n.Type:
+		return n.Binding.Origin
+	}
+	return what(n.Binding) + ", " + n.Binding.Origin
+}
