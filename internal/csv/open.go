@@ -53,7 +53,7 @@ func (t *Table) open(s lines.Split, near, span int64) (*Reader, error) {
 		return nil, fmt.Errorf("looking for the first row after byte %d: %w", start, err)
 	}
 	r.reuse = !slices.ContainsFunc(t.fields, func(f field) bool { return f.typ.Kind == cell.String })
-	r.setSafe()
+	r.openFastPath()
 	return r, nil
 }
 

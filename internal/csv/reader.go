@@ -15,12 +15,14 @@ var errStray = errors.New(`text follows the closing quote; a quote inside quotes
 
 // Reader yields the rows of one split.
 type Reader struct {
-	text string // the current block
-	from int    // where the last row starts
-	pos  int    // where the next row starts
-	safe int    // the fast path may take rows that start before this
-	line int64  // the lines before pos
-	ops  []op
+	text   string // the current block
+	from   int    // where the last row starts
+	pos    int    // where the next row starts
+	safe   int    // the fast path may take rows that start before this
+	line   int64  // the lines before pos
+	breaks int64  // in the quotes of the row that the fast path is in
+	marks  marks
+	ops    []op
 	layout
 
 	blocks    *lines.Blocks
@@ -34,45 +36,6 @@ type Reader struct {
 	unquoted  strings.Builder // holds the cells that had doubled quotes
 }
 
-// Read sets the fields of the struct at rec from the next row, or returns io.EOF.
-func (r *Reader) Read(rec unsafe.Pointer) error {
-	if r.pos < r.safe {
-		i, p := scan(r.ops, 0, r.text[:r.safe], r.pos, rec)
-		if i < len(r.ops) {
-			p = r.resume(i, p, rec)
-		}
-		if p > 0 {
-			r.from, r.pos = r.pos, p
-			r.line++
-			return nil
-		}
-	}
-	return r.readSlowly(rec)
-}
-
-// resume finishes a row of which scan could not take the ith cell, at p. It returns
-// where the next row starts, or 0 if this one needs readSlowly.
-func (r *Reader) resume(i, p int, rec unsafe.Pointer) int {
-	text, breaks := r.text[:r.safe], int64(0)
-	for t := (token{}); i < len(r.ops); i, p = scan(r.ops, i+1, text, p, rec) {
-		p = r.next(text, p, &t)
-		if t.open || t.stray || t.last != (i == len(r.ops)-1) || i == 0 && t.text == "" || r.store(i, &t, rec) != nil {
-			return 0
-		}
-		if t.quoted {
-			breaks += countBreaks(t.text)
-		}
-		if t.last {
-			p = afterBreak(r.text, p)
-		}
-	}
-	if int64(p-r.pos) > r.span {
-		return 0
-	}
-	r.line += breaks
-	return p
-}
-
 // readSlowly is the whole of the reader; the fast path only gets there sooner.
 func (r *Reader) readSlowly(rec unsafe.Pointer) error {
 	row, err := r.nextRow()
@@ -80,7 +43,11 @@ func (r *Reader) readSlowly(rec unsafe.Pointer) error {
 		return err
 	}
 	if row.width != len(r.columns) {
-		return record.Bad(fmt.Errorf("the row has %d cells, not %d, when split at %q", row.width, len(r.columns), r.sep))
+		cells := "cells"
+		if row.width == 1 {
+			cells = "cell"
+		}
+		return record.Bad(fmt.Errorf("the row has %d %s, not %d, when split at %q", row.width, cells, len(r.columns), r.sep))
 	}
 	for i := range r.cells {
 		t := &r.cells[i]
@@ -119,6 +86,7 @@ func (r *Reader) nextRow() (row shape, err error) {
 			err = record.ErrTooLarge
 		case !whole:
 			if err = r.extend(); err == nil {
+				r.openFastPath()
 				continue
 			}
 		case row.open:
@@ -147,20 +115,21 @@ func (r *Reader) extend() (err error) {
 	}
 	r.base += int64(r.pos)
 	r.text, err = r.blocks.Extend(rest)
-	r.pos, r.from = 0, 0
-	r.setSafe()
+	r.pos, r.from, r.safe = 0, 0, 0
 	if r.ended = lines.AtEnd(err); r.ended {
 		return nil
 	}
 	return err
 }
 
-// setSafe puts r.safe after a whole line break, with room behind it for the fast
-// path to read past the end of a cell.
-func (r *Reader) setSafe() {
-	n := max(0, min(int64(len(r.text)-overread), r.end-r.base+1))
-	if r.safe = strings.LastIndexAny(r.text[:n], "\r\n") + 1; r.safe > 0 {
+// openFastPath sets r.safe as far on as the fast path may go. That is too short a
+// way for any row to break a limit.
+func (r *Reader) openFastPath() {
+	marked := min(int64(len(r.text)-overread), r.span) &^ 63
+	r.safe = strings.LastIndexAny(r.text[:max(0, min(marked-1, r.end-r.base+1))], "\r\n") + 1
+	if r.safe > 0 {
 		r.safe = afterBreak(r.text, r.safe-1)
+		r.marks.set(r.text[:(r.safe+63)&^63], r.sep[0])
 	}
 }
 
