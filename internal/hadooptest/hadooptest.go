@@ -28,7 +28,8 @@ type Hadoop struct {
 	WebHDFS         string // for webhdfs://
 	ResourceManager string // for http://.../ws/v1/cluster
 
-	env []string
+	env     []string
+	cluster *devhadoop.Cluster
 }
 
 var (
