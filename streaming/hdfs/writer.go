@@ -1,0 +1,150 @@
+package hdfs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"sync"
+	"time"
+
+	gohdfs "github.com/colinmarc/hdfs/v2"
+)
+
+// Create makes a new file and any missing folders above it. The file is whole
+// once Close returns nil. Otherwise Close removes it, if the NameNode answers.
+// The error for a file that would be erasure-coded matches [errors.ErrUnsupported].
+func (s *Storage) Create(ctx context.Context, name string) (io.WriteCloser, error) {
+	svc, file, err := s.locate(name)
+	w := &writer{ctx: ctx, svc: svc, name: name, path: file}
+	if err == nil {
+		err = w.create()
+	}
+	if err != nil {
+		return nil, pathError("create", name, err)
+	}
+	return w, nil
+}
+
+type writer struct {
+	ctx        context.Context
+	svc        *service
+	name, path string
+
+	file   *gohdfs.FileWriter
+	busy   sync.Mutex // held while file is in use
+	buf    []byte
+	err    error // the first failure: the library would complete the file without what it lost
+	closed bool
+}
+
+func (w *writer) create() (err error) {
+	conf := w.svc.conf
+	create := func(c *gohdfs.Client) (*gohdfs.FileWriter, error) {
+		defaults, err := c.ServerDefaults()
+		if err != nil {
+			return nil, err
+		}
+		return c.CreateFile(w.path, cmp.Or(int(conf.replication), defaults.Replication),
+			cmp.Or(conf.blockSize, defaults.BlockSize), 0o666&^conf.umask)
+	}
+	w.file, err = call(w.ctx, w.svc, unsent, create)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = w.svc.mkdirAll(w.ctx, path.Dir(w.path)); err == nil {
+			w.file, err = call(w.ctx, w.svc, unsent, create)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	// A file takes its folder's coding, and the library would write plain blocks.
+	info, err := query(w.ctx, w.svc, func(c *gohdfs.Client) (fs.FileInfo, error) { return c.Stat(w.path) })
+	if err == nil && erasureCoded(info) {
+		err = errErasureCoded
+	}
+	if err != nil {
+		w.discard()
+	}
+	return err
+}
+
+func (w *writer) Write(p []byte) (n int, err error) {
+	if w.closed {
+		return 0, pathError("write", w.name, fs.ErrClosed)
+	}
+	for n < len(p) && w.err == nil {
+		more := min(len(p)-n, chunkSize-len(w.buf))
+		w.buf = append(w.buf, p[n:n+more]...)
+		if len(w.buf) == chunkSize {
+			w.flush()
+		}
+		if w.err == nil {
+			n += more
+		}
+	}
+	return n, pathError("write", w.name, w.err)
+}
+
+func (w *writer) flush() {
+	if buf := w.buf; w.err == nil && len(buf) > 0 {
+		w.err = w.use(func() error {
+			_, err := w.file.Write(buf)
+			return err
+		})
+		w.buf = buf[:0]
+	}
+}
+
+func (w *writer) use(f func() error) error {
+	_, err := await(w.ctx, func() (struct{}, error) {
+		w.busy.Lock()
+		defer w.busy.Unlock()
+		return struct{}{}, f()
+	})
+	return err
+}
+
+// Close completes the file. Closing again gives the same result.
+func (w *writer) Close() error {
+	if !w.closed {
+		w.closed = true
+		if w.flush(); w.err == nil {
+			w.err = w.complete()
+		}
+		if w.err != nil {
+			w.discard()
+		}
+	}
+	return pathError("close", w.name, w.err)
+}
+
+// complete waits until the NameNode has heard of the last block from a DataNode.
+// Until then, the file's length is not final.
+func (w *writer) complete() error {
+	start := time.Now()
+	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
+		err := w.use(w.file.Close)
+		if !gohdfs.IsErrReplicating(err) {
+			return err
+		}
+		if time.Since(start) > w.svc.timeout {
+			return fmt.Errorf("no DataNode reported the last block to the NameNode in %v", w.svc.timeout)
+		}
+		sleep(w.ctx, pause)
+	}
+}
+
+// discard drops the unfinished file, whose lease the client would renew for ever.
+func (w *writer) discard() {
+	go func() { // an abandoned write may hold the file until its socket times out
+		w.busy.Lock()
+		defer w.busy.Unlock()
+		_ = w.file.Abandon()
+	}()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(w.ctx), grace)
+	defer cancel()
+	_ = change(ctx, w.svc, func(c *gohdfs.Client) error { return c.Remove(w.path) })
+}
