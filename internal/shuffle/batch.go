@@ -7,21 +7,6 @@ import (
 	"github.com/sluice/sluice/internal/shuffle/radix"
 )
 
-// layout is what the reduce side needs to know about stored values.
-type layout struct {
-	size   int // or -1
-	skip   func([]byte) int
-	sorted bool
-}
-
-// length returns the length of the first value of b.
-func (l *layout) length(b []byte) int {
-	if l.size >= 0 {
-		return l.size
-	}
-	return l.skip(b)
-}
-
 // sortCost returns the memory that it takes to hold, sort and deliver values.
 func (l *layout) sortCost(values []byte) int {
 	const item = 2 * 16
@@ -71,6 +56,12 @@ func (b *batch) finish(l *layout) {
 		for _, s := range b.spans {
 			b.sort(l, b.values.S[start:s.valueEnd])
 			start = s.valueEnd
+		}
+	}
+	if l.valueForm == isWord {
+		words := mem.View[uint64](b.values.S)
+		for i := range words {
+			words[i] = binary.BigEndian.Uint64(b.values.S[8*i:]) ^ l.valueMask
 		}
 	}
 	// Whatever may be cut into strings moves to memory that is never reused.

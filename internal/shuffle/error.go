@@ -19,20 +19,19 @@ func (e *Error) Error() string { return e.Err.Error() }
 func (e *Error) Unwrap() error { return e.Err }
 
 var (
-	errClosed   = errors.New("emit was called after its task had ended")
-	errTooLarge = fmt.Errorf("a key or value is larger than the limit of %d MiB", maxRecord>>20)
+	errClosed      = errors.New("emit was called after its task had ended")
+	errInterrupted = errors.New("records were lost in an earlier panic")
+	errTooLarge    = fmt.Errorf("a key or value is larger than the limit of %d MiB", maxRecord>>20)
 )
 
 // blame returns the error for a panic with value v in the named user function.
 // It must be called by a deferred function, while the stack is still there.
-func blame[K any](function string, keys *codec.Codec[K], packed []byte, v any) error {
-	var key K
-	keys.Unpack(packed, &key)
+func (l *layout) blame(function string, key []byte, v any) error {
 	cause, ok := v.(error)
 	if !ok {
 		cause = fmt.Errorf("%v", v)
 	}
-	return fmt.Errorf("%s panicked on key %.200q: %w\n\n%s", function, fmt.Sprintf("%+v", key), cause, debug.Stack())
+	return fmt.Errorf("%s panicked on key %.200q: %w\n\n%s", function, fmt.Sprintf("%+v", l.describe(key)), cause, debug.Stack())
 }
 
 // catch, when deferred, turns the panic of a failing marshaler into *err.

@@ -25,13 +25,13 @@ const (
 // keys alone, and then moves each value straight to its place.
 //
 // While keys hardly repeat that gains nothing, and records go to the sorter.
-type grouper[K, V any] struct {
-	*Collector[K, V]
+type grouper struct {
+	*outlet
+	groups *table.Table
 	size   int  // of a stored value, or -1
 	direct bool // the table is bypassed
 	misled bool // it was once bypassed in vain
 
-	groups  table.Table[group]
 	ids     mem.Buffer[uint32]
 	lengths mem.Buffer[uint32] // if size is -1
 	log     mem.Buffer[byte]
@@ -41,61 +41,69 @@ type grouper[K, V any] struct {
 	grouped mem.Buffer[byte]
 }
 
+// group is what the table holds for a key.
 type group struct{ id, bytes uint32 }
 
-func (g *grouper[K, V]) absorb(n int) (full bool, err error) {
-	in := &g.intake
-	values := in.pack(n)
+func newGrouper(o *outlet) *grouper {
+	o.queue.table.Init(unsafe.Sizeof(group{}))
+	return &grouper{outlet: o, groups: &o.queue.table, size: o.queue.size}
+}
+
+func (g *grouper) absorb(n int) (full bool, err error) {
+	in := g.queue
+	values := in.stored(n)
 	if g.direct {
 		for i := range n {
 			size := g.size
 			if size < 0 {
 				size = in.ends[i+1] - in.ends[i]
 			}
-			g.sorter.Add(in.batch.Bytes(i), values[:size])
+			g.sorter.Add(g.groups.Key(i), values[:size])
 			values = values[size:]
 		}
 		return g.sorter.Size() > g.budget, nil
 	}
 
 	next := uint32(g.groups.Len())
-	added := g.groups.Find(&in.batch, n)
+	added := g.groups.Find(n)
 	ids := g.ids.Extend(n)
-	for i, p := range g.groups.Found[:n] {
+	size := uint32(max(g.size, 0))
+	for i, found := range g.groups.Found[:n] {
+		p := (*group)(found)
 		if added>>(i&63)&1 != 0 {
 			p.id = next
 			next++
 		}
 		ids[i] = p.id
-		p.bytes += uint32(max(g.size, 0))
+		p.bytes += size
 	}
 	if g.size < 0 {
 		lengths := g.lengths.Extend(n)
-		for i, p := range g.groups.Found[:n] {
+		for i, found := range g.groups.Found[:n] {
 			lengths[i] = uint32(in.ends[i+1] - in.ends[i])
-			p.bytes += lengths[i]
+			(*group)(found).bytes += lengths[i]
 		}
 	}
 	g.log.Append(values)
 
 	// Longer logs are worth their cache misses if keys are many, or runs are.
 	keys := g.groups.Len()
-	ripe := len(g.log.S) >= max(cacheLog*(1+len(g.runs)/64), 2*piece*in.cfg.Partitions) && len(g.ids.S) >= 16*keys
+	ripe := len(g.log.S) >= max(cacheLog*(1+len(g.runs)/64), 2*piece*g.partitions) && len(g.ids.S) >= 16*keys
 	return ripe || g.used() > g.budget || !g.misled && keys >= trialKeys && g.scattered(), nil
 }
 
 // used returns the memory that a flush would need now.
-func (g *grouper[K, V]) used() int {
+func (g *grouper) used() int {
 	return 2*len(g.log.S) + 4*(len(g.ids.S)+len(g.lengths.S)) +
 		g.groups.Size() + g.groups.KeyBytes() + g.groups.Len()*(run.Overhead+12)
 }
 
 // scattered reports whether the logged keys are nearly all distinct.
-func (g *grouper[K, V]) scattered() bool {
+func (g *grouper) scattered() bool {
 	return g.groups.Len() > max(len(g.ids.S)-len(g.ids.S)/8, table.BatchSize)
 }
 
-func (g *grouper[K, V]) flush() error {
+func (g *grouper) flush() error {
 	switch {
 	case g.sorter.Len() > 0:
 		return g.flushDirect()
@@ -105,13 +113,14 @@ func (g *grouper[K, V]) flush() error {
 	// Buffers keep their largest size, and the sum of those could pass the budget
 	// if the records change shape.
 	if g.direct = g.scattered(); g.direct {
+		defer g.groups.Free()
+	}
+	if g.direct || g.used() > g.budget/2 {
 		defer g.free()
-	} else if g.used() > g.budget/2 {
-		defer g.freeBuffers()
 	}
 
 	places := g.places.Resize(g.groups.Len())
-	g.groups.Drain(func(key []byte, p *group) { g.sorter.Add(key, (*[8]byte)(unsafe.Pointer(p))[:]) })
+	g.groups.Drain(func(key []byte, p unsafe.Pointer) { g.sorter.Add(key, (*[8]byte)(p)[:]) })
 	if err := g.sort(); err != nil {
 		return err
 	}
@@ -124,7 +133,8 @@ func (g *grouper[K, V]) flush() error {
 	g.scatter()
 
 	at = 0
-	return g.writeRun(func(partition int, key, p []byte) error {
+	defer g.sorter.Reset()
+	return g.endRun(g.sorter.Each(func(partition int, key, p []byte) error {
 		for end := at + binary.NativeEndian.Uint32(p[4:]); at < end; {
 			// A piece is at least as long as the key that is repeated for it.
 			cut := at
@@ -137,31 +147,37 @@ func (g *grouper[K, V]) flush() error {
 			at = cut
 		}
 		return nil
-	})
+	}))
 }
 
 // scatter moves the logged values to their places, and empties the log.
-func (g *grouper[K, V]) scatter() {
+func (g *grouper) scatter() {
 	log, ids, places := g.log.S, g.ids.S, g.places.S
 	grouped, cuts := g.grouped.Resize(len(log)), g.cuts.Resize(len(log)/piece+1)
 	for i := range cuts {
 		cuts[i] = uint32(i+1) * piece
 	}
+	// Each id becomes its value's place first, so that places can be prefetched.
+	size := uint32(g.size)
+	for i, id := range ids {
+		if g.size < 0 {
+			size = g.lengths.S[i]
+		}
+		ids[i] = places[id]
+		places[id] += size
+	}
 	if g.size == 8 {
 		from, to := mem.View[uint64](log)[:len(ids)], mem.View[uint64](grouped)
-		for i, id := range ids {
-			to[places[id]/8] = from[i]
-			places[id] += 8
+		for i, start := range ids {
+			to[start/8] = from[i]
 		}
 	} else {
-		size := uint32(g.size)
-		for i, id := range ids {
+		for i, start := range ids {
+			mem.Prefetch(&grouped[ids[min(i+24, len(ids)-1)]])
 			if g.size < 0 {
 				size = g.lengths.S[i]
 			}
-			start := places[id]
 			end := start + size
-			places[id] = end
 			log = log[copy(grouped[start:end], log):]
 			if start/piece != end/piece {
 				cuts[start/piece] = end
@@ -173,14 +189,14 @@ func (g *grouper[K, V]) scatter() {
 
 // flushDirect writes the sorter's records, and goes back to the table if their
 // keys did repeat.
-func (g *grouper[K, V]) flushDirect() error {
+func (g *grouper) flushDirect() error {
 	defer g.sorter.Free()
 	if err := g.sort(); err != nil {
 		return err
 	}
 	records, keys := g.sorter.Len(), 0
 	var last []byte
-	err := g.writeRun(func(partition int, key, value []byte) error {
+	err := g.sorter.Each(func(partition int, key, value []byte) error {
 		if !bytes.Equal(key, last) {
 			keys++
 		}
@@ -190,19 +206,14 @@ func (g *grouper[K, V]) flushDirect() error {
 	if keys < records/3 {
 		g.direct, g.misled = false, true
 	}
-	return err
+	return g.endRun(err)
 }
 
-func (g *grouper[K, V]) freeBuffers() {
+func (g *grouper) free() {
 	g.sorter.Free()
 	g.log.Free()
 	g.grouped.Free()
 	for _, b := range []*mem.Buffer[uint32]{&g.ids, &g.lengths, &g.places, &g.cuts} {
 		b.Free()
 	}
-}
-
-func (g *grouper[K, V]) free() {
-	g.groups.Free()
-	g.freeBuffers()
 }

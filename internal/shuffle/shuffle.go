@@ -54,9 +54,9 @@ type Shuffle[K, V any] struct {
 	cfg  Config[K, V]
 	pool *spool.Pool
 
-	mu         sync.Mutex
-	collectors []*Collector[K, V]
-	open       map[*Groups[K, V]]struct{}
+	mu      sync.Mutex
+	outlets []*outlet
+	open    map[*reader]struct{}
 }
 
 // New returns an empty shuffle, whose work fails once ctx is done.
@@ -66,7 +66,7 @@ func New[K, V any](ctx context.Context, cfg Config[K, V]) *Shuffle[K, V] {
 		ctx:  ctx,
 		cfg:  cfg,
 		pool: spool.NewPool(cfg.Memory/2, cfg.TempDir),
-		open: map[*Groups[K, V]]struct{}{},
+		open: map[*reader]struct{}{},
 	}
 }
 
@@ -76,13 +76,14 @@ func (s *Shuffle[K, V]) Spilled() int64 { return s.pool.Spilled() }
 // Close releases all memory and files, including those of collectors and groups
 // that were left open. No goroutine may still be using them.
 func (s *Shuffle[K, V]) Close() (err error) {
-	for g := range s.open {
-		g.Close()
+	for r := range s.open {
+		r.close()
 	}
-	for _, c := range s.collectors {
-		_ = c.intake.end(errClosed)
-		err = errors.Join(err, c.spool.Clear())
+	for _, o := range s.outlets {
+		_ = o.queue.end(errClosed)
+		err = errors.Join(err, o.spool.Clear())
 	}
-	s.collectors = nil
+	s.outlets = nil
+	clear(s.open)
 	return err
 }

@@ -15,7 +15,6 @@ const Overhead = 2*16 + 4
 type Sorter struct {
 	data         mem.Buffer[byte] // for each entry: the value's length, the key, the value
 	items, spare mem.Buffer[radix.Item]
-	touched      byte
 }
 
 // Len returns the number of entries.
@@ -54,21 +53,15 @@ func (s *Sorter) Sort(partition func(key []byte) int) {
 
 // Each passes the entries to visit in their present order, until it fails.
 func (s *Sorter) Each(visit func(partition int, key, value []byte) error) error {
-	data := s.data.S
-	for items := s.items.S; len(items) > 0; {
-		some := items[:min(len(items), 64)]
-		items = items[len(some):]
-		var touched byte
-		for _, it := range some { // so that the cache misses overlap
-			touched += data[it.Off-4] + data[it.Off+it.Len-1]
-		}
-		s.touched = touched
-		for _, it := range some {
-			end := it.Off + it.Len
-			value := data[end : end+binary.LittleEndian.Uint32(data[it.Off-4:])]
-			if err := visit(int(it.Word), data[it.Off:end], value); err != nil {
-				return err
-			}
+	data, items := s.data.S, s.items.S
+	for i, it := range items {
+		ahead := items[min(i+16, len(items)-1)]
+		mem.Prefetch(&data[ahead.Off-4])
+		mem.Prefetch(&data[ahead.Off+ahead.Len-1])
+		end := it.Off + it.Len
+		value := data[end : end+binary.LittleEndian.Uint32(data[it.Off-4:])]
+		if err := visit(int(it.Word), data[it.Off:end], value); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -2,14 +2,17 @@ package table
 
 import (
 	"encoding/binary"
+	"hash/maphash"
 	"math/bits"
 	"unsafe"
+
+	"github.com/sluice/sluice/internal/shuffle/mem"
 )
 
-// Key is a byte string in two words. One of up to 15 bytes is held in them,
-// little-endian, with its length plus one in the last byte. A longer one has
-// the long tag there, and an offset to its bytes below that.
-type Key struct{ lo, hi uint64 }
+// A key is a byte string in two words. One of up to 15 bytes is held in them,
+// little-endian, with its length plus one in the last byte. A longer one has its
+// hash in lo, and in hi the long tag and the offset of its length and bytes.
+type key struct{ lo, hi uint64 }
 
 const (
 	maxShort = 15
@@ -18,73 +21,92 @@ const (
 )
 
 // masks[n] keeps the first n bytes of a key.
-var masks = func() (m [maxShort + 1]Key) {
+var masks = func() (m [maxShort + 1]key) {
 	for n := range m {
-		m[n] = Key{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
+		m[n] = key{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
 	}
 	return m
 }()
 
-// Loadable reports whether Load accepts s: it is short, and the 16 bytes at its
-// start lie in one page, so reading past its end cannot fault.
-func Loadable(s string) bool {
-	return uint(len(s)-1) < maxShort && uintptr(unsafe.Pointer(unsafe.StringData(s)))%page <= page-16
+func (t *Table) hash(k key) uint64 {
+	hi, lo := bits.Mul64(k.lo^t.seed.lo, k.hi^t.seed.hi)
+	return (hi ^ lo) * 0x9E3779B97F4A7C15
 }
 
-// Load returns the key of a Loadable string, with no branch on its length.
+// Put makes a copy of s, which is under 2 GiB, the key at place i of the batch.
 //
 //go:nocheckptr
 //go:norace
-func Load(s string) Key {
-	b, m := (*[16]byte)(unsafe.Pointer(unsafe.StringData(s))), &masks[len(s)&maxShort]
-	return Key{
+func (t *Table) Put(i uint, s string) {
+	// Reading 16 bytes whatever the length takes no branch on it, and cannot
+	// fault as long as they lie in one page.
+	p := unsafe.Pointer(unsafe.StringData(s))
+	if uint(len(s)-1) >= maxShort || uintptr(p)%page > page-16 {
+		t.putAny(i, s)
+		return
+	}
+	b, m := (*[16]byte)(p), &masks[len(s)&maxShort]
+	k := key{
 		binary.LittleEndian.Uint64(b[:]) & m.lo,
 		binary.LittleEndian.Uint64(b[8:])&m.hi | uint64(len(s)+1)<<56,
 	}
+	t.warm(t.enqueue(i, k, t.hash(k)))
 }
 
-// Word returns the key whose bytes are w, big-endian.
-func Word(w uint64) Key { return Key{bits.ReverseBytes64(w), (8 + 1) << 56} }
+// PutWord is Put for the eight bytes of w, big-endian.
+func (t *Table) PutWord(i uint, w uint64) {
+	k := key{bits.ReverseBytes64(w), (8 + 1) << 56}
+	t.warm(t.enqueue(i, k, t.hash(k)))
+}
 
-// bytes returns the string of k, in buf if it is short and otherwise in arena,
-// where it follows its length.
-func (k Key) bytes(buf *[16]byte, arena []byte) []byte {
+func (t *Table) putAny(i uint, s string) {
+	if len(s) <= maxShort {
+		var b [16]byte
+		copy(b[:], s)
+		k := key{binary.LittleEndian.Uint64(b[:]), binary.LittleEndian.Uint64(b[8:]) | uint64(len(s)+1)<<56}
+		t.warm(t.enqueue(i, k, t.hash(k)))
+		return
+	}
+	k := key{maphash.String(t.longSeed, s), long | uint64(len(t.staged))}
+	t.staged = append(binary.LittleEndian.AppendUint32(t.staged, uint32(len(s))), s...)
+	t.warm(t.enqueue(i, k, k.lo))
+}
+
+func (t *Table) enqueue(i uint, k key, hash uint64) uint64 {
+	q := &t.batch[i%BatchSize]
+	q.lo, q.hi, q.hash = k.lo, k.hi, hash
+	return hash
+}
+
+// warm starts to fetch the home of a hash, which the caller's next records give
+// the time to arrive.
+func (t *Table) warm(hash uint64) {
+	if t.far != nil {
+		mem.Prefetch((*byte)(unsafe.Add(t.far, hash>>t.shift*t.stride)))
+	}
+}
+
+// Staged returns how many bytes of long keys the batch holds.
+func (t *Table) Staged() int { return len(t.staged) }
+
+// Key returns the key at place i of the batch, valid until the next call.
+func (t *Table) Key(i int) []byte { return t.batch[i].bytes(&t.buf, t.staged) }
+
+// EndBatch forgets the keys of the batch.
+func (t *Table) EndBatch() { t.staged = t.staged[:0] }
+
+// bytes returns the string of k, in buf if it is short and otherwise in arena.
+func (k key) bytes(buf *[16]byte, arena []byte) []byte {
 	if k.hi >= long {
-		b := arena[k.hi&^long:]
-		return b[4 : 4+binary.LittleEndian.Uint32(b)]
+		return k.record(arena)[4:]
 	}
 	binary.LittleEndian.PutUint64(buf[:], k.lo)
 	binary.LittleEndian.PutUint64(buf[8:], k.hi)
 	return buf[:k.hi>>56-1]
 }
 
-// BatchSize is the most keys that are looked up together.
-const BatchSize = 64
-
-// Batch holds keys that wait to be looked up.
-type Batch struct {
-	Keys  [BatchSize]Key
-	arena []byte
-	buf   [16]byte
+// record returns the length and bytes of a long key.
+func (k key) record(arena []byte) []byte {
+	b := arena[k.hi&^long:]
+	return b[:4+binary.LittleEndian.Uint32(b)]
 }
-
-// Stage returns the key of any string under 4 GiB, valid in b until Reset.
-func (b *Batch) Stage(s string) Key {
-	if len(s) <= maxShort {
-		var buf [16]byte
-		copy(buf[:], s)
-		return Key{binary.LittleEndian.Uint64(buf[:]), binary.LittleEndian.Uint64(buf[8:]) | uint64(len(s)+1)<<56}
-	}
-	k := Key{hi: long | uint64(len(b.arena))}
-	b.arena = append(binary.LittleEndian.AppendUint32(b.arena, uint32(len(s))), s...)
-	return k
-}
-
-// Staged returns how many bytes of long keys b holds.
-func (b *Batch) Staged() int { return len(b.arena) }
-
-// Bytes returns the string of Keys[i], valid until the next call.
-func (b *Batch) Bytes(i int) []byte { return b.Keys[i].bytes(&b.buf, b.arena) }
-
-// Reset forgets the long keys.
-func (b *Batch) Reset() { b.arena = b.arena[:0] }

@@ -1,0 +1,74 @@
+package shuffle
+
+import (
+	"unsafe"
+
+	"github.com/sluice/sluice/internal/codec"
+)
+
+// A form says how much of the codec a type can do without.
+type form uint8
+
+const (
+	general  form = iota
+	isString      // a key that packs as its bytes
+	isWord        // eight bytes that pack big-endian, XOR a mask
+	isRaw         // a small value that packs as its memory
+	isEmpty       // a value that packs as nothing, and is stored as one byte so that it can be counted
+)
+
+// maxRaw is the size of the largest value worth copying into a queue or a table.
+const maxRaw = 64
+
+// layout is all that the code without type parameters knows of a job's types.
+//
+// Most of the work is done by such code. Generic code is compiled in the user's
+// package, where calls to packages that it does not import are not inlined.
+type layout struct {
+	keyForm, valueForm form
+	keyMask, valueMask uint64
+	size               int // of a stored value, or -1
+	sorted             bool
+	skip               func(values []byte) int
+	describe           func(key []byte) any
+}
+
+func layoutOf[K, V any](cfg Config[K, V]) layout {
+	l := layout{size: cfg.Value.Size(), sorted: cfg.SortValues, skip: cfg.Value.Skip}
+	l.keyForm, l.keyMask = wordForm(cfg.Key)
+	l.valueForm, l.valueMask = wordForm(cfg.Value)
+	if cfg.Key.IsString() {
+		l.keyForm = isString
+	}
+	switch {
+	case l.size == 0:
+		l.valueForm, l.size, l.sorted = isEmpty, 1, false
+	case cfg.Value.Raw() && l.size <= maxRaw:
+		l.valueForm = isRaw
+	}
+	l.describe = func(packed []byte) any {
+		var key K
+		cfg.Key.Unpack(packed, &key)
+		return key
+	}
+	return l
+}
+
+func wordForm[T any](c *codec.Codec[T]) (form, uint64) {
+	var v T
+	if mask, ok := c.Word(); ok && unsafe.Sizeof(v) == 8 {
+		return isWord, mask
+	}
+	return general, 0
+}
+
+// plain reports whether a value can be captured by copying its memory.
+func (l *layout) plain() bool { return l.valueForm == isRaw || l.valueForm == isWord }
+
+// length returns the length of the first stored value of b.
+func (l *layout) length(b []byte) int {
+	if l.size >= 0 {
+		return l.size
+	}
+	return l.skip(b)
+}

@@ -1,0 +1,66 @@
+package shuffle
+
+import (
+	"fmt"
+
+	"github.com/sluice/sluice/internal/shuffle/run"
+	"github.com/sluice/sluice/internal/shuffle/spool"
+)
+
+// An outlet turns what a collector flushes into runs.
+type outlet struct {
+	queue      *queue
+	budget     int
+	source     int
+	partitions int
+	partition  func(key []byte) int // nil if there is one
+	sorter     run.Sorter
+	spool      *spool.Spool
+	writer     *run.Writer
+	runs       []run.Run
+}
+
+// sort orders the sorter's entries by partition and key.
+func (o *outlet) sort() (err error) {
+	if o.partition == nil {
+		o.sorter.Sort(nil)
+		return nil
+	}
+	var current []byte
+	defer func() {
+		if v := recover(); v != nil {
+			err = o.queue.blame("the partitioner", current, v)
+		}
+	}()
+	o.sorter.Sort(func(key []byte) int {
+		current = key
+		p := o.partition(key)
+		if p < 0 || p >= o.partitions {
+			panic(fmt.Errorf("there is no partition %d among %d", p, o.partitions))
+		}
+		return p
+	})
+	return nil
+}
+
+// endRun ends the run being written, unless writing it failed.
+func (o *outlet) endRun(err error) error {
+	if err != nil {
+		return err
+	}
+	r, err := o.writer.Run(o.source, o.partitions)
+	o.runs = append(o.runs, r)
+	return err
+}
+
+// flushSorter makes a run of the sorter's entries, and frees it.
+func (o *outlet) flushSorter() error {
+	defer o.sorter.Free()
+	if o.sorter.Len() == 0 {
+		return nil
+	}
+	if err := o.sort(); err != nil {
+		return err
+	}
+	return o.endRun(o.sorter.Each(o.writer.Add))
+}

@@ -1,0 +1,139 @@
+package shuffle
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"slices"
+	"unsafe"
+
+	"github.com/sluice/sluice/internal/shuffle/run"
+	"github.com/sluice/sluice/internal/shuffle/spool"
+)
+
+const (
+	maxBatch   = 128 << 10
+	maxHelpers = 8
+)
+
+// A reader walks the spans of a partition.
+type reader struct {
+	layout
+	ctx   context.Context
+	batch *batch
+	spans []span // of batch
+	next  int    // the first of them not yet taken
+	taken span   // the last that was
+
+	key, values string // of that span; words are in the machine's form
+	word        uint64 // the key, if it is one
+	done        bool
+	err         error
+
+	_       [128]byte // helpers write what follows
+	feed    feed
+	ahead   ahead
+	scratch *spool.Spool
+	cancel  context.CancelFunc
+}
+
+// open starts to read a partition, with so much memory and so many workers.
+func (r *reader) open(outlets []*outlet, partition int, pool *spool.Pool, budget, workers int) {
+	f := &r.feed
+	f.ctx, r.cancel = context.WithCancel(r.ctx)
+	f.layout, f.partSpool, r.scratch = r.layout, pool.New(), pool.New()
+	f.batchSize, f.readLimit = min(budget/256+256, maxBatch), budget/4
+
+	segments, size, err := findSegments(outlets, partition)
+	if err == nil {
+		err = f.merger.OpenWithin(f.ctx, segments, f.readLimit, r.scratch)
+	}
+	if err != nil {
+		r.done, r.err = true, err
+		return
+	}
+	helpers := 0
+	if workers > 1 && size > 2*int64(f.batchSize) {
+		helpers = 1 // the merge alone cannot be shared
+		if f.sorted {
+			helpers = min(workers, maxHelpers)
+		}
+	}
+	f.sortLimit = max(budget/2/batchesFor(helpers), piece)
+	r.ahead.start(f, helpers)
+}
+
+// findSegments returns a partition's segments by source, and their total size.
+func findSegments(outlets []*outlet, partition int) (segments []run.Segment, size int64, err error) {
+	for _, o := range outlets {
+		for _, r := range o.runs {
+			s, err := r.Segment(partition)
+			if err != nil {
+				return nil, 0, err
+			}
+			if s.End > s.Start {
+				segments, size = append(segments, s), size+s.End-s.Start
+			}
+		}
+	}
+	slices.SortStableFunc(segments, func(a, b run.Segment) int { return cmp.Compare(a.Source, b.Source) })
+	return segments, size, nil
+}
+
+// more reports whether there is another span.
+func (r *reader) more() bool { return r.next < len(r.spans) || r.nextBatch() }
+
+func (r *reader) nextBatch() bool {
+	if r.done {
+		return false
+	}
+	r.batch = r.ahead.next(r.batch)
+	if r.err = r.batch.err; r.err == nil {
+		r.spans, r.next, r.taken = r.batch.spans, 0, span{}
+	}
+	r.done = r.next == len(r.spans)
+	return !r.done
+}
+
+func (r *reader) take() {
+	s := r.spans[r.next]
+	r.key, r.values = r.batch.keyText[r.taken.keyEnd:s.keyEnd], r.batch.valueText[r.taken.valueEnd:s.valueEnd]
+	r.next, r.taken = r.next+1, s
+}
+
+// nextKey takes the first span of the next key, if there is one.
+func (r *reader) nextKey() bool {
+	if !r.done && r.ctx.Err() != nil {
+		r.spans, r.done, r.err = nil, true, context.Cause(r.ctx)
+	}
+	for r.more() {
+		if r.take(); !r.taken.first {
+			continue
+		}
+		if r.keyForm == isWord {
+			r.word = binary.BigEndian.Uint64(unsafe.Slice(unsafe.StringData(r.key), 8)) ^ r.keyMask
+		}
+		return true
+	}
+	return false
+}
+
+// nextValues takes the next span of the same key, if there is one.
+func (r *reader) nextValues() bool {
+	if !r.more() || r.spans[r.next].first {
+		return false
+	}
+	r.take()
+	return true
+}
+
+func (r *reader) close() {
+	if r.cancel == nil {
+		return
+	}
+	r.cancel()
+	r.ahead.stop()
+	r.feed.free()
+	_ = r.scratch.Clear() // nothing in it is wanted
+	r.cancel, r.spans, r.values, r.done = nil, nil, "", true
+}
