@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -159,7 +160,11 @@ func (tree *Tree) kindOf(g reflect.Type) (Kind, bool) {
 		return Time, true
 	}
 	for _, kind := range tree.self {
-		if !fields.Plain(g) && reflect.PointerTo(g).Implements(methods[kind].unmarshal) {
+		opaque := !fields.Plain(g)
+		if kind == Binary { // unreadable to other tools, so only for a struct that has no other form
+			opaque = g.Kind() == reflect.Struct && fields.Whole(g, tree.tag) != nil && !embeds(g)
+		}
+		if opaque && reflect.PointerTo(g).Implements(methods[kind].unmarshal) {
 			return kind, true
 		}
 	}
@@ -191,6 +196,11 @@ func (tree *Tree) kindOf(g reflect.Type) (Kind, bool) {
 		return Any, g.NumMethod() == 0
 	}
 	return Struct, g.Kind() == reflect.Struct
+}
+
+// embeds reports whether a method of the struct g could be that of one field only.
+func embeds(g reflect.Type) bool {
+	return slices.ContainsFunc(reflect.VisibleFields(g), func(f reflect.StructField) bool { return f.Anonymous })
 }
 
 // Match says how well a name in a file fits a field's. Greater is better.
