@@ -66,11 +66,15 @@ func commonFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "output", Usage: "`DIR` for the result, written all or nothing", OnlyOnce: true},
 		&cli.IntFlag{Name: "reducers", Usage: "`N` reducers, and so part files", DefaultText: "1"},
-		&cli.StringFlag{Name: "compress", Usage: "compress the output with `CODEC`: gzip or zstd"},
+		compressFlag(),
 		maxBadFlag(),
 		&cli.StringFlag{Name: "report", Usage: "write the outcome, times and counters to `FILE`, as JSON"},
 		&cli.BoolFlag{Name: "quiet", Usage: "print no progress and no counters"},
 	}
+}
+
+func compressFlag() cli.Flag {
+	return &cli.StringFlag{Name: "compress", Usage: "compress the output with `CODEC`: gzip or zstd"}
 }
 
 func maxBadFlag() cli.Flag {
@@ -114,13 +118,20 @@ func readJob(c *cli.Command, j *task.Job) (mapreduce.Options, error) {
 		return opts, err
 	}
 	opts.Overwrite, opts.ReplaceFolders = c.Bool("overwrite"), c.Bool("replace-folders")
-	if j.IsJoin() {
-		opts.Sources = map[string][]string{}
-		for _, s := range j.Sources {
-			opts.Sources[s.Name] = c.StringSlice(task.Flag(s.Name))
-		}
-	}
+	opts.Sources = readSources(c, j)
 	return opts, readDeclared(c, j.Params, j.Files, &opts)
+}
+
+// readSources reads the path flags of a join.
+func readSources(c *cli.Command, j *task.Job) map[string][]string {
+	if !j.IsJoin() {
+		return nil
+	}
+	sources := map[string][]string{}
+	for _, s := range j.Sources {
+		sources[s.Name] = c.StringSlice(task.Flag(s.Name))
+	}
+	return sources
 }
 
 func memoryFlag(value string) cli.Flag {

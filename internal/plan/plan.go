@@ -149,16 +149,30 @@ func (p *Plan) List(ctx context.Context) (err error) {
 func (p *Plan) ListSideFiles(ctx context.Context) error {
 	p.SideFiles = map[string][]storage.File{}
 	for name, path := range p.Options.Files {
-		files, err := storage.List(ctx, p.FS, []string{path})
+		files, err := ListSideFile(ctx, p.FS, name, path)
 		if err != nil {
-			return fmt.Errorf("side file -%s: %w", task.Flag(name), err)
+			return err
 		}
-		if slices.ContainsFunc(files, func(f storage.File) bool { return f.Size < 0 }) {
-			return task.Usagef("-%s: a side file may be read many times, so it cannot be a pipe", task.Flag(name))
-		}
-		p.SideFiles[name], *p.files[name] = files, *SideFile(ctx, p.FS, files)
+		p.SetSideFile(ctx, name, files)
 	}
 	return nil
+}
+
+// SetSideFile gives a side file its files, for an engine that finds them itself.
+func (p *Plan) SetSideFile(ctx context.Context, name string, files []storage.File) {
+	p.SideFiles[name], *p.files[name] = files, *SideFile(ctx, p.FS, files)
+}
+
+// ListSideFile finds the files of one side file.
+func ListSideFile(ctx context.Context, fs mapreduce.Storage, name, path string) ([]storage.File, error) {
+	files, err := storage.List(ctx, fs, []string{path})
+	if err != nil {
+		return nil, fmt.Errorf("side file -%s: %w", task.Flag(name), err)
+	}
+	if slices.ContainsFunc(files, func(f storage.File) bool { return f.Size < 0 }) {
+		return nil, task.Usagef("-%s: a side file may be read many times, so it cannot be a pipe", task.Flag(name))
+	}
+	return files, nil
 }
 
 // SideFile presents files to a job as one side file.

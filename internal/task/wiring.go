@@ -165,7 +165,7 @@ func (w *Wiring) trees(placeholders bool, only string) ([]Tree, error) {
 }
 
 func split(err error) []error {
-	if list, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // only the top level is a list of faults
+	if list, ok := err.(interface{ Unwrap() []error }); ok {
 		return list.Unwrap()
 	}
 	if err == nil {
@@ -188,6 +188,12 @@ func (w *Wiring) walk(only string, visit func(phase string, n di.Node)) {
 			each(t.Phase, t.Nodes)
 		}
 	}
+}
+
+// Fields lists the injected fields of one phase, or of all, at every depth.
+func (w *Wiring) Fields(only string) (nodes []di.Node) {
+	w.walk(only, func(_ string, n di.Node) { nodes = append(nodes, n) })
+	return nodes
 }
 
 func (w *Wiring) unused(bindings []di.Binding) []di.Binding {

@@ -1,0 +1,68 @@
+package streaming
+
+import (
+	"context"
+	"os"
+	"syscall"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/sluice/sluice/internal/stdout"
+	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/worker"
+	"github.com/sluice/sluice/mapreduce"
+)
+
+// workerMemory fits beside the JVM in a container of Hadoop's default size.
+const workerMemory = "128M"
+
+// workerCommand is map or reduce. Both take the same flags, so that a script can
+// give them the same.
+func workerCommand(phase string) func(*task.Job) *cli.Command {
+	return func(j *task.Job) *cli.Command {
+		flags := append(declaredFlags(j.Params, j.Files), maxBadFlag(), compressFlag(), memoryFlag(workerMemory))
+		for _, s := range j.Sources {
+			if j.IsJoin() {
+				flags = append(flags, &cli.StringSliceFlag{
+					Name: task.Flag(s.Name), Category: ownCategory, Usage: "`PATH` that Hadoop reads this source from; in a pipe, - for the source on stdin",
+				})
+			}
+		}
+		return &cli.Command{Flags: flags, Action: func(ctx context.Context, c *cli.Command) error { return runWorker(ctx, c, j, phase) }}
+	}
+}
+
+func runWorker(ctx context.Context, c *cli.Command, j *task.Job, phase string) error {
+	if phase == task.Reduce && j.Reducer == nil {
+		return task.Usagef("job %s is map-only: it has no reducer", j.Name)
+	}
+	memory, err := readMemory(c)
+	if err != nil {
+		return err
+	}
+	opts := mapreduce.Options{MaxBad: c.Int64("max-bad"), Compress: c.String("compress"), Sources: readSources(c, j), Stdin: os.Stdin}
+	if err := readDeclared(c, j.Params, j.Files, &opts); err != nil {
+		return err
+	}
+	release, err := connect(&opts)
+	if err != nil {
+		return err
+	}
+	defer release()
+	file, err := stdout.Take()
+	if err != nil {
+		return err
+	}
+	opts.Stdout = pipe{results{file}, file}
+	counters, err := worker.Run(ctx, worker.Config{Job: j, Phase: phase, Options: opts, Memory: memory, Stderr: os.Stderr, Getenv: os.Getenv})
+	if err == nil && isTerminal(os.Stderr) {
+		printCounters(os.Stderr, counters)
+	}
+	return err
+}
+
+// pipe is stdout with its descriptor in reach, for the worker to enlarge it.
+type pipe struct {
+	results
+	syscall.Conn
+}
