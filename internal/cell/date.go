@@ -71,13 +71,37 @@ type date struct {
 }
 
 func splitDate(text string) (d date, ok bool) {
+	if d.readISO(text) {
+		return d, true
+	}
 	s := cursor(text)
+	d = date{}
 	ok = d.readDay(&s)
 	if ok && s != "" {
 		ok = s.skip("T :,") && d.readClock(&s) && d.readZone(&s)
 	}
 	return d, ok && s == ""
 }
+
+// readISO is a short cut for 2024-01-31, alone or with 12:05:00 and perhaps a Z.
+func (d *date) readISO(s string) bool {
+	if len(s) != 10 && len(s) != 19 && (len(s) != 20 || s[19] != 'Z') || s[4] != '-' || s[7] != '-' {
+		return false
+	}
+	var largest byte
+	two := func(i int) int {
+		tens, units := s[i]-'0', s[i+1]-'0'
+		largest = max(largest, tens, units)
+		return 10*int(tens) + int(units)
+	}
+	if d.year, d.month, d.day = 100*two(0)+two(2), two(5), two(8); len(s) == 10 {
+		return largest <= 9
+	}
+	d.hour, d.minute, d.second = two(11), two(14), two(17)
+	return largest <= 9 && (s[10] == 'T' || s[10] == ' ') && s[13] == ':' && s[16] == ':' && d.onClock()
+}
+
+func (d *date) onClock() bool { return d.hour < 24 && d.minute < 60 && d.second < 60 }
 
 func (d *date) readDay(s *cursor) bool {
 	const gap = "-/., "
@@ -145,7 +169,7 @@ func (d *date) readClock(s *cursor) bool {
 		}
 		s.skip(" ")
 	}
-	return d.hour < 24 && d.minute < 60 && d.second < 60
+	return d.onClock()
 }
 
 func (d *date) readZone(s *cursor) bool {

@@ -177,10 +177,12 @@ func (h *head) byPosition(top int, seps []string) (*layout, error) {
 	var fitting []*layout
 	for i, sep := range seps {
 		s := newSyntax(sep)
-		if width := h.usualWidth(s, top); width >= len(h.fields) {
-			if fitting = append(fitting, &layout{syntax: s, columns: make([]column, width)}); i == 0 {
-				break
-			}
+		width := h.usualWidth(s, top)
+		if width >= len(h.fields) {
+			fitting = append(fitting, &layout{syntax: s, columns: make([]column, width)})
+		}
+		if i == 0 && (len(fitting) == 1 || width == 0) {
+			break
 		}
 	}
 	l := &layout{syntax: newSyntax(seps[0]), columns: make([]column, len(h.fields))}
@@ -194,7 +196,8 @@ func (h *head) byPosition(top int, seps []string) (*layout, error) {
 	return l, nil
 }
 
-// usualWidth is the commonest number of cells in the first rows.
+// usualWidth is the commonest number of cells in the first rows, or 0 if the
+// head holds no whole row.
 func (h *head) usualWidth(s *syntax, top int) int {
 	counts, usual, seen := map[int]int{}, 0, 0
 	h.rows(s, top, func(cells []token) bool {

@@ -33,7 +33,7 @@ type Reader struct {
 	reuse     bool // whether records keep no part of text
 	numbering lines.Numbering
 	cells     []token
-	unquoted  strings.Builder // holds the cells that had doubled quotes
+	spare     []byte // for undouble
 }
 
 // readSlowly is the whole of the reader; the fast path only gets there sooner.
@@ -146,20 +146,20 @@ func (r *Reader) store(i int, t *token, rec unsafe.Pointer) error {
 	return c.parser.Parse(strings.TrimPrefix(text, guard), t.quoted, unsafe.Add(rec, c.offset))
 }
 
+// undouble returns text with " for each "". The results share blocks that, like
+// those of the file, are never written twice.
 func (r *Reader) undouble(text string) string {
-	b := &r.unquoted
-	if b.Cap()-b.Len() < len(text) {
-		size := max(len(text), min(2*b.Cap()+256, 32<<10))
-		b.Reset()
-		b.Grow(size)
+	if len(r.spare) < len(text) {
+		r.spare = make([]byte, max(len(text), min(len(r.text), 32<<10)))
 	}
-	start := b.Len()
+	out, n := r.spare, 0
 	for i := strings.IndexByte(text, '"'); i >= 0; i = strings.IndexByte(text, '"') {
-		b.WriteString(text[:i+1])
+		n += copy(out[n:], text[:i+1])
 		text = text[i+2:]
 	}
-	b.WriteString(text)
-	return b.String()[start:]
+	n += copy(out[n:], text)
+	r.spare = out[n:]
+	return unsafe.String(&out[0], n)
 }
 
 // Last gives the place and the text of the row that was read last.

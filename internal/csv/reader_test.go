@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"reflect"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -156,6 +157,7 @@ func TestFastPathAgrees(t *testing.T) {
 		rapid.StringMatching(`[0-9]{1,4}`),
 		rapid.StringMatching(`-?[0-9]{1,20}`),
 		rapid.StringMatching(`-?[0-9]{0,9}[.,][0-9]{0,9}`),
+		rapid.StringMatching(`[0-9]{1,3}[.,][0-9]{14,19}`),
 		rapid.StringMatching(`[0-9 ".,:a\t\r\n/-]{0,6}`),
 		rapid.StringMatching(`("")?x{50,130}\n?`),
 		rapid.SampledFrom([]string{"", " ", guard, guard + "=", "'", "32767", "32768", "-32768", "1\xb0", "16777217"}),
@@ -246,6 +248,20 @@ func TestReadErrorIsNoEnd(t *testing.T) {
 			assert.False(t, record.IsBad(err))
 		}
 	}
+}
+
+func TestDivide(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		a := rapid.Uint64().Draw(t, "a")
+		tie := (a>>11|1<<53|1)*10 + a%3 - 1 // over ten, it is at or beside the middle of two floats
+		for decimals, power := range powers {
+			for _, a := range []uint64{a, tie} {
+				want, err := strconv.ParseFloat(fmt.Sprint(a, "e-", decimals), 64)
+				require.NoError(t, err)
+				require.Equal(t, math.Float64bits(want), math.Float64bits(divide(a, power)), "%d/%d", a, power)
+			}
+		}
+	})
 }
 
 func TestMarks(t *testing.T) {

@@ -1,7 +1,6 @@
 package format
 
 import (
-	"errors"
 	"io"
 	"reflect"
 	"unsafe"
@@ -20,10 +19,10 @@ import (
 // An empty cell makes a pointer nil. A cell that is empty, ambiguous or misspelt
 // for its field makes the row a [mapreduce.Bad] record, never a zero or a guess.
 // What CSV writes, it reads back exactly.
-func CSV[T any](options ...CSVOption) Delimited[T] { return delimited[T](",", options) }
+func CSV[T any](options ...CSVOption) Format[T] { return newDelimited[T]("CSV", ",", options) }
 
 // TSV is [CSV] with tabs.
-func TSV[T any](options ...CSVOption) Delimited[T] { return delimited[T]("\t", options) }
+func TSV[T any](options ...CSVOption) Format[T] { return newDelimited[T]("TSV", "\t", options) }
 
 // CSVOption changes a [CSV] or [TSV] format, for reading and writing alike.
 type CSVOption func(*csv.Options)
@@ -48,34 +47,23 @@ func DateLayout(layout string) CSVOption { return func(o *csv.Options) { o.Layou
 // Use it only for files that no spreadsheet will open.
 func NoFormulaGuard() CSVOption { return func(o *csv.Options) { o.NoGuard = true } }
 
-// Delimited is the [mapreduce.Input] and [mapreduce.Output] that [CSV] and [TSV] return.
-type Delimited[T any] struct {
+type delimited[T any] struct {
+	checked
 	table *csv.Table
-	err   error
 }
 
-func delimited[T any](sep string, options []CSVOption) Delimited[T] {
+func newDelimited[T any](name, sep string, options []CSVOption) Format[T] {
 	o := csv.Options{Separator: sep}
 	for _, option := range options {
 		option(&o)
 	}
 	table, err := csv.NewTable(reflect.TypeFor[T](), o)
-	return Delimited[T]{table, err}
+	return delimited[T]{check(name, err), table}
 }
 
-// Check reports a bad option, or a field of T that no cell can hold.
-func (d Delimited[T]) Check() error {
-	if d.table == nil && d.err == nil {
-		return errors.New("a Delimited must come from format.CSV or format.TSV")
-	}
-	return d.err
-}
+func (delimited[T]) Splitting() mapreduce.Splitting { return mapreduce.ByOffset }
 
-// Splitting is [mapreduce.ByOffset].
-func (Delimited[T]) Splitting() mapreduce.Splitting { return mapreduce.ByOffset }
-
-// Open reads the file's header, and then the rows that belong to s.
-func (d Delimited[T]) Open(s mapreduce.Split) (mapreduce.Reader[T], error) {
+func (d delimited[T]) Open(s mapreduce.Split) (mapreduce.Reader[T], error) {
 	if err := d.Check(); err != nil {
 		return nil, err
 	}
@@ -86,8 +74,7 @@ func (d Delimited[T]) Open(s mapreduce.Split) (mapreduce.Reader[T], error) {
 	return csvReader[T]{r}, nil
 }
 
-// Create starts a file with its header.
-func (d Delimited[T]) Create(out io.Writer) (mapreduce.Writer[T], error) {
+func (d delimited[T]) Create(out io.Writer) (mapreduce.Writer[T], error) {
 	if err := d.Check(); err != nil {
 		return nil, err
 	}

@@ -198,7 +198,6 @@ func TestCSVCheck(t *testing.T) {
 		"from 1 to 8 bytes":                      format.CSV[csvItem](format.Separator("")).Check(),
 		"must not hold":                          format.CSV[csvItem](format.Separator(`"`)).Check(),
 		"the decimal mark must be":               format.CSV[csvItem](format.Decimal('x')).Check(),
-		"must come from format.CSV":              format.Delimited[csvItem]{}.Check(),
 	} {
 		assert.ErrorContains(t, err, want)
 	}

@@ -21,7 +21,7 @@ import (
 )
 
 // csvTrip returns the file of the records, having checked that it reads back.
-func csvTrip[T any](t require.TestingT, f format.Delimited[T], records ...T) string {
+func csvTrip[T any](t require.TestingT, f format.Format[T], records ...T) string {
 	data, err := splittest.WriteAll(f, records...)
 	require.NoError(t, err)
 	got, bad, err := splittest.ReadAll(f, splittest.Cut("f", data, len(data)/2)...)
