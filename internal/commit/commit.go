@@ -81,6 +81,7 @@ func (o *Output) begin(ctx context.Context, all mapreduce.Storage, inputs []stri
 	if err := o.store.MkdirAll(ctx, o.old()); err != nil {
 		return err
 	}
+	o.inherit(o.dir, o.root)
 	return o.store.MkdirAll(ctx, o.Scratch())
 }
 
@@ -135,7 +136,7 @@ func (o *Output) commit(ctx context.Context) error {
 		return err
 	}
 	if found == empty {
-		o.inherit("")
+		o.inherit(o.dir, o.Dir())
 		if err := o.removeEmpty(o.base, o.dir); err != nil {
 			return err
 		}

@@ -20,7 +20,7 @@ func (r run) publish(ctx context.Context, i int, s step) error {
 		return err
 	}
 	if r.disk != nil {
-		r.inherit(s.rel)
+		r.inherit(target, staged)
 		if err := r.exchange(ctx, s); !errors.Is(err, errors.ErrUnsupported) {
 			return err
 		}
@@ -61,24 +61,26 @@ func linkTree(from, to string) error {
 		if err := os.Mkdir(twin, 0o700); err != nil {
 			return err
 		}
-		return copyAccess(path, twin)
+		return copyAccess(path, twin, 0)
 	})
 }
 
-// inherit keeps a private or a shared folder on a disk that way when it is replaced.
-func (r run) inherit(rel string) {
-	if r.disk != nil {
-		_ = copyAccess(r.target(rel), r.staged(rel)) // not every file system has modes
+// inherit keeps a private or a shared folder on a disk that way when to takes
+// its place. The owner can always use to, or it could not be removed again.
+func (p place) inherit(from, to string) {
+	if p.disk != nil {
+		_ = copyAccess(from, to, 0o700) // from may be missing, and not every file system has modes
 	}
 }
 
-func copyAccess(from, to string) error {
+// copyAccess gives one folder the group and mode of another, and the bits in add.
+func copyAccess(from, to string, add fs.FileMode) error {
 	info, err := os.Stat(from)
-	if err != nil {
+	if err != nil || !info.IsDir() {
 		return err
 	}
 	copyGroup(info, to)
-	return os.Chmod(to, info.Mode())
+	return os.Chmod(to, info.Mode()|add)
 }
 
 func (p place) removeEach(ctx context.Context, dir string, names []string) error {

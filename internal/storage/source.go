@@ -162,7 +162,7 @@ func (f *stored) Read(p []byte) (int, error) {
 
 // isEOF is true of the end of a reader, and not of a failure that wraps io.EOF.
 func isEOF(err error) bool {
-	return err == io.EOF //nolint:errorlint // see above
+	return err == io.EOF
 }
 
 // notEOF keeps a failure, such as a dropped connection, from passing for the end.
