@@ -49,7 +49,7 @@ func yieldPart[T any](part task.Part, in task.Input[T], yield func(T, error) boo
 	defer closer.Close() //nolint:errcheck // it was only read
 	var rec T
 	for more = true; more; {
-		switch err := reader.Read(&rec); err { //nolint:errorlint // a wrapped EOF is a file cut short
+		switch err := reader.Read(&rec); err {
 		case nil:
 			more = yield(rec, nil)
 		case io.EOF:

@@ -43,7 +43,7 @@ func (c *concatenation) advance() error {
 func (c *concatenation) Read(p []byte) (int, error) {
 	for c.current != nil {
 		n, err := c.current.Read(p)
-		if err != io.EOF { //nolint:errorlint // a wrapped EOF is a file cut short
+		if err != io.EOF {
 			return n, err
 		}
 		if err := c.advance(); n > 0 || err != nil {

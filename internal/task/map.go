@@ -121,7 +121,7 @@ func (f *feeder[I, K, V]) first() error { return f.skipBad(f.reader.Read(&f.rec)
 // skipBad takes the result of a Read, and reads on while records are bad.
 func (f *feeder[I, K, V]) skipBad(err error) error {
 	for ; err != nil; err = f.reader.Read(&f.rec) {
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a file cut short
+		if err == io.EOF {
 			return errEnd
 		}
 		if !record.IsBad(err) {

@@ -43,7 +43,7 @@ func (m *Keyed[K, V]) WireReader(j *Job, r io.Reader) Groups {
 // advance takes the next line in hand, and reports whether it has the same key.
 func (r *wireReader[K, V]) advance() bool {
 	if err := r.lines.Read(&r.line); err != nil {
-		if r.ended = true; err != io.EOF { //nolint:errorlint // a wrapped EOF is a stream cut short
+		if r.ended = true; err != io.EOF {
 			r.fail(err)
 		}
 		return false
