@@ -23,7 +23,7 @@ func refusal[T any](role codec.Role) error {
 }
 
 func TestRefusalsNameEveryField(t *testing.T) {
-	type inner struct{ done chan int }
+	type inner struct{ Done chan int }
 	type outer struct {
 		Fine []int
 		F    func()
@@ -44,7 +44,7 @@ func TestRefusalsNameEveryField(t *testing.T) {
 	_, wideErr := codec.NewText[[1 << 17]int]()
 	unfit := []string{
 		"outer.F: func() means nothing", "outer.Any: interface {} is an interface", "outer.P: unsafe.Pointer",
-		"inner.done: chan int", "outer.Anon.G: func()", "outer.H: unique.Handle[string] is known by its address", "outer.Zone: time.Location",
+		"inner.Done: chan int", "outer.Anon.G: func()", "outer.H: unique.Handle[string] is known by its address", "outer.Zone: time.Location",
 	}
 	for _, tt := range []struct {
 		err  error

@@ -71,37 +71,38 @@ func appendMillionths(dst []byte, negative bool, m uint64) []byte {
 	return le.AppendUint64(dst, (w|zeros)-('0'-'.'))[:len(dst)+8-bits.LeadingZeros64(w)/8]
 }
 
-// parseDigits reads one to twenty digits, each taken from 9 if complement.
-func parseDigits(s string, complement bool) (u uint64, ok bool) {
-	if len(s) == 0 || len(s) > 20 {
+// gather undoes spread.
+func gather(w uint64) uint64 {
+	w = w * (10<<8 + 1) >> 8 & 0x00FF00FF00FF00FF
+	w = w * (100<<16 + 1) >> 16 & 0x0000FFFF0000FFFF
+	return w * (10000<<32 + 1) >> 32
+}
+
+// nonDigits marks the high bit of the first byte of w that is above 9, and perhaps later ones.
+func nonDigits(w uint64) uint64 { return (w | (w + ones*0x76)) & highs }
+
+// parseDigits reads one to twenty digits.
+func parseDigits(s string) (u uint64, ok bool) {
+	b, n := bytesOf(s), uint(len(s))
+	var w uint64
+	switch {
+	case n-4 <= 4:
+		w = uint64(le.Uint32(b)) | uint64(le.Uint32(b[n-4:]))<<(8*(n-4)&63)
+	case n-1 <= 2:
+		w = uint64(b[0]) | uint64(b[n/2])<<(8*(n/2)&63) | uint64(b[n-1])<<(8*(n-1)&63)
+	case n-9 <= 7:
+		head, tail := (le.Uint64(b)^zeros)<<(8*(16-n)&63), le.Uint64(b[n-8:])^zeros
+		return gather(head)*1e8 + gather(tail), nonDigits(head)|nonDigits(tail) == 0
+	case n-17 <= 3:
+		head, ok1 := parseDigits(s[:n-16])
+		tail, ok2 := parseDigits(s[n-16:])
+		u = head*1e16 + tail
+		return u, ok1 && ok2 && head <= math.MaxUint64/uint64(1e16) && u >= tail
+	default:
 		return 0, false
 	}
-	for len(s) >= 8 {
-		w := le.Uint64(bytesOf(s)) ^ zeros
-		if (w|(w+ones*0x76))&highs != 0 {
-			return 0, false
-		}
-		if complement {
-			w = ones*9 - w
-		}
-		w = (w*10 + w>>8) & 0x00FF00FF00FF00FF
-		w = (w*100 + w>>16) & 0x0000FFFF0000FFFF
-		u, s = u*1e8+(w*10000+w>>32)&0xFFFFFFFF, s[8:]
-	}
-	for i := range len(s) {
-		d := uint64(s[i] - '0')
-		if d > 9 {
-			return 0, false
-		}
-		if complement {
-			d = 9 - d
-		}
-		if u >= math.MaxUint64/10 && (u > math.MaxUint64/10 || d > math.MaxUint64%10) {
-			return 0, false
-		}
-		u = u*10 + d
-	}
-	return u, true
+	w = (w ^ zeros) << (8 * (8 - n) & 63)
+	return gather(w), nonDigits(w) == 0
 }
 
 // parseFloat is strconv.ParseFloat, with a short cut for decimals of up to 15 digits, which one
@@ -138,10 +139,14 @@ func appendOrdered(dst []byte, negative bool, magnitude uint64) []byte {
 		return dst
 	}
 	dst[start] = 'Z' + 1 - byte(len(digits))
+	complement(digits)
+	return dst
+}
+
+func complement(digits []byte) {
 	for i, d := range digits {
 		digits[i] = '0' + '9' - d
 	}
-	return dst
 }
 
 func appendOrderedInt(dst []byte, v int64) []byte {
@@ -155,10 +160,13 @@ func parseOrdered(s string) (negative bool, magnitude uint64, ok bool) {
 	switch {
 	case len(s) < 2:
 	case int(s[0]) == 'a'-2+len(s) && (s[1] != '0' || len(s) == 2):
-		magnitude, ok = parseDigits(s[1:], false)
-	case int(s[0]) == 'Z'+2-len(s) && s[1] != '9':
+		magnitude, ok = parseDigits(s[1:])
+	case int(s[0]) == 'Z'+2-len(s) && s[1] != '9' && len(s) <= 21:
+		var room [20]byte
+		digits := room[:copy(room[:], s[1:])]
+		complement(digits)
+		magnitude, ok = parseDigits(view(digits))
 		negative = true
-		magnitude, ok = parseDigits(s[1:], true)
 	}
 	return negative, magnitude, ok
 }

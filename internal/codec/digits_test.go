@@ -13,7 +13,7 @@ import (
 func TestIntegersMatchStrconv(t *testing.T) {
 	try := func(u uint64) {
 		want := strconv.FormatUint(u, 10)
-		back, ok := parseDigits(want, false)
+		back, ok := parseDigits(want)
 		if got := string(appendUint(nil, u)); got != want || !ok || back != u {
 			t.Fatalf("%s is written as %s and read as %d, %v", want, got, back, ok)
 		}
@@ -26,7 +26,7 @@ func TestIntegersMatchStrconv(t *testing.T) {
 	}
 	try(math.MaxUint64)
 	for _, s := range []string{"", "18446744073709551616", "99999999999999999999", "1234567/", "123:5678", "1234567\xb0", "1 "} {
-		_, ok := parseDigits(s, false)
+		_, ok := parseDigits(s)
 		assert.False(t, ok, s)
 	}
 }
@@ -60,6 +60,10 @@ func TestScanningSeesEveryByteInEveryPlace(t *testing.T) {
 		for at := range length {
 			for b := range 256 {
 				s := strings.Repeat("\x0f", at) + string([]byte{byte(b)}) + strings.Repeat("~", length-at-1)
+				out, ok := appendPlain(append(make([]byte, 0, 20), '<'), s)
+				if ok != (b > escape) || ok && string(out) != "<"+s || !ok && string(out) != "<" {
+					t.Fatalf("copied %q as %q, %v", s, out, ok)
+				}
 				if isPlain(s, false) != (b > escape) || isPlain(s, true) != (b > escape && b < asciiMark) {
 					t.Fatalf("misjudged %q", s)
 				}

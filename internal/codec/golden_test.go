@@ -79,6 +79,7 @@ func TestWireBytes(t *testing.T) {
 		{wire(t, codec.Value, [2][]byte{nil, []byte("a\n")}), "\v=a\x0eJ"},
 		{wire(t, codec.Value, shout("a")), "=A"},
 		{wire(t, codec.Value, date{noon}), "=2020-02-29"},
+		{wire(t, codec.Value, year{noon}), "2020-02-29T12:00:00.5+01:00"},
 		{wire(t, codec.Value, printed{2}), "2"},
 	})
 }
@@ -107,6 +108,7 @@ func TestTextLines(t *testing.T) {
 		{line(t, stamped{noon, 7}), "2020-02-29T12:00:00.5+01:00\t7"},
 		{line(t, noon.In(time.FixedZone("LMT", 1172))), "2020-02-29T11:00:00.5Z"},
 		{line(t, date{noon}), "2020-02-29"},
+		{line(t, pair[year, era[int]]{Key: year{noon}}), "2020\tCE"},
 		{line(t, struct{ *big.Int }{big.NewInt(-12)}), "-12"},
 		{line(t, pair[*padded, []int]{}), "\t\t\t"},
 		{line(t, pair[*padded, []int]{&padded{}, []int{}}), "0\t0\t0\t[]"},

@@ -107,7 +107,7 @@ func (n *node) appendJSON(dst []byte, p unsafe.Pointer, t trail) []byte {
 	case kBytes:
 		return append(base64.StdEncoding.AppendEncode(append(dst, '"'), *(*[]byte)(p)), '"')
 	case kMarshaler:
-		if !n.marshaler.json {
+		if n.marshaler != viaJSON {
 			return appendJSONString(dst, view(n.marshal(p)))
 		}
 		out := bytes.NewBuffer(dst)
@@ -153,7 +153,7 @@ func (n *node) appendJSON(dst []byte, p unsafe.Pointer, t trail) []byte {
 // namesMembers reports whether a map with keys of n is a JSON object. Any other map is a list
 // of [key, value] pairs.
 func (n *node) namesMembers() bool {
-	return kBool <= n.kind && n.kind <= kByteArray || n.kind == kMarshaler && !n.marshaler.json
+	return kBool <= n.kind && n.kind <= kByteArray || n.kind == kMarshaler && n.marshaler != viaJSON
 }
 
 func (n *node) appendJSONMap(dst []byte, p unsafe.Pointer, t trail) []byte {

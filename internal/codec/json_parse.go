@@ -158,7 +158,7 @@ func (r *jsonReader) atom(n *node) (string, error) {
 	r.take("")
 	end := len(r.rest)
 	switch {
-	case n.kind == kMarshaler && n.marshaler.json:
+	case n.kind == kMarshaler && n.marshaler == viaJSON:
 		dec := json.NewDecoder(strings.NewReader(r.rest))
 		if err := dec.Decode(new(json.RawMessage)); err != nil {
 			return "", fmt.Errorf("JSON: %w", err)

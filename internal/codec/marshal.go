@@ -2,6 +2,7 @@ package codec
 
 import (
 	"encoding"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"runtime"
@@ -11,46 +12,30 @@ import (
 
 // A marshaler is one of the standard pairs of methods by which a type encodes itself.
 type marshaler struct {
-	readable, json bool
-	encoder        reflect.Type
-	decoder        reflect.Type
-	// method finds the encoding method. A constant name lets the linker drop the methods
-	// that no one calls.
-	method func(reflect.Type) (reflect.Method, bool)
-	encode func(v any) ([]byte, error)
-	decode func(v any, data []byte) error
+	encoder, decoder reflect.Type // interfaces of one method
+	encode           func(v any) ([]byte, error)
+	decode           func(v any, data []byte) error
 }
 
-func pair[E, D any](m marshaler, encode func(E) ([]byte, error), decode func(D, []byte) error) *marshaler {
-	m.encoder, m.decoder = reflect.TypeFor[E](), reflect.TypeFor[D]()
-	m.encode = func(v any) ([]byte, error) { return encode(v.(E)) }
-	m.decode = func(v any, data []byte) error { return decode(v.(D), data) }
-	return &m
+func pair[E, D any](encode func(E) ([]byte, error), decode func(D, []byte) error) *marshaler {
+	return &marshaler{
+		reflect.TypeFor[E](), reflect.TypeFor[D](),
+		func(v any) ([]byte, error) { return encode(v.(E)) },
+		func(v any, data []byte) error { return decode(v.(D), data) },
+	}
 }
 
+// These are encoding/gob's interfaces, which are not worth linking it for.
 type (
-	gobEncoder  interface{ GobEncode() ([]byte, error) }
-	gobDecoder  interface{ GobDecode([]byte) error }
-	jsonEncoder interface{ MarshalJSON() ([]byte, error) }
-	jsonDecoder interface{ UnmarshalJSON([]byte) error }
+	gobEncoder interface{ GobEncode() ([]byte, error) }
+	gobDecoder interface{ GobDecode([]byte) error }
 )
 
 var (
-	viaBinary = pair(marshaler{
-		method: func(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("MarshalBinary") },
-	}, encoding.BinaryMarshaler.MarshalBinary, encoding.BinaryUnmarshaler.UnmarshalBinary)
-	// Gob comes before text because only it keeps the precision of a big.Float.
-	viaGob = pair(marshaler{
-		method: func(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("GobEncode") },
-	}, gobEncoder.GobEncode, gobDecoder.GobDecode)
-	viaText = pair(marshaler{
-		readable: true,
-		method:   func(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("MarshalText") },
-	}, encoding.TextMarshaler.MarshalText, encoding.TextUnmarshaler.UnmarshalText)
-	viaJSON = pair(marshaler{
-		readable: true, json: true,
-		method: func(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("MarshalJSON") },
-	}, jsonEncoder.MarshalJSON, jsonDecoder.UnmarshalJSON)
+	viaBinary = pair(encoding.BinaryMarshaler.MarshalBinary, encoding.BinaryUnmarshaler.UnmarshalBinary)
+	viaGob    = pair(gobEncoder.GobEncode, gobDecoder.GobDecode)
+	viaText   = pair(encoding.TextMarshaler.MarshalText, encoding.TextUnmarshaler.UnmarshalText)
+	viaJSON   = pair(json.Marshaler.MarshalJSON, json.Unmarshaler.UnmarshalJSON)
 )
 
 // marshalerOf returns the best of t's own marshalers, or nil. Output needs no way back.
@@ -58,44 +43,52 @@ func marshalerOf(t reflect.Type, role Role) *marshaler {
 	if t == timeType {
 		return nil
 	}
+	// Gob comes before text because only it keeps the precision of a big.Float.
 	choices := []*marshaler{viaBinary, viaGob, viaText, viaJSON}
 	if role == output {
 		choices = []*marshaler{viaText, viaJSON, viaBinary, viaGob}
 	}
-	p := reflect.PointerTo(t)
 	for _, m := range choices {
-		if p.Implements(m.encoder) && (role == output || p.Implements(m.decoder)) && !m.promoted(t) {
+		if declares(t, m.encoder) && (role == output || declares(t, m.decoder)) {
 			return m
 		}
 	}
 	return nil
 }
 
-// promoted reports whether t only inherits the encoding method from an embedded field, in which
-// case the method knows nothing of t's other fields.
-func (m *marshaler) promoted(t reflect.Type) bool {
-	if t.Kind() != reflect.Struct {
+// declares reports whether t or *t has the method of an interface as its own. One that is
+// promoted from an embedded field knows nothing of t's other fields.
+func declares(t, iface reflect.Type) bool {
+	if !reflect.PointerTo(t).Implements(iface) {
 		return false
 	}
-	inherits := false
-	for f := range t.Fields() {
-		inherits = inherits || f.Anonymous && (f.Type.Implements(m.encoder) || reflect.PointerTo(f.Type).Implements(m.encoder))
+	if !embeds(t, iface) {
+		return true
 	}
-	if !inherits {
-		return false
-	}
-	method, ok := m.method(t)
+	name := iface.Method(0).Name
+	method, ok := t.MethodByName(name)
 	if !ok {
-		method, _ = m.method(reflect.PointerTo(t))
+		method, _ = reflect.PointerTo(t).MethodByName(name)
 	}
 	// Reflection does not tell an override from a promotion, but the compiler's wrapper has no
 	// source file, or else starts with the inlined method of another type.
 	pc := method.Func.Pointer()
 	fn := runtime.FuncForPC(pc)
 	file, _ := fn.FileLine(pc)
-	name, _, _ := strings.Cut(t.Name(), "[")
-	owner := strings.NewReplacer("(*", "", ")", "", "[...]", "").Replace(fn.Name())
-	return file == "<autogenerated>" || !strings.HasSuffix(owner, "."+name+"."+method.Name)
+	typeName, _, _ := strings.Cut(t.Name(), "[")
+	symbol := strings.NewReplacer("(*", "", ")", "", "[...]", "").Replace(fn.Name())
+	return file != "<autogenerated>" && strings.HasSuffix(symbol, "."+typeName+"."+name)
+}
+
+func embeds(t, iface reflect.Type) bool {
+	if t.Kind() == reflect.Struct {
+		for f := range t.Fields() {
+			if f.Anonymous && (f.Type.Implements(iface) || reflect.PointerTo(f.Type).Implements(iface)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (n *node) marshal(p unsafe.Pointer) []byte {

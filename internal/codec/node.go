@@ -96,7 +96,7 @@ func (d *describer) node(t reflect.Type) *node {
 		n.kind = kNone
 	case own == nil || d.ordered():
 		d.structure(n)
-	case d.role == output && !own.readable:
+	case d.role == output && (own == viaBinary || own == viaGob):
 		// People would rather read the fields than a binary encoding.
 		if d.structure(n); d.check(n) == nil {
 			break

@@ -308,8 +308,8 @@ func (l *leaf) unpackVarint(src string, p unsafe.Pointer) string {
 
 // appendTerminated ends s with a zero byte, writing 0 and 1 within it as 1 1 and 1 2.
 func appendTerminated(dst []byte, s string) []byte {
-	if !hasControl(s) {
-		return append(append(dst, s...), 0)
+	if dst, ok := appendPlain(dst, s); ok {
+		return append(dst, 0)
 	}
 	for _, b := range []byte(s) {
 		if b <= 1 {
@@ -325,7 +325,7 @@ func (l *leaf) unpackTerminated(src string, p unsafe.Pointer, clone bool) string
 	flip := byte(l.flip)
 	end := strings.IndexByte(src, flip)
 	s := src[:end]
-	if flip != 0 || hasControl(s) {
+	if flip != 0 || !isPlain(s, false) {
 		out := make([]byte, 0, end)
 		for i := 0; i < end; i++ {
 			b := s[i] ^ flip

@@ -41,7 +41,7 @@ func parseScalar(s string, k kind, p unsafe.Pointer, size uintptr) (err error) {
 		if negative || s != "" && s[0] == '+' {
 			s = s[1:]
 		}
-		magnitude, ok := parseDigits(s, false)
+		magnitude, ok := parseDigits(s)
 		u, fits := integerBits(negative, magnitude, k, size)
 		if !ok || !fits {
 			return errors.New("want a decimal integer in its range")
@@ -106,8 +106,8 @@ func parseTime(s string) (time.Time, bool) {
 		return t, err == nil
 	}
 	t, err := time.Parse("2006-01-02T15:04:05", s[:i])
-	hours, ok1 := parseDigits(s[i+1:i+3], false)
-	minutes, ok2 := parseDigits(s[i+4:], false)
+	hours, ok1 := parseDigits(s[i+1 : i+3])
+	minutes, ok2 := parseDigits(s[i+4:])
 	offset := int(hours*3600 + minutes*60)
 	if s[i] == '-' {
 		offset = -offset

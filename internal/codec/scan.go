@@ -26,25 +26,14 @@ func shortWord(s string) uint64 {
 	return (uint64(s[0]) | uint64(s[len(s)/2])<<8 | uint64(s[len(s)-1])*0x01010000) * (1<<32 + 1)
 }
 
-// hasControl reports whether s has a byte that is at most escape.
-func hasControl(s string) bool {
-	if len(s) < 8 {
-		return s != "" && controls(shortWord(s)) != 0
-	}
-	b := bytesOf(s)
-	found := controls(le.Uint64(b[len(b)-8:]))
-	for ; len(b) > 8; b = b[8:] {
-		found |= controls(le.Uint64(b))
-	}
-	return found != 0
-}
-
-// isPlain reports whether s goes on the wire as it is.
+// isPlain reports whether s goes on the wire as it is: it has no byte up to escape and, if ascii
+// is set, none from asciiMark.
 func isPlain(s string, ascii bool) bool {
-	if !ascii {
-		return !hasControl(s)
+	var high uint64
+	if ascii {
+		high = highs
 	}
-	special := func(w uint64) uint64 { return controls(w) | (w|(w+ones))&highs }
+	special := func(w uint64) uint64 { return controls(w) | (w|(w+ones))&high }
 	if len(s) < 8 {
 		return s == "" || special(shortWord(s)) == 0
 	}
@@ -56,11 +45,46 @@ func isPlain(s string, ascii bool) bool {
 	return found == 0
 }
 
+// appendPlain appends s if it has no byte up to escape, and otherwise returns dst and false.
+// A short string is checked and copied by the same two overlapping loads.
+func appendPlain(dst []byte, s string) (_ []byte, ok bool) {
+	b, n := bytesOf(s), len(s)
+	if n == 0 || n > 16 || cap(dst)-len(dst) < n {
+		if !isPlain(s, false) {
+			return dst, false
+		}
+		return append(dst, s...), true
+	}
+	out := dst[len(dst) : len(dst)+n]
+	var found uint64
+	switch {
+	case n >= 8:
+		head, tail := le.Uint64(b), le.Uint64(b[n-8:])
+		le.PutUint64(out, head)
+		le.PutUint64(out[n-8:], tail)
+		found = controls(head) | controls(tail)
+	case n >= 4:
+		head, tail := le.Uint32(b), le.Uint32(b[n-4:])
+		le.PutUint32(out, head)
+		le.PutUint32(out[n-4:], tail)
+		found = controls(uint64(head) | uint64(tail)<<32)
+	default:
+		out[0], out[n/2], out[n-1] = b[0], b[n/2], b[n-1]
+		found = controls(shortWord(s))
+	}
+	if found != 0 {
+		return dst, false
+	}
+	return dst[:len(dst)+n], true
+}
+
 const hexDigits = "0123456789abcdef"
 
 func appendEscaped(dst []byte, s string, ascii bool) []byte {
-	if isPlain(s, ascii) {
-		return append(dst, s...)
+	if !ascii || isPlain(s, ascii) {
+		if dst, ok := appendPlain(dst, s); ok {
+			return dst
+		}
 	}
 	for _, b := range []byte(s) {
 		switch {

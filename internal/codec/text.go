@@ -88,7 +88,10 @@ const (
 )
 
 func appendCell(dst []byte, s, breakers string) []byte {
-	if hasControl(s) && holdsAny(s, breakers) {
+	if dst, ok := appendPlain(dst, s); ok {
+		return dst
+	}
+	if holdsAny(s, breakers) {
 		return strconv.AppendQuote(dst, s)
 	}
 	return append(dst, s...)
@@ -128,7 +131,7 @@ func appendColumns(dst []byte, columns []column, base unsafe.Pointer) []byte {
 			if c.node.isNil(p) {
 				break
 			}
-			if c.node.marshaler.json {
+			if c.node.marshaler == viaJSON {
 				dst = c.node.appendJSON(dst, p, trail{})
 			} else {
 				dst = appendCell(dst, view(c.node.marshal(p)), fieldBreakers)
@@ -170,7 +173,11 @@ func (t *Text[T]) Parse(line string, v *T) error {
 func parseColumns(r *fieldReader, columns []column, base unsafe.Pointer) error {
 	for i := range columns {
 		c := &columns[i]
-		if err := c.parse(r, unsafe.Add(base, c.off)); err != nil {
+		p := unsafe.Add(base, c.off)
+		if c.kind == kInt && c.size == 8 && r.nextNatural((*uint64)(p)) {
+			continue
+		}
+		if err := c.parse(r, p); err != nil {
 			return within(c.name, err)
 		}
 	}
@@ -196,7 +203,7 @@ func (c *column) parse(r *fieldReader, p unsafe.Pointer) (err error) {
 		*(*string)(p) = parseCell(s, fieldBreakers)
 	case c.kind < kBytes:
 		err = parseScalar(s, c.kind, p, c.size)
-	case c.kind == kMarshaler && !n.marshaler.json:
+	case c.kind == kMarshaler && n.marshaler != viaJSON:
 		err = n.unmarshal(parseCell(s, fieldBreakers), p)
 	default:
 		err = n.parseJSON(s, p)

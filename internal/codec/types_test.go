@@ -37,7 +37,7 @@ type (
 		F  float32
 		T  desc[time.Time]
 		H  [2]byte
-		u  uint32
+		U  uint32
 		DB desc[bool]
 		DH desc[[1]byte]
 		DF desc[float64]
@@ -87,6 +87,10 @@ type (
 	faulty int
 	// date overrides the methods of the time that it embeds.
 	date struct{ time.Time }
+	// year overrides only one method of a pair.
+	year struct{ time.Time }
+	// era overrides a method, and is generic.
+	era[T any] struct{ time.Time }
 	// opaque has a binary marshaler, and a field that only it can carry.
 	opaque struct{ get func() string }
 	// compact has a binary marshaler, and fields that people can read.
@@ -116,6 +120,9 @@ func (d *date) UnmarshalText(b []byte) (err error) {
 	d.Time, err = time.Parse(time.DateOnly, string(b))
 	return err
 }
+
+func (y year) MarshalText() ([]byte, error) { return y.AppendFormat(nil, "2006"), nil }
+func (era[T]) MarshalText() ([]byte, error) { return []byte("CE"), nil }
 
 func (o opaque) MarshalBinary() ([]byte, error) { return []byte(o.get()), nil }
 func (o *opaque) UnmarshalBinary(b []byte) error {

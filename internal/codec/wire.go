@@ -3,6 +3,7 @@ package codec
 import (
 	"errors"
 	"fmt"
+	"math/bits"
 	"strings"
 	"unsafe"
 )
@@ -35,8 +36,8 @@ func (c *Codec[T]) AppendWire(dst []byte, v *T, ascii bool) []byte {
 // unambiguous plain text, with TABs between its fields.
 func (c *Codec[T]) ParseWire(s string, v *T, ascii bool) error {
 	p := unsafe.Pointer(v)
-	if c.role == SortedValue {
-		s = strings.TrimSuffix(s, "\t")
+	if c.role == SortedValue && s != "" && s[len(s)-1] == '\t' {
+		s = s[:len(s)-1]
 	}
 	switch {
 	case c.shape == loneString:
@@ -44,15 +45,12 @@ func (c *Codec[T]) ParseWire(s string, v *T, ascii bool) error {
 			*(*string)(p) = s
 			return nil
 		}
-		text, err := unescape(s, ascii, c.role != Value)
-		*(*string)(p) = text
-		return c.root.blame(c.root.fault(s, err))
 	case c.shape == loneInt && c.role == Value:
 		if len(s) == 1 && s[0]-'0' <= 9 {
 			*(*int64)(p) = int64(s[0] - '0')
 			return nil
 		}
-		if u, ok := parseDigits(s, false); ok && int64(u) >= 0 {
+		if u, ok := parseDigits(s); ok && int64(u) >= 0 {
 			*(*uint64)(p) = u
 			return nil
 		}
@@ -62,8 +60,15 @@ func (c *Codec[T]) ParseWire(s string, v *T, ascii bool) error {
 			return nil
 		}
 	}
+	return c.parseFields(s, p, ascii)
+}
+
+func (c *Codec[T]) parseFields(s string, p unsafe.Pointer, ascii bool) (err error) {
+	if c.shape == loneString {
+		*(*string)(p), err = unescape(s, ascii, c.role != Value)
+		return c.root.blame(c.root.fault(s, err))
+	}
 	r := fieldReader{rest: s, separator: separator, done: c.size == 0 && s == "", ascii: ascii}
-	var err error
 	if c.role == Value {
 		if r.budget = len(s) + 1; strings.IndexByte(s, separator) < 0 {
 			r.separator = '\t'
@@ -94,6 +99,54 @@ func (r *fieldReader) next() (field string, ok bool) {
 	field, ok = r.rest, !r.done
 	r.rest, r.done = "", true
 	return field, ok
+}
+
+// nextNatural reads the next field, if it is a number of up to 16 digits. It finds the field's
+// end in the same words that it converts.
+func (r *fieldReader) nextNatural(u *uint64) (ok bool) {
+	s := r.rest
+	end := len(s)
+	if b := bytesOf(s); end >= 8 {
+		if stop := nonDigits(le.Uint64(b) ^ zeros); stop != 0 {
+			end = bits.TrailingZeros64(stop) / 8
+		} else {
+			from := min(end-8, 8)
+			end = from + bits.TrailingZeros64(nonDigits(le.Uint64(b[from:])^zeros))/8
+		}
+	} else {
+		for end = 0; end < len(s) && s[end]-'0' <= 9; end++ {
+		}
+	}
+	*u, ok = parseDigits(s[:end])
+	return ok && r.pass(end)
+}
+
+// nextOrdered reads the next field, if it is an ordered positive number of up to 18 digits. Its
+// letter says where it ends.
+func (r *fieldReader) nextOrdered(u *uint64) (ok bool) {
+	s := r.rest
+	if len(s) < 2 || s[0]-'a' >= 18 || s[1] == '0' {
+		return false
+	}
+	end := int(s[0]-'a') + 2
+	if end > len(s) {
+		return false
+	}
+	*u, ok = parseDigits(s[1:end])
+	return ok && r.pass(end)
+}
+
+// pass moves on to the next field, if this one is length bytes long.
+func (r *fieldReader) pass(length int) bool {
+	switch {
+	case length == len(r.rest):
+		r.rest, r.done = "", true
+	case r.rest[length] == r.separator:
+		r.rest = r.rest[length+1:]
+	default:
+		return false
+	}
+	return true
 }
 
 // finish returns err, or else an error if fields are left.

@@ -71,11 +71,15 @@ func (l *leaf) flipNanos(nsec uint64) uint64 {
 func (o *order) parseWire(r *fieldReader, base unsafe.Pointer) error {
 	for i := range o.leaves {
 		l := &o.leaves[i]
+		p := unsafe.Add(base, l.off)
+		if l.kind == kInt && l.size == 8 && l.flip == 0 && r.nextOrdered((*uint64)(p)) {
+			continue
+		}
 		s, ok := r.next()
 		if !ok {
 			return within(l.name, errMissing)
 		}
-		if err := o.parseField(l, s, unsafe.Add(base, l.off), r.ascii); err != nil {
+		if err := o.parseField(l, s, p, r.ascii); err != nil {
 			return within(l.name, l.node.fault(s, err))
 		}
 	}
@@ -125,7 +129,7 @@ func (o *order) parseField(l *leaf, s string, p unsafe.Pointer, ascii bool) (err
 	case kTime:
 		whole, fraction, dotted := strings.Cut(s, ".")
 		sec, ok := parseOrderedInt(whole)
-		nsec, _ := parseDigits(fraction, false)
+		nsec, _ := parseDigits(fraction)
 		if !ok || dotted && (len(fraction) != 9 || nsec == 0) {
 			return errors.New("want Unix seconds as a length letter and digits, then a point and nine digits unless those are zeros")
 		}

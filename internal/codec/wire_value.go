@@ -20,6 +20,8 @@ func (n *node) appendWire(dst []byte, base unsafe.Pointer, ascii bool, t trail) 
 		switch l.kind {
 		case kString:
 			dst = appendEscaped(dst, *(*string)(p), ascii)
+		case kInt:
+			dst = appendInt(dst, loadInt(p, l.size))
 		case kTime:
 			dst = appendTime(dst, *(*time.Time)(p))
 		case kBytes:
@@ -73,7 +75,11 @@ func (n *node) appendCounted(dst []byte, p unsafe.Pointer, ascii bool, t trail) 
 func (n *node) parseWire(r *fieldReader, base unsafe.Pointer, depth int) error {
 	for i := range n.leaves {
 		l := &n.leaves[i]
-		if err := l.node.parseLeaf(r, unsafe.Add(base, l.off), depth); err != nil {
+		p := unsafe.Add(base, l.off)
+		if l.kind == kInt && l.size == 8 && r.nextNatural((*uint64)(p)) {
+			continue
+		}
+		if err := l.node.parseLeaf(r, p, depth); err != nil {
 			return within(l.name, err)
 		}
 	}
@@ -155,7 +161,7 @@ func (n *node) parseCounted(r *fieldReader, s string, p unsafe.Pointer, depth in
 // claim reads a count and sets aside the fields that it promises, so that a short line cannot
 // ask for much memory.
 func (n *node) claim(r *fieldReader, s string) (int, error) {
-	count, ok := parseDigits(s, false)
+	count, ok := parseDigits(s)
 	each, limit := n.elem.minFields, math.MaxInt
 	if n.kind == kMap {
 		if each += n.key.minFields; each == 0 {
