@@ -78,6 +78,7 @@ func forJobs(leaf func(*task.Job) *cli.Command) func(Program) []*cli.Command {
 func verbs() []verb {
 	return []verb{
 		{"run", "run on this machine", forJobs(runCommand)},
+		{"submit", "run on a Hadoop cluster", forJobs(submitCommand)},
 		{task.Map, "map stdin to stdout, as a streaming mapper", forJobs(workerCommand(task.Map))},
 		{task.Reduce, "reduce sorted stdin to stdout, as a streaming reducer", forJobs(workerCommand(task.Reduce))},
 		{"explain", "check the wiring, and show which binding fills which field", forJobs(explainCommand)},

@@ -14,6 +14,7 @@ import (
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/local"
+	"github.com/sluice/sluice/streaming/hdfs"
 )
 
 func localFlags() []cli.Flag {
@@ -66,7 +67,9 @@ func runJob(ctx context.Context, c *cli.Command, j *task.Job, engine mapreduce.E
 func connect(opts *mapreduce.Options) (release func(), err error) {
 	file, err := stdout.Take()
 	opts.Stdout = results{file}
-	return func() {}, err
+	store := hdfs.New(hdfs.Options{})
+	opts.Storage = map[string]mapreduce.Storage{"hdfs": store}
+	return func() { _ = store.Close() }, err
 }
 
 // results marks a closed pipe, to tell it from one of user code's own.

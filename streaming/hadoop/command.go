@@ -1,0 +1,126 @@
+package hadoop
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/internal/contract"
+	"github.com/sluice/sluice/internal/storage"
+	"github.com/sluice/sluice/internal/task"
+)
+
+// command gives the arguments of the hadoop command, which runs in the kit.
+func (s *submission) command() []string {
+	args := append([]string{"jar", s.hadoop.jar}, defines(s.properties())...)
+	// The local job runner's tasks run in the kit, and need no copies.
+	program := `"` + filepath.Join(s.kit.dir, binaryName) + `"`
+	if !s.hadoop.local {
+		args, program = append(args, "-files", strings.Join(s.kit.shipped, ",")), "./"+binaryName
+	}
+	for _, pattern := range s.manifest.Fed {
+		args = append(args, "-input", hideCommas(url(pattern)))
+	}
+	if s.manifest.Fed == nil {
+		// No escape survives Hadoop's reading of -input, but a wildcard does.
+		list := globSyntax.ReplaceAllString(url(storage.Join(s.staging, assignmentsName)), "?")
+		args = append(args, "-input", list, "-inputformat", "org.apache.hadoop.mapred.lib.NLineInputFormat")
+	}
+	args = append(args, "-output", url(s.out.dir), "-cmdenv", contract.SubmitVar+"="+contract.Version)
+	if s.manifest.Output != "" {
+		args = append(args, "-lazyOutput")
+	}
+	worker := func(phase string) string {
+		line := program + " " + phase + " " + s.Job.ID
+		if s.engine.Memory > 0 {
+			line += fmt.Sprintf(" -memory %dK", max(s.engine.Memory>>10, 1))
+		}
+		return line
+	}
+	args = append(args, "-mapper", worker(task.Map))
+	if s.Job.Reducer != nil {
+		args = append(args, "-reducer", worker(task.Reduce))
+	}
+	return args
+}
+
+var globSyntax = regexp.MustCompile(`[,*?\[\]{}\\]`)
+
+// literal spells a path for `hadoop fs`, which reads it as a glob.
+func literal(path string) string { return globSyntax.ReplaceAllString(url(path), `\$0`) }
+
+// hideCommas keeps Hadoop from cutting a glob at a comma outside braces.
+func hideCommas(glob string) string {
+	depth := 0
+	return strings.Map(func(c rune) rune {
+		switch {
+		case c == '{':
+			depth++
+		case c == '}':
+			depth--
+		case c == ',' && depth <= 0:
+			return '?'
+		}
+		return c
+	}, glob)
+}
+
+// url keeps Hadoop from seeking an absolute path of this machine on the cluster.
+func url(path string) string {
+	if storage.Scheme(path) != "" {
+		return path
+	}
+	return "file:///" + strings.TrimPrefix(filepath.ToSlash(path), "/")
+}
+
+// script gives the run as shell commands.
+func (s *submission) script() string {
+	var steps []string
+	hadoop := func(args ...string) {
+		steps = append(steps, shellWords(slices.Concat(environment(), []string{s.hadoop.command}, args)))
+	}
+	fs := func(args ...string) { hadoop(slices.Concat([]string{"fs"}, defines(s.settings), args)...) }
+	steps = append(steps, shellWords([]string{"cd", s.kit.dir}))
+	for _, p := range s.Job.Params {
+		if slices.Contains(s.manifest.Secrets, p.Name) {
+			file := shellWords([]string{contract.SecretFile(p.Name)})
+			steps = append(steps, fmt.Sprintf(`(umask 077 && printf %%s "${%s:?}" >%s)`, p.Env(), file))
+		}
+	}
+	if !s.hadoop.local {
+		parent, _ := storage.Parent(s.staging)
+		fs("-mkdir", "-p", url(parent))
+		fs("-D", "fs.permissions.umask-mode=077", "-put", stagingName, url(s.staging))
+	}
+	hadoop(s.args...)
+	if s.out.dir != s.out.final {
+		fs("-cp", literal(s.out.dir), url(s.out.final))
+	}
+	if !s.hadoop.local {
+		fs("-rm", "-r", "-skipTrash", literal(s.staging))
+	}
+	steps = append(steps, shellWords([]string{"rm", "-r", s.kit.dir}))
+	return "(" + strings.Join(steps, " &&\n") + ")\n"
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// shellWords quotes a command for a POSIX shell, an option to a line.
+func shellWords(words []string) string {
+	var line strings.Builder
+	for i, word := range words {
+		switch {
+		case len(words) > 10 && strings.HasPrefix(word, "-"):
+			line.WriteString(" \\\n  ")
+		case i > 0:
+			line.WriteByte(' ')
+		}
+		if !plainWord.MatchString(word) {
+			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+		line.WriteString(word)
+	}
+	return line.String()
+}

@@ -1,0 +1,68 @@
+package hadoop
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/sluice/sluice/internal/contract"
+	"github.com/sluice/sluice/internal/storage"
+)
+
+const (
+	binaryName      = "sluice-worker"
+	stagingName     = "staging"     // in the kit, under the local job runner and for a dry run
+	assignmentsName = "assignments" // in the staging folder
+)
+
+// kit is a private folder that holds what every task finds in its working folder.
+type kit struct {
+	dir     string
+	shipped []string
+}
+
+func (k *kit) write(name string, data []byte) error {
+	k.shipped = append(k.shipped, name)
+	return os.WriteFile(filepath.Join(k.dir, name), data, 0o600)
+}
+
+func (k *kit) link(ctx context.Context, name, target string) error {
+	k.shipped = append(k.shipped, name)
+	return link(ctx, target, filepath.Join(k.dir, name))
+}
+
+// link makes a local file appear under another name.
+func link(ctx context.Context, target, name string) error {
+	if os.MkdirAll(filepath.Dir(name), 0o700) == nil && os.Symlink(target, name) == nil {
+		return nil
+	}
+	_, err := copyFile(ctx, storage.Disk{}, target, name) // Windows may not allow links
+	return err
+}
+
+func (s *submission) packManifest(context.Context) error {
+	m := &s.manifest
+	m.MaxBad, m.Compress, m.Params = s.Options.MaxBad, s.Options.Compress, map[string]string{}
+	if s.out.direct {
+		m.Output = s.out.dir
+	}
+	if !s.dry {
+		m.Reports = s.staging
+	}
+	for _, p := range s.Job.Params {
+		value, given := s.Options.Params[p.Name]
+		switch {
+		case !given:
+		case p.Secret:
+			if m.Secrets = append(m.Secrets, p.Name); s.dry {
+				value = "" // the script fills it
+			}
+			if err := s.kit.write(contract.SecretFile(p.Name), []byte(value)); err != nil {
+				return err
+			}
+		default:
+			m.Params[p.Name] = value
+		}
+	}
+	return s.kit.write(contract.ManifestFile, contract.Encode(*m))
+}

@@ -1,0 +1,237 @@
+package hadoop
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/internal/commit"
+	"github.com/sluice/sluice/internal/contract"
+	"github.com/sluice/sluice/internal/storage"
+	"github.com/sluice/sluice/internal/task"
+)
+
+// output is the way from the Hadoop job's output folder to the user's.
+type output struct {
+	dir     string // the Hadoop job's
+	final   string // the user's, for a dry run
+	direct  bool   // whether workers write files in dir, rather than to stdout
+	publish func(context.Context) error
+}
+
+// claimOutput settles where the job writes, and with that where files are staged.
+func (s *submission) claimOutput(ctx context.Context) (err error) {
+	final := s.Options.Output
+	if !s.foreign(final) {
+		if final, err = s.FS.Abs(ctx, final); err != nil {
+			return err
+		}
+	}
+	switch {
+	case s.dry:
+		return s.planOutput(final)
+	case s.foreign(final):
+		return s.claimForeign(ctx, final)
+	}
+	out, err := s.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	s.atEnd(func(context.Context) { out.Abort() })
+	scratch := ""
+	if storage.Scheme(final) == "hdfs" {
+		scratch = out.Scratch()
+		_, err := save(ctx, s.FS, storage.Join(scratch, "probe"), strings.NewReader(""))
+		if errors.Is(err, errors.ErrUnsupported) { // the folder is erasure-coded
+			out.Abort()
+			return s.claimForeign(ctx, final)
+		} else if err != nil {
+			return err
+		}
+	}
+	if err := s.makeStaging(ctx, scratch); err != nil {
+		return err
+	}
+	s.out = output{dir: out.Dir(), direct: true, publish: out.Commit}
+	if !s.reachable(final) {
+		s.out.dir = s.stagedOutput()
+		s.out.publish = func(ctx context.Context) error { return s.download(ctx, out) }
+	}
+	return nil
+}
+
+func (s *submission) stagedOutput() string { return storage.Join(s.staging, "output") }
+
+// throughStdout reports whether Hadoop could write all of the output itself.
+func (s *submission) throughStdout() bool {
+	return s.Job.PlainText() && s.Ext == "" && s.Options.MaxBad == 0
+}
+
+// planOutput is claimOutput for a dry run.
+func (s *submission) planOutput(final string) (err error) {
+	if s.Options.Overwrite || s.Options.ReplaceFolders {
+		s.Options.Logger.Warn("the printed command does not replace an output that exists")
+	}
+	if s.staging, err = s.stagingDir(""); err != nil {
+		return err
+	}
+	s.out = output{dir: final, final: final, direct: true}
+	if s.foreign(final) && s.throughStdout() {
+		s.out.direct = false
+	} else if !s.reachable(final) {
+		s.out.dir = s.stagedOutput()
+	}
+	return nil
+}
+
+// stagingDir names a new folder, in scratch unless the user has chosen a place.
+func (s *submission) stagingDir(scratch string) (string, error) {
+	if s.hadoop.local {
+		return filepath.ToSlash(filepath.Join(s.kit.dir, stagingName)), nil
+	}
+	root := cmp.Or(s.hadoop.conf["fs.defaultFS"], s.hadoop.conf["fs.default.name"])
+	parent := cmp.Or(s.hadoop.conf[stagingSetting], scratch)
+	if parent == "" && storage.Scheme(root) == "hdfs" {
+		parent = storage.Join(root, "tmp")
+	}
+	if scheme := storage.Scheme(parent); scheme != "hdfs" && scheme != "file" {
+		return "", fmt.Errorf("submit needs a folder that it and the tasks can both open, and fs.defaultFS is %q: "+
+			"give -D %s=hdfs://namenode/folder, or file:///folder for one that every node mounts", root, stagingSetting)
+	}
+	return storage.Join(parent, "sluice-"+strings.ToLower(rand.Text())), nil
+}
+
+func (s *submission) makeStaging(ctx context.Context, scratch string) (err error) {
+	if s.staging, err = s.stagingDir(scratch); err != nil {
+		return err
+	}
+	store, err := s.FS.For(s.staging)
+	if err != nil {
+		return err
+	}
+	mkdir := store.MkdirAll
+	if private, ok := store.(interface {
+		MkdirPrivate(context.Context, string) error
+	}); ok {
+		mkdir = private.MkdirPrivate
+	}
+	s.atEnd(func(ctx context.Context) {
+		if err := store.RemoveAll(ctx, s.staging); err != nil {
+			s.Options.Logger.Warn("the staging folder is left behind", "cause", err)
+		}
+	})
+	if err := mkdir(ctx, s.staging); err != nil {
+		return fmt.Errorf("making the staging folder (-D %s chooses another place): %w", stagingSetting, err)
+	}
+	return nil
+}
+
+// download copies the result from the cluster, and publishes it.
+func (s *submission) download(ctx context.Context, out *commit.Output) error {
+	var files []string
+	for dirs := []string{""}; len(dirs) > 0; dirs = dirs[1:] {
+		infos, err := s.FS.List(ctx, storage.Join(s.out.dir, dirs[0]))
+		if err != nil {
+			return err
+		}
+		for _, info := range infos {
+			if name := storage.Join(dirs[0], info.Name()); info.IsDir() {
+				dirs = append(dirs, name)
+			} else {
+				files = append(files, name)
+			}
+		}
+	}
+	err := inParallel(ctx, len(files), func(ctx context.Context, i int) error {
+		_, err := copyFile(ctx, s.FS, storage.Join(s.out.dir, files[i]), storage.Join(out.Dir(), files[i]))
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("copying the result from the cluster: %w", err)
+	}
+	return out.Commit(ctx)
+}
+
+// collect sums the receipts, which shows that every task's work is in the output,
+// and removes them from it.
+func (s *submission) collect(ctx context.Context) (contract.Counters, error) {
+	home := cmp.Or(s.manifest.Output, s.staging)
+	dir := storage.Join(home, contract.ReceiptFolder)
+	names, err := s.receipts(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	receipts := make([]contract.Counters, len(names))
+	err = inParallel(ctx, len(names), func(ctx context.Context, i int) error {
+		data, err := s.read(ctx, storage.Join(dir, names[i]))
+		if err == nil {
+			receipts[i], err = contract.Decode[contract.Counters](data)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("reading the tasks' counters: %w", err)
+	}
+	total := contract.Counters{s.Job.Name: {}, task.Group: {}}
+	for _, receipt := range receipts {
+		for group, sums := range total {
+			for name, n := range receipt[group] {
+				sums[name] += n
+			}
+		}
+	}
+	// An attempt that was killed late may have made _temporary again.
+	return total, cmp.Or(contract.TooBad(total[task.Group][task.BadRecords], s.Options.MaxBad),
+		s.FS.RemoveAll(ctx, dir), s.FS.RemoveAll(ctx, storage.Join(home, "_temporary")))
+}
+
+// receipts names one receipt for each task: of several, that of its last attempt.
+func (s *submission) receipts(ctx context.Context, dir string) ([]string, error) {
+	infos, err := s.list(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	byTask := map[string]string{}
+	for _, name := range infos {
+		task, _, _ := strings.Cut(name, ".")
+		byTask[task] = name
+	}
+	var names []string
+	for _, name := range byTask {
+		names = append(names, name)
+	}
+	if want := s.tasks + s.Options.Reducers; len(names) < want {
+		return nil, fmt.Errorf("Hadoop says that the job succeeded, but only %d of its %d tasks left a result: "+ //nolint:staticcheck // a name
+			"the program must pass the job to streaming.Main, and Hadoop must use its default committer", len(names), want)
+	}
+	return names, nil
+}
+
+// list names what a folder holds, with numbers in order. A missing one is empty.
+func (s *submission) list(ctx context.Context, dir string) (names []string, _ error) {
+	infos, err := s.FS.List(ctx, dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, info := range infos {
+		names = append(names, info.Name())
+	}
+	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) })
+	return names, err
+}
+
+func (s *submission) read(ctx context.Context, name string) ([]byte, error) {
+	file, err := s.FS.Open(ctx, name, 0)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(file)
+	return data, cmp.Or(err, file.Close())
+}

@@ -1,0 +1,163 @@
+package hadoop
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sluice/sluice/internal/contract"
+	"github.com/sluice/sluice/internal/storage"
+	"github.com/sluice/sluice/internal/task"
+)
+
+const (
+	framework      = "mapreduce.framework.name"
+	splitSize      = "mapreduce.input.fileinputformat.split.maxsize"
+	localMaps      = "mapreduce.local.map.tasks.maximum"
+	stagingSetting = "sluice.staging.dir"
+	archSetting    = "sluice.arch"
+	binarySetting  = "sluice.binary"
+	outageSetting  = "sluice.outage.limit"
+	verboseSetting = "sluice.verbose"
+
+	// cleanupTime bounds each step of cleaning up.
+	cleanupTime = 30 * time.Second
+)
+
+// tuning is the settings that submit reads itself.
+type tuning struct {
+	splitSize int64         // 0 leaves it to submit
+	slots     int           // how many tasks the local job runner runs at once
+	outage    time.Duration // how long HDFS may fail to answer while a job runs
+	verbose   bool
+}
+
+func readTuning(conf map[string]string) (tuning, error) {
+	var faults []error
+	check := func(name, want string, err error) {
+		if err != nil {
+			faults = append(faults, task.Usagef("%s=%s: want %s", name, conf[name], want))
+		}
+	}
+	size, err := strconv.ParseUint(cmp.Or(conf[splitSize], "0"), 10, 63)
+	check(splitSize, "a number of bytes", err)
+	// Each task has a sort buffer in the one heap.
+	slots, err := strconv.ParseUint(cmp.Or(conf[localMaps], strconv.Itoa(min(runtime.GOMAXPROCS(0), 8))), 10, 16)
+	check(localMaps, "a number of tasks", err)
+	outage, err := time.ParseDuration(cmp.Or(conf[outageSetting], "2m"))
+	check(outageSetting, "a time such as 5m", err)
+	_, err = time.ParseDuration(cmp.Or(conf[contract.HangLimit], "0"))
+	check(contract.HangLimit, "a time such as 90m, or 0 for no limit", err)
+	verbose, err := strconv.ParseBool(cmp.Or(conf[verboseSetting], "false"))
+	check(verboseSetting, "true or false", err)
+	return tuning{int64(size), max(int(slots), 1), outage, verbose}, errors.Join(faults...)
+}
+
+// required are the settings on which the result depends.
+func (s *submission) required() map[string]string {
+	settings := contract.Plumbing(s.Job)
+	maps.Copy(settings, contract.ShuffleSettings(s.Job))
+	settings[contract.Reduces] = strconv.Itoa(s.Options.Reducers)
+	settings["stream.map.input.ignoreKey"] = "true"
+	settings["mapreduce.input.lineinputformat.linespermap"] = "1"
+	settings["mapreduce.output.fileoutputformat.compress"] = "false"
+	settings["mapreduce.fileoutputcommitter.marksuccessfuljobs"] = "false"
+	settings["mapreduce.map.failures.maxpercent"], settings["mapreduce.reduce.failures.maxpercent"] = "0", "0"
+	return settings
+}
+
+// flagFor names the flag that does what a required setting would.
+var flagFor = map[string]string{
+	contract.Reduces: "; use -reducers", "mapreduce.output.fileoutputformat.compress": "; use -compress",
+}
+
+func (s *submission) checkSettings() error {
+	var faults []error
+	required := s.required()
+	for _, name := range slices.Sorted(maps.Keys(s.settings)) {
+		if want, ok := required[name]; ok && s.settings[name] != want {
+			faults = append(faults, task.Usagef("%s=%s: job %s needs it to be %q%s", name, s.settings[name], s.Job.Name, want, flagFor[name]))
+		}
+		if setting := name + "=" + s.settings[name]; s.Hide(setting) != setting {
+			faults = append(faults, task.Usagef("%s: a setting is public, and this one holds a secret", s.Hide(setting)))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// hadoopDefaults are the required settings that need no saying, unless the site
+// has changed them.
+func (s *submission) hadoopDefaults() map[string]string {
+	defaults := contract.Plumbing(s.Job)
+	defaults["mapreduce.input.lineinputformat.linespermap"] = "1"
+	defaults["mapreduce.output.fileoutputformat.compress"] = "false"
+	defaults["mapreduce.map.failures.maxpercent"], defaults["mapreduce.reduce.failures.maxpercent"] = "0", "0"
+	return defaults
+}
+
+// preferred are the settings that the site and the user may replace.
+func (s *submission) preferred() map[string]string {
+	poll := "500"
+	settings := map[string]string{
+		"mapreduce.job.name": s.Job.ID,
+		// Under the second, an attempt that dies while it commits leaves files behind.
+		"mapreduce.fileoutputcommitter.algorithm.version": "1",
+		// Every property becomes a variable, and a long one would fail every task.
+		"stream.jobconf.truncate.limit": "20000",
+	}
+	if s.hadoop.local {
+		poll = "50"
+		reducers := max(min(s.tuning.slots, s.Options.Reducers), 1)
+		settings[localMaps] = strconv.Itoa(s.tuning.slots)
+		settings["mapreduce.local.reduce.tasks.maximum"] = strconv.Itoa(reducers)
+		settings["mapreduce.reduce.shuffle.input.buffer.percent"] = fmt.Sprintf("%.3f", 0.5/float64(reducers))
+		settings["mapreduce.cluster.local.dir"] = filepath.Join(s.kit.dir, "hadoop")
+	} else if roots := s.hdfsRoots(); len(roots) > 0 {
+		// Hadoop fetches delegation tokens only for what it knows to be used.
+		settings["mapreduce.job.hdfs-servers"] = strings.Join(append(roots, "${fs.defaultFS}"), ",")
+	}
+	if s.manifest.Fed != nil {
+		settings["mapreduce.input.fileinputformat.input.dir.recursive"] = "true"
+		settings["mapreduce.map.env.LC_ALL"] = "C.UTF-8"
+	}
+	settings["mapreduce.client.completion.pollinterval"] = poll
+	settings["mapreduce.client.progressmonitor.pollinterval"] = poll
+	return settings
+}
+
+func (s *submission) hdfsRoots() []string {
+	roots := map[string]bool{}
+	for _, path := range append(s.paths(), s.staging) {
+		if root, _ := contract.CutRoot(path); storage.Scheme(path) == "hdfs" {
+			roots[root] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(roots))
+}
+
+// properties are all the settings of the jar command.
+func (s *submission) properties() map[string]string {
+	all, conf, defaults := s.preferred(), s.hadoop.conf, s.hadoopDefaults()
+	maps.DeleteFunc(all, func(name, _ string) bool { return conf[name] != "" })
+	maps.Copy(all, s.settings)
+	for name, value := range s.required() {
+		if _, set := conf[name]; set || defaults[name] != value {
+			all[name] = value
+		}
+	}
+	if s.manifest.Output == "" {
+		name, value := contract.KeyOnly(s.Job)
+		all[name] = value
+	}
+	if s.dry {
+		delete(all, "mapreduce.fileoutputcommitter.marksuccessfuljobs")
+	}
+	return all
+}
