@@ -72,13 +72,13 @@ func (o *Output) begin(ctx context.Context, all mapreduce.Storage, inputs []stri
 	if err := o.sweep(ctx); err != nil {
 		return fmt.Errorf("clearing what an earlier run left: %w", err)
 	}
+	if err := o.store.MkdirAll(ctx, o.old()); err != nil {
+		return err
+	}
 	if err := o.checkInputs(ctx, all, inputs); err != nil {
 		return err
 	}
 	if _, err := o.inspect(ctx, o.mode); err != nil {
-		return err
-	}
-	if err := o.store.MkdirAll(ctx, o.old()); err != nil {
 		return err
 	}
 	o.inherit(o.dir, o.root)

@@ -22,6 +22,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sluice/sluice/internal/hadooptest"
 	"github.com/sluice/sluice/internal/storage"
 	"github.com/sluice/sluice/mapreduce"
 )
@@ -250,7 +251,7 @@ func TestMain(m *testing.M) {
 			fmt.Println(i)
 		}
 	}
-	m.Run()
+	hadooptest.Main(m)
 }
 
 func TestKill(t *testing.T) {

@@ -62,22 +62,33 @@ func (p place) checkNotCurrent(ctx context.Context) error {
 }
 
 // checkInputs refuses an output that holds an input, or a link on the way to one.
-func (p place) checkInputs(ctx context.Context, all mapreduce.Storage, inputs []string) error {
-	info, err := p.store.Stat(ctx, p.dir)
+func (r run) checkInputs(ctx context.Context, all mapreduce.Storage, inputs []string) error {
+	info, err := r.store.Stat(ctx, r.dir)
 	if err != nil {
 		return unlessMissing(err) // it holds nothing
 	}
+	ours := map[string]bool{}
 	seen := map[string]bool{storage.Stdin: true, "": true}
 	for _, input := range inputs {
-		for name := input; !seen[name]; {
+		name := input
+		if r.disk != nil && info.IsDir() {
+			// A plain file lies where its folder does, and thousands may share one.
+			if own, err := os.Lstat(name); err == nil && own.Mode().IsRegular() {
+				name, _ = storage.Parent(name)
+			}
+		}
+		for !seen[name] {
 			seen[name] = true
 			abs, err := all.Abs(ctx, name)
+			if err == nil {
+				abs, err = r.respell(ctx, all, abs, ours)
+			}
 			if errors.Is(err, errors.ErrUnsupported) {
 				break // on storage that the output is not on
 			} else if err != nil {
 				return err
 			}
-			if p.holds(abs) || p.isAlias(abs, info) {
+			if r.holds(abs) || r.isAlias(abs, info) {
 				return fmt.Errorf("it is, or holds, the input %s; name another folder", input)
 			}
 			parent, base := storage.Parent(name)
@@ -88,6 +99,27 @@ func (p place) checkInputs(ctx context.Context, all mapreduce.Storage, inputs []
 		}
 	}
 	return nil
+}
+
+// respell writes a URL with the output's host name if its own is another name of
+// that host, which shows in the run's folder being there. ours keeps the answers.
+func (r run) respell(ctx context.Context, all mapreduce.Storage, abs string, ours map[string]bool) (string, error) {
+	root, path := storage.CutRoot(abs)
+	ownRoot, runPath := storage.CutRoot(r.root)
+	if root == ownRoot || storage.Scheme(root) != storage.Scheme(ownRoot) || !r.holds(ownRoot+path) {
+		return abs, nil
+	}
+	if _, asked := ours[root]; !asked {
+		_, err := all.Stat(ctx, root+runPath)
+		if unlessMissing(err) != nil && !errors.Is(err, fs.ErrPermission) {
+			return "", err
+		}
+		ours[root] = err == nil
+	}
+	if ours[root] {
+		return ownRoot + path, nil
+	}
+	return abs, nil
 }
 
 // isAlias reports whether abs is the output by another name that no link

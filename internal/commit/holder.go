@@ -33,7 +33,7 @@ var thisProcess = sync.OnceValue(func() holder {
 	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	namespace, _ := os.Readlink("/proc/self/ns/pid")
 	sum := fnv.New64a()
-	_, _ = fmt.Fprint(sum, h.host, boot, namespace)
+	_, _ = fmt.Fprint(sum, h.host, string(boot), namespace)
 	h.pids = strconv.FormatUint(sum.Sum64(), 16)
 	return h
 })

@@ -36,7 +36,7 @@ func localPath(name string) (string, error) {
 	default:
 		return "", unsupported(name)
 	}
-	root, rest := cutRoot(name)
+	root, rest := CutRoot(name)
 	if host, ok := strings.CutPrefix(root[len("file:"):], "//"); ok {
 		if host, _, _ = strings.Cut(host, "/"); host != "" && host != "localhost" {
 			return "", fmt.Errorf("%s names the host %q: a local file is written file:///path", name, host)

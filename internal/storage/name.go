@@ -34,7 +34,7 @@ func Join(dir string, elem ...string) string {
 // Parent splits a path or URL into its folder and its last element. A root has
 // no last element, and is its own folder.
 func Parent(name string) (dir, base string) {
-	root, rest := cutRoot(name)
+	root, rest := CutRoot(name)
 	dir, base = path.Split(strings.TrimRight(rest, "/"))
 	if dir = root + strings.TrimRight(dir, "/"); dir == "" {
 		dir = "."
@@ -42,8 +42,8 @@ func Parent(name string) (dir, base string) {
 	return dir, base
 }
 
-// cutRoot cuts off what cannot be left by going up: "/", "C:/", "hdfs://host/".
-func cutRoot(name string) (root, rest string) {
+// CutRoot cuts off what cannot be left by going up: "/", "C:/", "hdfs://host/".
+func CutRoot(name string) (root, rest string) {
 	n := 0
 	if scheme := Scheme(name); scheme != "" {
 		n = len(scheme) + 1
