@@ -1,6 +1,7 @@
 package jsonl
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"strings"
@@ -41,6 +42,17 @@ type binding struct {
 type lead struct {
 	text []byte
 	binding
+	word, mask [2]uint64 // the first 16 bytes of text
+	quick      bool      // that is all of text, and the field is a number of 64 bits
+}
+
+func (l *lead) set(text string, b binding) {
+	*l = lead{text: append(l.text[:0], text...), binding: b}
+	l.quick = len(text) <= 16 && b.field != nil && b.field.Shape.Kind <= shape.Float && b.field.Shape.Size == 8
+	for i := range min(len(text), 16) {
+		l.word[i/8] |= uint64(text[i]) << (i % 8 * 8)
+		l.mask[i/8] |= 0xff << (i % 8 * 8)
+	}
 }
 
 func newObjects(tree *shape.Tree) []*object {
@@ -85,7 +97,7 @@ func (d *decoder) lead(o *object, i, n int) (b binding, next int, more bool) {
 		if n == len(o.leads) {
 			o.leads = append(o.leads, lead{})
 		}
-		o.leads[n] = lead{append(o.leads[n].text[:0], d.s[i:next]...), b}
+		o.leads[n].set(d.s[i:next], b)
 	}
 	return b, next, true
 }
@@ -107,9 +119,13 @@ func (d *decoder) object(o *object, start int, p unsafe.Pointer) int {
 	if d.careful {
 		d.survey(o, start, states)
 	}
-	found := 0
-	i := d.enter(start)
-	for n, more := 0, false; i != failed; n++ {
+	i, n, found := d.enter(start), 0, 0
+	for more := false; i != failed; n++ {
+		if !d.careful {
+			var run int
+			i, run = d.repeat(o.leads[min(n, len(o.leads)):], i, p, states)
+			n, found = n+run, found+run
+		}
 		var b binding
 		if n < len(o.leads) && d.has(i, shape.Freeze(o.leads[n].text)) {
 			b, i = o.leads[n].binding, d.space(i+len(o.leads[n].text))
@@ -149,6 +165,33 @@ func (d *decoder) object(o *object, start int, p unsafe.Pointer) int {
 		}
 	}
 	return i
+}
+
+// repeat is the quick way through members that are led as they were last time, and
+// hold the commonest values. It stops before any other, and says how many it read.
+func (d *decoder) repeat(leads []lead, i int, p unsafe.Pointer, states []state) (next, n int) {
+	s := d.s
+	for ; n < len(leads) && i+16 <= len(s); n++ {
+		l := &leads[n]
+		f, ahead := l.field, shape.View(s)[i:i+16]
+		differ := (binary.LittleEndian.Uint64(ahead)&l.mask[0] ^ l.word[0]) | (binary.LittleEndian.Uint64(ahead[8:])&l.mask[1] ^ l.word[1])
+		if differ != 0 || !l.quick || states[f.index].seen {
+			break
+		}
+		from, target := i+len(l.text), unsafe.Add(p, f.Offset)
+		value, end := digits(s, from, 0)
+		if f.Shape.Kind == shape.Float {
+			if end = d.float(f.Shape, from, target); end == failed {
+				break
+			}
+		} else if uint(end-from-1) < 18 && end < len(s) && (s[end] == ',' || s[end] == '}') && (s[from] != '0' || end == from+1) {
+			*(*uint64)(target) = value
+		} else {
+			break
+		}
+		i, states[f.index].seen = end, true
+	}
+	return i, n
 }
 
 // state is what is known of one field while one object is read.
