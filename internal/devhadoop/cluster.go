@@ -120,7 +120,7 @@ func (c *Cluster) command(ctx context.Context, script string, args ...string) *e
 	// Containers inherit from the NodeManager, so it gets none of the caller's
 	// Hadoop settings: a real node would not have them either.
 	cmd.Env = append(c.Env(), "TMPDIR="+c.dir, "HADOOP_OPTS=-Xms32m -Xmx512m "+QuickJVM)
-	for _, name := range []string{"HOME", "LANG", "KRB5_CONFIG", "JAVA_TOOL_OPTIONS"} {
+	for _, name := range []string{"HOME", "LANG", "JAVA_TOOL_OPTIONS"} {
 		if value, ok := os.LookupEnv(name); ok {
 			cmd.Env = append(cmd.Env, name+"="+value)
 		}

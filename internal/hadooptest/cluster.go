@@ -95,7 +95,7 @@ func OwnHDFS(t testing.TB, settings devhadoop.Site) *Hadoop {
 func onCluster(t testing.TB, c *devhadoop.Cluster) *Hadoop {
 	t.Helper()
 	h := newHadoop(t, need(t, install), c.ConfDir, c.Env())
-	h.cluster, h.NameNode, h.WebHDFS = c, c.NameNode, c.WebHDFS
+	h.cluster, h.LogDir, h.NameNode, h.WebHDFS = c, c.LogDir, c.NameNode, c.WebHDFS
 	return h
 }
 

@@ -20,6 +20,7 @@ import (
 type Hadoop struct {
 	Home         string // HADOOP_HOME
 	ConfDir      string // HADOOP_CONF_DIR
+	LogDir       string // the daemons' logs, if any run
 	StreamingJar string
 	ExamplesJar  string
 

@@ -2,8 +2,10 @@ package hdfs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -149,6 +151,9 @@ func (svc *service) connect() (*gohdfs.Client, error) {
 	opts.Addresses = svc.addresses
 	opts.NamenodeDialFunc = dialer(svc.life, "NameNode", patience)
 	opts.DatanodeDialFunc = dialer(svc.life, "DataNode", svc.timeout)
+	if opts.Token != nil {
+		opts.NamenodeDialFunc = withTokenLogin(opts.NamenodeDialFunc)
+	}
 	client, err := gohdfs.NewClient(opts)
 	if err != nil {
 		return nil, err
@@ -162,6 +167,10 @@ func (svc *service) connect() (*gohdfs.Client, error) {
 	}
 	if err != nil {
 		_ = client.Close()
+		if opts.KerberosClient == nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+			// The library loses a NameNode's reason for refusing a login.
+			err = fmt.Errorf("%w (check that this is its RPC port, and set HADOOP_CONF_DIR if it uses Kerberos)", err)
+		}
 		return nil, err
 	}
 	context.AfterFunc(svc.life, func() { _ = client.Close() })

@@ -11,10 +11,12 @@ import (
 	"time"
 )
 
+type dialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
+
 // dialer returns a dial function whose connections fail when they have waited
 // for patience, and are closed when life ends. The client library's own
 // deadlines miss the handshake with a DataNode, and are not renewed by progress.
-func dialer(life context.Context, role string, patience time.Duration) func(context.Context, string, string) (net.Conn, error) {
+func dialer(life context.Context, role string, patience time.Duration) dialFunc {
 	return func(_ context.Context, network, address string) (net.Conn, error) {
 		conn, err := (&net.Dialer{Timeout: patience}).DialContext(life, network, address)
 		if err != nil {

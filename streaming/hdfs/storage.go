@@ -6,7 +6,8 @@
 // Name services, fs.defaultFS, dfs.replication, dfs.blocksize, the umask and the
 // security settings come from Hadoop's configuration. Where that asks for
 // Kerberos, a task uses its container's delegation token, and anything else the
-// ticket cache that kinit fills.
+// ticket cache that kinit fills. A token cannot be used where
+// hadoop.rpc.protection demands integrity or privacy.
 //
 // Erasure-coded files can be listed, moved and removed, but not read or written.
 package hdfs

@@ -35,6 +35,7 @@ type writer struct {
 	name, path string
 
 	file   *gohdfs.FileWriter
+	id     uint64     // the NameNode's number for file, once known
 	busy   sync.Mutex // held while file is in use
 	buf    []byte
 	err    error // the first failure: the library would complete the file without what it lost
@@ -62,8 +63,10 @@ func (w *writer) create() (err error) {
 	}
 	// A file takes its folder's coding, and the library would write plain blocks.
 	info, err := query(w.ctx, w.svc, func(c *gohdfs.Client) (fs.FileInfo, error) { return c.Stat(w.path) })
-	if err == nil && erasureCoded(info) {
-		err = errErasureCoded
+	if err == nil {
+		if w.id = status(info).GetFileId(); erasureCoded(info) {
+			err = errErasureCoded
+		}
 	}
 	if err != nil {
 		w.discard()
@@ -146,5 +149,11 @@ func (w *writer) discard() {
 	}()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(w.ctx), grace)
 	defer cancel()
-	_ = change(ctx, w.svc, func(c *gohdfs.Client) error { return c.Remove(w.path) })
+	_ = change(ctx, w.svc, func(c *gohdfs.Client) error {
+		info, err := c.Stat(w.path)
+		if err != nil || w.id != 0 && w.id != status(info).GetFileId() {
+			return err // the name has passed to another file
+		}
+		return c.Remove(w.path)
+	})
 }
