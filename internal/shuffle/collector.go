@@ -53,10 +53,20 @@ func (c *Collector[K, V]) Source(n int) error {
 // Close hands the remaining records to the shuffle.
 func (c *Collector[K, V]) Close() error { return c.intake.close() }
 
+// cacheHeap is the weight of combined values that the cache holds.
+const cacheHeap = 8 << 20
+
 // combiner is the store of a collector that has a Combine.
 type combiner[K, V any] struct {
 	folding[K, V]
 	out *outlet
+}
+
+func (c *combiner[K, V]) absorb(n int) (full bool, err error) {
+	full, err = c.folding.absorb(n)
+	// Values that keep growing are best packed while they are still in the cache.
+	ripe := c.weight > c.out.stretch(cacheHeap) && c.folded > 32*len(c.boxes)
+	return full || ripe, err
 }
 
 func (c *combiner[K, V]) flush() (err error) {

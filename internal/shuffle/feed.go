@@ -43,10 +43,10 @@ func (f *feed) fill(b *batch) error {
 		if head == nil {
 			break
 		}
-		first := !f.started || !bytes.Equal(head.Key, f.key)
+		first := !f.started || !bytes.Equal(head.Key(), f.key)
 		if first {
-			f.key, f.started = append(f.key[:0], head.Key...), true
-			b.keys = append(b.keys, head.Key...)
+			f.key, f.started = append(f.key[:0], head.Key()...), true
+			b.keys = append(b.keys, head.Key()...)
 		}
 		if f.sorted {
 			if err := f.gather(b); err != nil {
@@ -55,7 +55,7 @@ func (f *feed) fill(b *batch) error {
 			b.endSpan(first)
 			continue
 		}
-		b.values.Append(head.Value)
+		b.values.Append(head.Value())
 		if first || len(b.spans) == 0 {
 			b.endSpan(first)
 		} else {
@@ -76,13 +76,13 @@ func (f *feed) gather(b *batch) error {
 	head := f.merger.Head()
 	source := head.Source
 	for more := true; more; {
-		b.values.Append(head.Value)
-		cost += f.sortCost(head.Value)
+		b.values.Append(head.Value())
+		cost += f.sortCost(head.Value())
 		if err := f.merger.Pop(); err != nil {
 			return err
 		}
 		head = f.merger.Head()
-		more = head != nil && head.Source == source && bytes.Equal(head.Key, f.key)
+		more = head != nil && head.Source == source && bytes.Equal(head.Key(), f.key)
 		if more && cost > f.sortLimit || !more && parts != nil {
 			part, err := f.writePart(b, b.values.S[start:])
 			if err != nil {
@@ -117,11 +117,11 @@ func (f *feed) writePart(b *batch, values []byte) (run.Segment, error) {
 func (f *feed) fillFromParts(b *batch) error {
 	defer b.endSpan(false)
 	for head := f.parts.Head(); head != nil; head = f.parts.Head() {
-		for repeats, _ := binary.Uvarint(head.Value); f.delivered < repeats; f.delivered++ {
+		for repeats, _ := binary.Uvarint(head.Value()); f.delivered < repeats; f.delivered++ {
 			if len(b.values.S) >= f.batchSize {
 				return nil
 			}
-			b.values.Append(head.Key)
+			b.values.Append(head.Key())
 		}
 		f.delivered = 0
 		if err := f.parts.Pop(); err != nil {

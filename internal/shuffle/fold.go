@@ -16,6 +16,7 @@ type folding[K, V any] struct {
 
 	boxes   []box[V]
 	weight  int // of all boxes
+	folded  int // records, since the last flush
 	swell   int // the weight of a recent new value, for each packed byte
 	scratch []byte
 }
@@ -25,6 +26,7 @@ type folding[K, V any] struct {
 type box[V any] struct {
 	value               V
 	count, weight, step int
+	packed              int // bytes that have gone into it
 }
 
 func newFolding[K, V any](in *intake[K, V], budget int) folding[K, V] {
@@ -59,6 +61,7 @@ func (f *folding[K, V]) absorb(n int) (full bool, err error) {
 		}
 		return f.used() > f.budget, nil
 	}
+	f.folded += n
 	for i, found := range t.Found[:n] {
 		packed := in.values[in.ends[i]:in.ends[i+1]]
 		in.cfg.Value.Unpack(packed, &in.value)
@@ -88,9 +91,9 @@ func (f *folding[K, V]) used() int {
 func (f *folding[K, V]) add(packed int) {
 	packed++
 	if len(f.boxes)%32 == 0 {
-		f.swell = f.weigh(&f.in.value)/packed + 1
+		f.swell = f.weigh(&f.in.value, packed)/packed + 1
 	}
-	f.boxes = append(f.boxes, box[V]{value: f.in.value, count: 1, weight: f.swell * packed})
+	f.boxes = append(f.boxes, box[V]{value: f.in.value, count: 1, weight: f.swell * packed, packed: packed})
 	f.weight += f.swell * packed
 }
 
@@ -99,23 +102,28 @@ func (f *folding[K, V]) grew(b *box[V], packed int) {
 	if f.in.size >= 0 {
 		return
 	}
+	b.packed += packed
 	growth := max(b.step, 2*packed)
 	if b.count++; b.count&(b.count-1) == 0 {
-		w := f.weigh(&b.value)
+		w := f.weigh(&b.value, b.packed)
 		growth, b.step = w-b.weight, w/b.count
 	}
 	b.weight += growth
 	f.weight += growth
 }
 
-// weigh estimates the heap that *v refers to. Its packed size stands in for what
-// a sample of its parts might miss.
-func (f *folding[K, V]) weigh(v *V) int {
+// weigh estimates the heap that *v refers to, given the packed bytes that went
+// into it.
+func (f *folding[K, V]) weigh(v *V, packed int) int {
 	if f.in.size >= 0 {
 		return 0
 	}
-	f.scratch = f.in.cfg.Value.Pack(f.scratch[:0], v)
-	return max(footprint(reflect.ValueOf(v).Elem(), maxDepth), 2*len(f.scratch))
+	w := footprint(reflect.ValueOf(v).Elem(), maxDepth)
+	if w < packed { // either Combine dropped some, or the sample missed them
+		f.scratch = f.in.cfg.Value.Pack(f.scratch[:0], v)
+		w = max(w, 2*len(f.scratch))
+	}
+	return w
 }
 
 // each passes every key and value to visit, and forgets them.
@@ -129,4 +137,4 @@ func (f *folding[K, V]) each(visit func(key []byte, v *V)) {
 	f.free()
 }
 
-func (f *folding[K, V]) free() { f.boxes, f.weight, f.scratch = nil, 0, nil }
+func (f *folding[K, V]) free() { f.boxes, f.weight, f.folded, f.scratch = nil, 0, 0, nil }

@@ -16,6 +16,8 @@ const (
 	piece = 4 << 10
 	// cacheLog is the size of a log that can be scattered within the cache.
 	cacheLog = 4 << 20
+	// cacheSort is the size past which a sorter gets slower than a wider merge.
+	cacheSort = 32 << 20
 	// trialKeys is how many keys it takes to judge that they hardly repeat.
 	trialKeys = 1 << 18
 )
@@ -61,7 +63,7 @@ func (g *grouper) absorb(n int) (full bool, err error) {
 			g.sorter.Add(g.groups.Key(i), values[:size])
 			values = values[size:]
 		}
-		return g.sorter.Size() > g.budget, nil
+		return g.sorter.Size() > min(g.budget, g.stretch(cacheSort)), nil
 	}
 
 	next := uint32(g.groups.Len())
@@ -86,9 +88,9 @@ func (g *grouper) absorb(n int) (full bool, err error) {
 	}
 	g.log.Append(values)
 
-	// Longer logs are worth their cache misses if keys are many, or runs are.
+	// A longer log is worth its cache misses if keys are many.
 	keys := g.groups.Len()
-	ripe := len(g.log.S) >= max(cacheLog*(1+len(g.runs)/64), 2*piece*g.partitions) && len(g.ids.S) >= 16*keys
+	ripe := len(g.log.S) >= g.stretch(cacheLog) && len(g.ids.S) >= 16*keys
 	return ripe || g.used() > g.budget || !g.misled && keys >= trialKeys && g.scattered(), nil
 }
 
@@ -190,7 +192,10 @@ func (g *grouper) scatter() {
 // flushDirect writes the sorter's records, and goes back to the table if their
 // keys did repeat.
 func (g *grouper) flushDirect() error {
-	defer g.sorter.Free()
+	defer g.sorter.Reset()
+	if g.sorter.Size() > g.budget/2 {
+		defer g.sorter.Free()
+	}
 	if err := g.sort(); err != nil {
 		return err
 	}
@@ -205,6 +210,7 @@ func (g *grouper) flushDirect() error {
 	})
 	if keys < records/3 {
 		g.direct, g.misled = false, true
+		g.sorter.Free()
 	}
 	return g.endRun(err)
 }

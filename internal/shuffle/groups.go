@@ -32,13 +32,13 @@ func (g *Groups[K, V]) Next(key *K) bool {
 	if g.fresh = g.nextKey(); !g.fresh {
 		return false
 	}
-	switch g.keyForm {
+	switch packed := g.batch.keyText[g.before.keyEnd:g.taken.keyEnd]; g.keyForm {
 	case isString:
-		*(*string)(unsafe.Pointer(key)) = g.key
+		*(*string)(unsafe.Pointer(key)) = packed
 	case isWord:
 		*(*uint64)(unsafe.Pointer(key)) = g.word
 	default:
-		g.shuffle.cfg.Key.UnpackString(g.key, key)
+		g.shuffle.cfg.Key.UnpackString(packed, key)
 	}
 	return true
 }
@@ -46,7 +46,7 @@ func (g *Groups[K, V]) Next(key *K) bool {
 // Values yields the values of the current key, the first time it is called.
 // An error ends them early, so check Err before trusting a result.
 func (g *Groups[K, V]) Values(yield func(V) bool) {
-	if !g.fresh {
+	if !g.fresh || g.done {
 		return
 	}
 	g.fresh = false
@@ -59,7 +59,7 @@ func (g *Groups[K, V]) Values(yield func(V) bool) {
 
 func (g *Groups[K, V]) yieldSpan(yield func(V) bool) bool {
 	var v V
-	switch s := g.values; g.valueForm {
+	switch s := g.batch.valueText[g.before.valueEnd:g.taken.valueEnd]; g.valueForm {
 	case isRaw, isWord:
 		for _, v := range unsafe.Slice((*V)(unsafe.Pointer(unsafe.StringData(s))), uintptr(len(s))/unsafe.Sizeof(v)) {
 			if !yield(v) {

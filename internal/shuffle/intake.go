@@ -11,7 +11,10 @@ import (
 type intake[K, V any] struct {
 	queue
 	copies *[table.BatchSize]V // the queue's values, if they are plain
-	cfg    Config[K, V]
+	// Shorter string keys cannot overfill the queue. A record that fails to pack
+	// takes no place in it, but a key too long to be inline would still take room.
+	quickKey int
+	cfg      Config[K, V]
 
 	// The codec's arguments would escape to the heap from anywhere else.
 	key     K
@@ -21,6 +24,9 @@ type intake[K, V any] struct {
 
 func (in *intake[K, V]) init(cfg Config[K, V]) {
 	in.cfg, in.layout = cfg, layoutOf(cfg)
+	if in.quickKey = maxQueued / table.BatchSize; in.valueForm == general {
+		in.quickKey = table.MaxInline + 1
+	}
 	if in.plain() {
 		in.copies = new([table.BatchSize]V)
 		in.values = mem.View[byte](in.copies[:])
@@ -36,7 +42,7 @@ func (in *intake[K, V]) emitter() func(K, V) {
 		// The sizes are constants, which leaves one case to test for.
 		switch {
 		case unsafe.Sizeof(k) == unsafe.Sizeof("") && in.keyForm == isString:
-			if s := *(*string)(unsafe.Pointer(&k)); len(s) < maxQueued/table.BatchSize {
+			if s := *(*string)(unsafe.Pointer(&k)); len(s) < in.quickKey {
 				in.table.Put(in.n, s)
 			} else {
 				in.putKey(s)

@@ -20,6 +20,12 @@ type outlet struct {
 	runs       []run.Run
 }
 
+// stretch returns how large a store should get that is fastest at the given
+// size. Many runs or partitions make it larger, to keep the merges narrow.
+func (o *outlet) stretch(size int) int {
+	return int(min(max(int64(size)*int64(1+len(o.runs)/64), 2*piece*int64(o.partitions)), maxBudget))
+}
+
 // sort orders the sorter's entries by partition and key.
 func (o *outlet) sort() (err error) {
 	if o.partition == nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/binary"
 	"slices"
-	"unsafe"
 
 	"github.com/sluice/sluice/internal/shuffle/run"
 	"github.com/sluice/sluice/internal/shuffle/spool"
@@ -23,12 +22,12 @@ type reader struct {
 	batch *batch
 	spans []span // of batch
 	next  int    // the first of them not yet taken
-	taken span   // the last that was
 
-	key, values string // of that span; words are in the machine's form
-	word        uint64 // the key, if it is one
-	done        bool
-	err         error
+	// The span last taken runs from the end of before to the end of taken.
+	before, taken span
+	word          uint64 // its key, if that is a word
+	done          bool
+	err           error
 
 	_       [128]byte // helpers write what follows
 	feed    feed
@@ -96,9 +95,8 @@ func (r *reader) nextBatch() bool {
 }
 
 func (r *reader) take() {
-	s := r.spans[r.next]
-	r.key, r.values = r.batch.keyText[r.taken.keyEnd:s.keyEnd], r.batch.valueText[r.taken.valueEnd:s.valueEnd]
-	r.next, r.taken = r.next+1, s
+	r.before, r.taken = r.taken, r.spans[r.next]
+	r.next++
 }
 
 // nextKey takes the first span of the next key, if there is one.
@@ -111,7 +109,7 @@ func (r *reader) nextKey() bool {
 			continue
 		}
 		if r.keyForm == isWord {
-			r.word = binary.BigEndian.Uint64(unsafe.Slice(unsafe.StringData(r.key), 8)) ^ r.keyMask
+			r.word = binary.BigEndian.Uint64(r.batch.keys[r.before.keyEnd:]) ^ r.keyMask
 		}
 		return true
 	}
@@ -135,5 +133,5 @@ func (r *reader) close() {
 	r.ahead.stop()
 	r.feed.free()
 	_ = r.scratch.Clear() // nothing in it is wanted
-	r.cancel, r.spans, r.values, r.done = nil, nil, "", true
+	r.cancel, r.spans, r.done = nil, nil, true
 }

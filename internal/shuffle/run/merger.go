@@ -3,6 +3,7 @@ package run
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
 
 	"github.com/sluice/sluice/internal/shuffle/mem"
 	"github.com/sluice/sluice/internal/shuffle/radix"
@@ -10,14 +11,20 @@ import (
 
 // Cursor is a position in a segment.
 type Cursor struct {
-	// Key and Value are the entry there, valid until the merger moves on.
-	Key, Value []byte
-	Segment    // what has not been read into buf
+	Segment // what has not been read into buf
 
-	buf      []byte
-	pos, end int // of the bytes in buf after this entry
-	done     bool
+	// The entry is held as offsets: storing slices would cost write barriers.
+	buf                []byte
+	key, keyEnd, value int
+	pos, end           int // of the bytes in buf after the entry
+	done               bool
 }
+
+// Key returns the key of the entry there, valid until the merger moves on.
+func (c *Cursor) Key() []byte { return c.buf[c.key:c.keyEnd] }
+
+// Value returns the value of the entry there, valid until the merger moves on.
+func (c *Cursor) Value() []byte { return c.buf[c.value:c.pos] }
 
 // next moves to the following entry.
 func (c *Cursor) next() error {
@@ -35,10 +42,16 @@ func (c *Cursor) next() error {
 		return nil
 	}
 	b := c.buf
-	start, end := field(b, c.pos)
-	c.Key = b[start:end]
-	start, end = field(b, end)
-	c.Value, c.pos = b[start:end], end
+	start, end := c.pos+1, c.pos+1+int(b[c.pos])
+	if b[c.pos] >= 0x80 {
+		start, end = field(b, c.pos)
+	}
+	c.key, c.keyEnd = start, end
+	at := end
+	if start, end = at+1, at+1+int(b[at]); b[at] >= 0x80 {
+		start, end = field(b, at)
+	}
+	c.value, c.pos = start, end
 	return nil
 }
 
@@ -48,12 +61,12 @@ func field(b []byte, i int) (start, end int) {
 	return i + width, i + width + int(n)
 }
 
-// A contender is a cursor with the first 16 bytes of its key, which settle
-// most comparisons.
-type contender struct {
-	hi, lo uint64
-	cursor int
-}
+// A contender is a cursor with the start of its key, which settles most
+// comparisons: the first known bytes, and then their number, or one more if the
+// key goes on. A cursor that is done has all bits set.
+type contender struct{ hi, lo, cursor uint64 }
+
+const known = 15
 
 // Merger reads segments as one, in key order. Of equal keys, those of earlier
 // segments come first. It must be freed.
@@ -89,43 +102,50 @@ func (m *Merger) Open(segments []Segment, readSize int) error {
 	return nil
 }
 
-func (m *Merger) contender(i int) contender {
+func (m *Merger) contender(i uint64) contender {
 	c := &m.cursors[i]
 	if c.done {
 		return contender{^uint64(0), ^uint64(0), i}
 	}
-	return contender{radix.Prefix(c.Key, 8), radix.Prefix(c.Key[min(8, len(c.Key)):], 8), i}
+	key := c.Key()
+	rest := key[min(8, len(key)):]
+	return contender{radix.Prefix(key, 8), radix.Prefix(rest, known-8) | uint64(min(len(key), known+1)), i}
 }
 
 // play fills the tournament below node, and returns its winner.
 func (m *Merger) play(node int) contender {
 	if node >= len(m.cursors) {
-		return m.contender(node - len(m.cursors))
+		return m.contender(uint64(node - len(m.cursors)))
 	}
 	a, b := m.play(2*node), m.play(2*node+1)
-	if m.less(b, a) {
+	if m.less(b, a) == 1 {
 		a, b = b, a
 	}
 	m.losers[node] = b
 	return a
 }
 
-func (m *Merger) less(a, b contender) bool {
-	if a.hi != b.hi {
-		return a.hi < b.hi
+// less returns 1 if a comes before b, and otherwise 0.
+func (m *Merger) less(a, b contender) uint64 {
+	if a.tied(b) {
+		if order := bytes.Compare(m.cursors[a.cursor].Key()[known:], m.cursors[b.cursor].Key()[known:]); order != 0 {
+			return uint64(order) >> 63
+		}
 	}
-	if a.lo != b.lo {
-		return a.lo < b.lo
-	}
-	x, y := &m.cursors[a.cursor], &m.cursors[b.cursor]
-	if x.done || y.done {
-		return !x.done
-	}
-	order := len(x.Key) - len(y.Key)
-	if len(x.Key) > 16 && len(y.Key) > 16 {
-		order = bytes.Compare(x.Key[16:], y.Key[16:])
-	}
-	return order < 0 || order == 0 && a.cursor < b.cursor
+	return a.less(b)
+}
+
+// tied reports whether it takes the rest of the keys to order a and b.
+func (a contender) tied(b contender) bool {
+	return (a.hi^b.hi)|(a.lo^b.lo)|(a.lo&0xFF^(known+1)) == 0
+}
+
+// less is Merger.less for contenders that are not tied.
+func (a contender) less(b contender) uint64 {
+	_, borrow := bits.Sub64(a.cursor, b.cursor, 0)
+	_, borrow = bits.Sub64(a.lo, b.lo, borrow)
+	_, borrow = bits.Sub64(a.hi, b.hi, borrow)
+	return borrow
 }
 
 // Head returns the cursor at the first entry left, or nil if there is none.
@@ -143,10 +163,17 @@ func (m *Merger) Pop() error {
 		return err
 	}
 	winner := m.contender(i)
-	for node := (i + len(m.cursors)) / 2; node > 0; node /= 2 {
-		if other := &m.losers[node]; m.less(*other, winner) {
-			winner, *other = *other, winner
+	for node := (i + uint64(len(m.cursors))) / 2; node > 0; node /= 2 {
+		// Who wins cannot be predicted, so they swap without a branch.
+		loser := &m.losers[node]
+		other := *loser
+		swap := -other.less(winner)
+		if other.tied(winner) {
+			swap = -m.less(other, winner)
 		}
+		hi, lo, cursor := (winner.hi^other.hi)&swap, (winner.lo^other.lo)&swap, (winner.cursor^other.cursor)&swap
+		*loser = contender{other.hi ^ hi, other.lo ^ lo, other.cursor ^ cursor}
+		winner = contender{winner.hi ^ hi, winner.lo ^ lo, winner.cursor ^ cursor}
 	}
 	m.losers[0] = winner
 	return nil

@@ -58,7 +58,7 @@ func (m *Merger) OpenWithin(ctx context.Context, segments []Segment, memory int,
 func (m *Merger) rewrite(segments []Segment, w *Writer) (Segment, error) {
 	err := m.Open(segments, minRead)
 	for err == nil && m.Head() != nil {
-		if err = w.Add(0, m.Head().Key, m.Head().Value); err == nil {
+		if err = w.Add(0, m.Head().Key(), m.Head().Value()); err == nil {
 			err = m.Pop()
 		}
 	}

@@ -14,14 +14,16 @@ import (
 // hash in lo, and in hi the long tag and the offset of its length and bytes.
 type key struct{ lo, hi uint64 }
 
+// MaxInline is the length of the longest key that takes no room besides its slot.
+const MaxInline = 15
+
 const (
-	maxShort = 15
-	long     = 0xFF << 56
-	page     = 4096
+	long = 0xFF << 56
+	page = 4096
 )
 
 // masks[n] keeps the first n bytes of a key.
-var masks = func() (m [maxShort + 1]key) {
+var masks = func() (m [MaxInline + 1]key) {
 	for n := range m {
 		m[n] = key{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
 	}
@@ -41,11 +43,11 @@ func (t *Table) Put(i uint, s string) {
 	// Reading 16 bytes whatever the length takes no branch on it, and cannot
 	// fault as long as they lie in one page.
 	p := unsafe.Pointer(unsafe.StringData(s))
-	if uint(len(s)-1) >= maxShort || uintptr(p)%page > page-16 {
+	if uint(len(s)-1) >= MaxInline || uintptr(p)%page > page-16 {
 		t.putAny(i, s)
 		return
 	}
-	b, m := (*[16]byte)(p), &masks[len(s)&maxShort]
+	b, m := (*[16]byte)(p), &masks[len(s)&MaxInline]
 	k := key{
 		binary.LittleEndian.Uint64(b[:]) & m.lo,
 		binary.LittleEndian.Uint64(b[8:])&m.hi | uint64(len(s)+1)<<56,
@@ -60,7 +62,7 @@ func (t *Table) PutWord(i uint, w uint64) {
 }
 
 func (t *Table) putAny(i uint, s string) {
-	if len(s) <= maxShort {
+	if len(s) <= MaxInline {
 		var b [16]byte
 		copy(b[:], s)
 		k := key{binary.LittleEndian.Uint64(b[:]), binary.LittleEndian.Uint64(b[8:]) | uint64(len(s)+1)<<56}

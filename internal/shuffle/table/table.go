@@ -60,7 +60,7 @@ func (t *Table) Init(valueSize uintptr) {
 func (t *Table) Len() int { return t.n }
 
 // KeyBytes returns an upper bound of the total length of the keys.
-func (t *Table) KeyBytes() int { return t.n*maxShort + len(t.arena.S) }
+func (t *Table) KeyBytes() int { return t.n*MaxInline + len(t.arena.S) }
 
 // Size returns the bytes that t will occupy once it has room for another batch.
 func (t *Table) Size() int {
@@ -104,12 +104,16 @@ func (t *Table) Find(n int) (added uint64) {
 
 // warmArena starts to fetch the long keys that the batch's are likely to equal.
 func (t *Table) warmArena(n int) {
-	for _, q := range t.batch[:n] {
+	for j := range t.batch[:n] {
+		q := &t.batch[j]
+		if q.hi < long {
+			continue
+		}
 		i := t.home(q.hash)
 		for t.slot(i).hi != 0 && t.slot(i).lo != q.lo {
 			i = (i + 1) & (t.count - 1)
 		}
-		if s := t.slot(i); s.hi >= long && q.hi >= long {
+		if s := t.slot(i); s.hi >= long {
 			stored := t.arena.S[s.hi&^long:]
 			for at := range min(len(q.record(t.staged)), len(stored), 256)/48 + 1 {
 				mem.Prefetch(&stored[min(48*at, len(stored)-1)])
