@@ -2,6 +2,7 @@ package mapreduce
 
 import (
 	"io"
+	"reflect"
 
 	"github.com/sluice/sluice/internal/lines"
 	"github.com/sluice/sluice/internal/task"
@@ -34,7 +35,12 @@ func (*Pair[K, V]) pair() {}
 
 func setInput[I, K, V any](s *task.Source, format Input[I]) {
 	s.Mapper = s.Mapper.(*task.Mapping[I, K, V]).With(inputOf(format))
-	s.Format, s.Splitting = format, int(ByLine)
+	s.Format, s.Splitting, s.Record = format, int(ByLine), reflect.TypeFor[I]()
+	s.Reading = func(s task.Source, other any) (task.Source, bool) {
+		format, ok := other.(Input[I])
+		setInput[I, K, V](&s, format)
+		return s, ok || other == nil
+	}
 	if format != nil {
 		s.Splitting = int(format.Splitting())
 	}

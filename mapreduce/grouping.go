@@ -10,7 +10,7 @@ import (
 func (j *Job[I, K, V, K2, V2]) shuffles(method string) *task.Job {
 	s := j.spec()
 	if s.Reducer == nil {
-		s.Faults = append(s.Faults, errors.New(caller(2)+": "+method+" needs a reducer, and this job is MapOnly"))
+		s.Faults = append(s.Faults, errors.New(task.Caller(2)+": "+method+" needs a reducer, and this job is MapOnly"))
 	}
 	return s
 }

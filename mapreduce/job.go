@@ -3,8 +3,6 @@ package mapreduce
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
-	"runtime"
 
 	"github.com/sluice/sluice/internal/task"
 )
@@ -45,14 +43,7 @@ func MapOnly[I, K, V any](name string, m Mapper[I, K, V]) *Job[I, K, V, K, V] {
 
 // ReduceOnly makes a job that groups pairs, such as another job's output, by key.
 func ReduceOnly[K, V, K2, V2 any](name string, r Reducer[K, V, K2, V2]) *Job[Pair[K, V], K, V, K2, V2] {
-	return New(name, identity[K, V]{}, r)
-}
-
-type identity[K, V any] struct{}
-
-func (identity[K, V]) Map(p Pair[K, V], emit Emit[K, V]) error {
-	emit(p.Key, p.Value)
-	return nil
+	return New(name, task.Identity[Pair[K, V], K, V]{}, r)
 }
 
 // Source is one input of a [Join].
@@ -90,15 +81,9 @@ func newJob[I, K, V, K2, V2 any](name string, r Reducer[K, V, K2, V2], sources .
 
 func (j *Job[I, K, V, K2, V2]) spec() *task.Job { return task.Of(j) }
 
-// caller gives the place from which the exported function above it was called.
-func caller(above int) string {
-	_, file, line, _ := runtime.Caller(above + 1)
-	return fmt.Sprintf("%s:%d", filepath.Base(file), line)
-}
-
 // fault records a mistake in a call to the exported function that calls it.
 func (j *Job[I, K, V, K2, V2]) fault(format string, args ...any) {
-	j.spec().Faults = append(j.spec().Faults, errors.New(caller(2)+": "+fmt.Sprintf(format, args...)))
+	j.spec().Faults = append(j.spec().Faults, errors.New(task.Caller(2)+": "+fmt.Sprintf(format, args...)))
 }
 
 // Input sets the format of the input. Without one, a mapper takes each line as

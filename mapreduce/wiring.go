@@ -53,7 +53,7 @@ func (j *Job[I, K, V, K2, V2]) Statics(pointers ...any) *Job[I, K, V, K2, V2] {
 // task and injected by name. It has the type of its default: a string, bool,
 // number, time.Duration, time.Time, or a type with UnmarshalText.
 func (j *Job[I, K, V, K2, V2]) Param(name string, value any, doc string) *Job[I, K, V, K2, V2] {
-	j.spec().Params = append(j.spec().Params, task.Param{Name: name, Default: value, Doc: doc, Origin: caller(1)})
+	j.spec().Params = append(j.spec().Params, task.Param{Name: name, Default: value, Doc: doc, Origin: task.Caller(1)})
 	return j
 }
 
@@ -61,13 +61,13 @@ func (j *Job[I, K, V, K2, V2]) Param(name string, value any, doc string) *Job[I,
 // cluster's configuration, an error, the injected logger or a report. apiKey is
 // read from $API_KEY, or from the file that -api-key-file names.
 func (j *Job[I, K, V, K2, V2]) Secret(name, doc string) *Job[I, K, V, K2, V2] {
-	j.spec().Params = append(j.spec().Params, task.Param{Name: name, Default: "", Doc: doc, Origin: caller(1), Secret: true})
+	j.spec().Params = append(j.spec().Params, task.Param{Name: name, Default: "", Doc: doc, Origin: task.Caller(1), Secret: true})
 	return j
 }
 
 // File declares a side file: a flag that names a file or folder, which is
 // shipped to every task and injected by name as a [File].
 func (j *Job[I, K, V, K2, V2]) File(name, doc string) *Job[I, K, V, K2, V2] {
-	j.spec().Files = append(j.spec().Files, task.SideFile{Name: name, Doc: doc, Origin: caller(1)})
+	j.spec().Files = append(j.spec().Files, task.SideFile{Name: name, Doc: doc, Origin: task.Caller(1)})
 	return j
 }

@@ -3,6 +3,7 @@ package streaming
 import (
 	"fmt"
 	"io"
+	"log/slog"
 	"maps"
 	"os"
 	"slices"
@@ -26,20 +27,61 @@ const (
 	barSteps  = 1000
 )
 
-// display shows a job on stderr: bars on a terminal, plain lines in a log. It is
-// also the writer of log lines, which go above the bars.
+// screen is stderr. What is written to it goes above its bars, if it has any.
+type screen struct {
+	mu   sync.Mutex
+	live *mpb.Progress
+	bars []*mpb.Bar
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
+
+func (s *screen) Write(p []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.live != nil {
+		return s.live.Write(p)
+	}
+	return os.Stderr.Write(p)
+}
+
+func (s *screen) say(who, format string, args ...any) {
+	fmt.Fprintf(s, "%s: %s\n", who, fmt.Sprintf(format, args...))
+}
+
+func (s *screen) logger() *slog.Logger { return slog.New(slog.NewTextHandler(s, nil)) }
+
+func (s *screen) addBar(name string, style mpb.BarFillerBuilder, after ...decor.Decorator) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.live == nil {
+		s.live = mpb.New(mpb.WithOutput(os.Stderr))
+	}
+	s.bars = append(s.bars, s.live.New(barSteps, style, mpb.BarWidth(40),
+		mpb.PrependDecorators(decor.Name(name, decor.WCSyncSpaceR)), mpb.AppendDecorators(after...)))
+}
+
+// freeze leaves the bars as they stand.
+func (s *screen) freeze() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, bar := range s.bars {
+		bar.Abort(false)
+	}
+	if s.live != nil {
+		s.live.Wait()
+	}
+	s.live, s.bars = nil, nil
+}
+
+// display shows a job: bars on a terminal, plain lines in a log.
 type display struct {
+	screen
 	job            *task.Job
 	quiet, useBars bool
 	start, printed time.Time
 	id             string
-
-	mu     sync.Mutex
-	bars   *mpb.Progress
-	phases []*mpb.Bar
 }
-
-func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
 
 func newDisplay(j *task.Job, quiet, toStdout bool) *display {
 	d := &display{job: j, quiet: quiet, useBars: isTerminal(os.Stderr), start: time.Now(), printed: time.Now()}
@@ -50,26 +92,13 @@ func newDisplay(j *task.Job, quiet, toStdout bool) *display {
 	return d
 }
 
-func (d *display) Write(p []byte) (int, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.bars != nil {
-		return d.bars.Write(p)
-	}
-	return os.Stderr.Write(p)
-}
-
-func (d *display) printf(format string, args ...any) {
-	_, _ = fmt.Fprintf(d, "%s: %s\n", d.job.Name, fmt.Sprintf(format, args...))
-}
-
 func (d *display) progress(p mapreduce.Progress) {
 	if d.quiet {
 		return
 	}
 	if p.ID != d.id {
 		d.id = p.ID
-		d.printf("%s", strings.TrimSpace(p.ID+" "+p.URL))
+		d.say(d.job.Name, "%s", strings.TrimSpace(p.ID+" "+p.URL))
 	}
 	names, shares := []string{"map", "reduce"}, []float64{p.Map, p.Reduce}
 	if d.job.Reducer == nil {
@@ -83,37 +112,23 @@ func (d *display) progress(p mapreduce.Progress) {
 		for i := range names {
 			names[i] += fmt.Sprintf(" %.0f%%", 100*shares[i])
 		}
-		d.printf("%s", strings.Join(names, ", "))
+		d.say(d.job.Name, "%s", strings.Join(names, ", "))
 	}
 }
 
 func (d *display) draw(names []string, shares []float64) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.bars == nil {
-		d.bars = mpb.New(mpb.WithOutput(os.Stderr), mpb.WithWidth(50))
-		for _, name := range names {
-			d.phases = append(d.phases, d.bars.AddBar(barSteps,
-				mpb.PrependDecorators(decor.Name(name, decor.WCSyncSpaceR)), mpb.AppendDecorators(decor.Percentage())))
+	for i, name := range names {
+		if i == len(d.bars) {
+			d.addBar(name, mpb.BarStyle(), decor.Percentage())
 		}
-	}
-	for i, bar := range d.phases {
-		bar.SetCurrent(int64(shares[i] * barSteps))
+		d.bars[i].SetCurrent(int64(shares[i] * barSteps))
 	}
 }
 
 func (d *display) finish(result mapreduce.Result, err error) {
-	d.mu.Lock()
-	if d.bars != nil {
-		for _, bar := range d.phases {
-			bar.Abort(false)
-		}
-		d.bars.Wait()
-		d.bars = nil
-	}
-	d.mu.Unlock()
+	d.freeze()
 	if err == nil && !d.quiet && result.Counters != nil {
-		d.printf("done in %s", time.Since(d.start).Round(time.Millisecond))
+		d.say(d.job.Name, "done in %s", time.Since(d.start).Round(time.Millisecond))
 		printCounters(d, result.Counters)
 	}
 }

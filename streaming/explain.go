@@ -1,32 +1,40 @@
 package streaming
 
 import (
+	"cmp"
 	"context"
 	"io"
 
 	"github.com/urfave/cli/v3"
 
 	"github.com/sluice/sluice/internal/explain"
+	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/stdout"
 	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/mapreduce/flow"
 )
 
-func mermaidFlag() cli.Flag { return &cli.BoolFlag{Name: "mermaid", Usage: "draw a Mermaid graph"} }
-
 func explainCommand(j *task.Job) *cli.Command {
-	return &cli.Command{Flags: []cli.Flag{mermaidFlag()}, Action: func(_ context.Context, c *cli.Command) error {
+	return drawing(func() (*task.Wiring, error) { return j.Explain(task.Config{}) }, explain.Text, explain.Mermaid)
+}
+
+func explainFlowCommand(_ *flow.Flow, g graph.Graph) *cli.Command {
+	return drawing(func() (graph.Graph, error) { return g, g.Fault }, explain.FlowText, explain.FlowMermaid)
+}
+
+// drawing is a command that draws what check gives, even if it is faulty.
+func drawing[T any](check func() (T, error), text, mermaid func(T) string) *cli.Command {
+	flags := []cli.Flag{&cli.BoolFlag{Name: "mermaid", Usage: "draw a Mermaid graph"}}
+	return &cli.Command{Flags: flags, Action: func(_ context.Context, c *cli.Command) error {
 		out, err := stdout.Take()
 		if err != nil {
 			return err
 		}
-		draw := explain.Text
 		if c.Bool("mermaid") {
-			draw = explain.Mermaid
+			text = mermaid
 		}
-		wiring, fault := j.Explain(task.Config{})
-		if _, err := io.WriteString(results{out}, draw(wiring)); err != nil {
-			return err
-		}
-		return fault
+		subject, fault := check()
+		_, err = io.WriteString(results{out}, text(subject))
+		return cmp.Or(fault, err)
 	}}
 }

@@ -81,16 +81,20 @@ func maxBadFlag() cli.Flag {
 	return &cli.Int64Flag{Name: "max-bad", Usage: "let `N` bad records through, keeping them under _bad in the output"}
 }
 
+// inputFlags are -input, if it is used, and a flag for each named source.
+func inputFlags(input bool, sources []string) (flags []cli.Flag) {
+	if input {
+		flags = append(flags, &cli.StringSliceFlag{Name: "input", Usage: pathsUsage})
+	}
+	for _, name := range sources {
+		flags = append(flags, &cli.StringSliceFlag{Name: task.Flag(name), Category: ownCategory, Usage: pathsUsage})
+	}
+	return flags
+}
+
 // jobFlags are what run and submit take for a job.
 func jobFlags(j *task.Job) []cli.Flag {
-	var flags []cli.Flag
-	for _, s := range j.Sources {
-		if j.IsJoin() {
-			flags = append(flags, &cli.StringSliceFlag{Name: task.Flag(s.Name), Category: ownCategory, Usage: pathsUsage})
-		} else {
-			flags = append(flags, &cli.StringSliceFlag{Name: "input", Usage: pathsUsage})
-		}
-	}
+	flags := inputFlags(!j.IsJoin(), j.SourceNames())
 	flags = append(append(flags, commonFlags()...), &cli.BoolFlag{Name: "overwrite", Usage: "replace the output, once the new result is whole"})
 	if j.End.HasFolders() {
 		flags = append(flags, &cli.BoolFlag{Name: "replace-folders", Usage: "replace just the folders that this run writes"})
@@ -98,11 +102,11 @@ func jobFlags(j *task.Job) []cli.Flag {
 	return append(flags, declaredFlags(j.Params, j.Files)...)
 }
 
-// readCommon reads [commonFlags], and -input where there is one.
-func readCommon(c *cli.Command) (mapreduce.Options, error) {
+// readCommon reads [commonFlags] and [inputFlags].
+func readCommon(c *cli.Command, sources []string) (mapreduce.Options, error) {
 	opts := mapreduce.Options{
 		Input: c.StringSlice("input"), Output: c.String("output"), Reducers: c.Int("reducers"),
-		Compress: c.String("compress"), MaxBad: c.Int64("max-bad"),
+		Compress: c.String("compress"), MaxBad: c.Int64("max-bad"), Sources: readSources(c, sources),
 	}
 	// An unset variable in a script must not send a result to stdout.
 	if c.IsSet("output") && opts.Output == "" {
@@ -113,23 +117,19 @@ func readCommon(c *cli.Command) (mapreduce.Options, error) {
 
 // readJob reads [jobFlags].
 func readJob(c *cli.Command, j *task.Job) (mapreduce.Options, error) {
-	opts, err := readCommon(c)
+	opts, err := readCommon(c, j.SourceNames())
 	if err != nil {
 		return opts, err
 	}
 	opts.Overwrite, opts.ReplaceFolders = c.Bool("overwrite"), c.Bool("replace-folders")
-	opts.Sources = readSources(c, j)
 	return opts, readDeclared(c, j.Params, j.Files, &opts)
 }
 
 // readSources reads the path flags of a join.
-func readSources(c *cli.Command, j *task.Job) map[string][]string {
-	if !j.IsJoin() {
-		return nil
-	}
+func readSources(c *cli.Command, names []string) map[string][]string {
 	sources := map[string][]string{}
-	for _, s := range j.Sources {
-		sources[s.Name] = c.StringSlice(task.Flag(s.Name))
+	for _, name := range names {
+		sources[name] = c.StringSlice(task.Flag(name))
 	}
 	return sources
 }

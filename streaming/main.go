@@ -23,8 +23,10 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/mapreduce"
+	"github.com/sluice/sluice/mapreduce/flow"
 )
 
 // Program is a job, or a flow of jobs.
@@ -58,31 +60,40 @@ func exitCode(err error) int {
 // verb is one command of the binary.
 type verb struct {
 	name, usage string
-	// leaves gives the command for each thing in p that the verb can name.
-	leaves func(p Program) []*cli.Command
-}
-
-// forJobs is the leaves of a verb that takes one job.
-func forJobs(leaf func(*task.Job) *cli.Command) func(Program) []*cli.Command {
-	return func(p Program) []*cli.Command {
-		job, ok := p.(mapreduce.AnyJob)
-		if !ok {
-			return nil
-		}
-		c := leaf(task.Of(job))
-		c.Name = task.Of(job).ID
-		return []*cli.Command{c}
-	}
+	job         func(*task.Job) *cli.Command
+	// flow is nil for a worker's verb, which names one of a flow's jobs.
+	flow func(*flow.Flow, graph.Graph) *cli.Command
 }
 
 func verbs() []verb {
 	return []verb{
-		{"run", "run on this machine", forJobs(runCommand)},
-		{"submit", "run on a Hadoop cluster", forJobs(submitCommand)},
-		{task.Map, "map stdin to stdout, as a streaming mapper", forJobs(workerCommand(task.Map))},
-		{task.Reduce, "reduce sorted stdin to stdout, as a streaming reducer", forJobs(workerCommand(task.Reduce))},
-		{"explain", "check the wiring, and show which binding fills which field", forJobs(explainCommand)},
+		{"run", "run on this machine", runCommand, runFlowCommand},
+		{"submit", "run on a Hadoop cluster", submitCommand, submitFlowCommand},
+		{task.Map, "map stdin to stdout, as a streaming mapper", workerCommand(task.Map), nil},
+		{task.Reduce, "reduce sorted stdin to stdout, as a streaming reducer", workerCommand(task.Reduce), nil},
+		{"explain", "check the wiring, and show which binding fills which field", explainCommand, explainFlowCommand},
 	}
+}
+
+// leaves gives the command for each thing in p that v can name.
+func (v verb) leaves(p Program) (leaves []*cli.Command) {
+	add := func(name string, c *cli.Command) {
+		c.Name, leaves = name, append(leaves, c)
+	}
+	switch p := p.(type) {
+	case mapreduce.AnyJob:
+		add(task.Of(p).ID, v.job(task.Of(p)))
+	case *flow.Flow:
+		g := graph.Of(p, graph.Test{})
+		if v.flow != nil {
+			add(g.Name, v.flow(p, g))
+			break
+		}
+		for _, j := range g.Jobs {
+			add(j.ID, v.job(j))
+		}
+	}
+	return leaves
 }
 
 func command(programs []Program) *cli.Command {
@@ -120,7 +131,9 @@ func checkPrograms(programs []Program) error {
 	}
 	seen := map[string]bool{}
 	for _, p := range programs {
-		if _, ok := p.(mapreduce.AnyJob); !ok {
+		switch p.(type) {
+		case mapreduce.AnyJob, *flow.Flow:
+		default:
 			return fmt.Errorf("streaming.Main takes jobs and flows, not %T", p)
 		}
 		if seen[p.Name()] {
@@ -137,7 +150,7 @@ func strict(leaf *cli.Command) {
 	leaf.OnUsageError, leaf.HideHelpCommand, leaf.DisableSliceFlagSeparator = usageError, true, true
 	leaf.Action = func(ctx context.Context, c *cli.Command) error {
 		for i, arg := range c.Args().Slice() {
-			if i > 0 || arg != name {
+			if !c.SkipFlagParsing && (i > 0 || arg != name) {
 				return task.Usagef("unexpected argument %q: the job is %s, and each path needs a flag of its own (quote a glob)", arg, name)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"time"
 
@@ -15,12 +16,13 @@ type report struct {
 	Name     string                      `json:"name"`
 	Outcome  string                      `json:"outcome"`
 	Error    string                      `json:"error,omitempty"`
-	Start    time.Time                   `json:"start"`
-	End      time.Time                   `json:"end"`
+	Start    time.Time                   `json:"start,omitzero"`
+	End      time.Time                   `json:"end,omitzero"`
 	Seconds  float64                     `json:"seconds"`
 	ID       string                      `json:"id,omitempty"`
 	URL      string                      `json:"url,omitempty"`
 	Counters map[string]map[string]int64 `json:"counters"`
+	Steps    []stepReport                `json:"steps,omitempty"`
 }
 
 func newReport(name string, start time.Time, result mapreduce.Result, err error) report {
@@ -53,12 +55,16 @@ func openReport(path string) (reportFile, error) {
 	return reportFile{file}, nil
 }
 
-func (r reportFile) write(content any) error {
+func (r reportFile) write(encode func(io.Writer) error) error {
 	if r.file == nil {
 		return nil
 	}
-	encoder := json.NewEncoder(r.file)
+	return cmp.Or(encode(r.file), r.file.Close())
+}
+
+func (r report) asJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return cmp.Or(encoder.Encode(content), r.file.Close())
+	return encoder.Encode(r)
 }

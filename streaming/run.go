@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"log/slog"
 	"syscall"
 	"time"
 
@@ -56,11 +55,11 @@ func runJob(ctx context.Context, c *cli.Command, j *task.Job, engine mapreduce.E
 		return err
 	}
 	screen := newDisplay(j, c.Bool("quiet"), opts.Output == "")
-	opts.Progress, opts.Logger = screen.progress, slog.New(slog.NewTextHandler(screen, nil))
+	opts.Progress, opts.Logger = screen.progress, screen.logger()
 	start := time.Now()
 	result, err := engine.Run(ctx, task.Hold(j), opts)
 	screen.finish(result, err)
-	return errors.Join(err, file.write(newReport(j.Name, start, result, err)))
+	return errors.Join(err, file.write(newReport(j.Name, start, result, err).asJSON))
 }
 
 // connect gives opts the process's stdout and the storage that it can open.

@@ -8,8 +8,8 @@ import (
 	"github.com/sluice/sluice/internal/task"
 )
 
-// Label quotes lines of text for Mermaid, so that none of it is read as markup.
-func Label(lines ...string) string {
+// label quotes lines of text for Mermaid, so that none of it is read as markup.
+func label(lines ...string) string {
 	var b strings.Builder
 	for i, line := range lines {
 		if i > 0 {
@@ -31,34 +31,34 @@ func Mermaid(w *task.Wiring) string {
 	var b strings.Builder
 	b.WriteString("flowchart LR\n")
 	for i, tree := range w.Trees {
-		g := graph{b: &b, root: fmt.Sprintf("w%d", i), ids: map[string]string{}}
-		fmt.Fprintf(&b, "  subgraph p%d [%s]\n", i, Label(strings.TrimSpace(tree.Phase+" "+tree.Source)))
-		fmt.Fprintf(&b, "    %s([%s])\n", g.root, Label(strings.TrimPrefix(heading(tree), tree.Phase+": ")))
+		g := subgraph{b: &b, root: fmt.Sprintf("w%d", i), ids: map[string]string{}}
+		fmt.Fprintf(&b, "  subgraph p%d [%s]\n", i, label(strings.TrimSpace(tree.Phase+" "+tree.Source)))
+		fmt.Fprintf(&b, "    %s([%s])\n", g.root, label(strings.TrimPrefix(heading(tree), tree.Phase+": ")))
 		g.edges(g.root, tree.Nodes)
 		b.WriteString("  end\n")
 	}
 	for i, binding := range w.Unused {
-		fmt.Fprintf(&b, "  u%d[%s]\n", i, Label(what(binding), binding.Origin, "unused"))
+		fmt.Fprintf(&b, "  u%d[%s]\n", i, label(what(binding), binding.Origin, "unused"))
 	}
 	return b.String()
 }
 
-type graph struct {
+type subgraph struct {
 	b    *strings.Builder
 	root string
 	ids  map[string]string // by label
 }
 
-func (g graph) edges(from string, nodes []di.Node) {
+func (g subgraph) edges(from string, nodes []di.Node) {
 	for _, n := range nodes {
-		label := Label(n.Type.String(), filler(n))
-		id, drawn := g.ids[label]
+		text := label(n.Type.String(), filler(n))
+		id, drawn := g.ids[text]
 		if !drawn {
 			id = fmt.Sprintf("%sb%d", g.root, len(g.ids))
-			g.ids[label] = id
-			fmt.Fprintf(g.b, "    %s[%s]\n", id, label)
+			g.ids[text] = id
+			fmt.Fprintf(g.b, "    %s[%s]\n", id, text)
 		}
-		fmt.Fprintf(g.b, "    %s -->|%s| %s\n", from, Label(n.Field), id)
+		fmt.Fprintf(g.b, "    %s -->|%s| %s\n", from, label(n.Field), id)
 		if !drawn {
 			g.edges(id, n.Needs)
 		}

@@ -58,12 +58,17 @@ func heading(t task.Tree) string {
 	return title + ": " + t.Worker
 }
 
+// forks gives what goes before the ith of count branches, and below it.
+func forks(i, count int) (fork, trunk string) {
+	if i == count-1 {
+		return "└── ", "    "
+	}
+	return "├── ", "│   "
+}
+
 func branches(b *strings.Builder, nodes []di.Node, indent string) {
 	for i, n := range nodes {
-		fork, trunk := "├── ", "│   "
-		if i == len(nodes)-1 {
-			fork, trunk = "└── ", "    "
-		}
+		fork, trunk := forks(i, len(nodes))
 		fmt.Fprintf(b, "%s%s%s %s ← %s\n", indent, fork, n.Field, n.Type, filler(n))
 		branches(b, n.Needs, indent+trunk)
 	}

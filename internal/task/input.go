@@ -18,6 +18,18 @@ type Pair[K, V any] struct {
 	Value V
 }
 
+// Identity is a mapper that emits the pairs that it reads.
+type Identity[P ~struct {
+	Key   K
+	Value V
+}, K, V any] struct{}
+
+// Map emits p.
+func (Identity[P, K, V]) Map(p P, emit func(K, V)) error {
+	emit(Pair[K, V](p).Key, Pair[K, V](p).Value)
+	return nil
+}
+
 // Reader has the methods of mapreduce.Reader.
 type Reader[T any] interface {
 	Read(*T) error

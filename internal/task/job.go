@@ -11,7 +11,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
+	"reflect"
 	"regexp"
+	"runtime"
 	"slices"
 
 	"github.com/sluice/sluice/di"
@@ -27,6 +30,9 @@ type Job struct {
 	End     End
 
 	Wire, WireMap, WireReduce, Share []func(*di.Container)
+
+	// Override binds what replaces, or adds to, those bindings. A later one wins.
+	Override []func(*di.Container)
 
 	Statics  []any
 	Params   []Param
@@ -56,7 +62,11 @@ type Source struct {
 	Name      string // empty unless the job is a join
 	Splitting int    // a mapreduce.Splitting
 	Format    any    // the mapreduce.Input that was declared, or nil
+	Record    reflect.Type
 	Mapper    Mapper
+	// Reading gives s with another format, which is nil for the default, if that
+	// is a mapreduce.Input of its records.
+	Reading func(s Source, format any) (_ Source, ok bool)
 }
 
 // SideFile is a file that is shipped to every task.
@@ -93,6 +103,16 @@ func (j *Job) Clone() *Job {
 // IsJoin reports whether the job's sources are named.
 func (j *Job) IsJoin() bool { return len(j.Sources) > 0 && j.Sources[0].Name != "" }
 
+// SourceNames gives the names of a join's sources.
+func (j *Job) SourceNames() (names []string) {
+	for _, s := range j.Sources {
+		if j.IsJoin() {
+			names = append(names, s.Name)
+		}
+	}
+	return names
+}
+
 // MaxSources is the most sources that a join may have: one letter each on the wire.
 const MaxSources = 26
 
@@ -111,7 +131,7 @@ func CheckName(kind, name string) error {
 
 // faults lists what is wrong with the job apart from its bindings.
 func (j *Job) faults() []error {
-	faults := append(slices.Clone(j.Faults), CheckName("job", j.Name), j.checkFlags(), j.End.check(j))
+	faults := append(slices.Clone(j.Faults), CheckName("job", j.Name), CheckFlags(j.Params, j.Files, j.SourceNames()), j.End.check(j))
 	for _, s := range j.Sources {
 		faults = append(faults, s.Mapper.check())
 	}
@@ -119,6 +139,12 @@ func (j *Job) faults() []error {
 		faults = append(faults, j.Reducer.check(), j.Middle.check(j))
 	}
 	return faults
+}
+
+// Caller gives the file and line that is so many calls above its own caller.
+func Caller(above int) string {
+	_, file, line, _ := runtime.Caller(above + 1)
+	return fmt.Sprintf("%s:%d", filepath.Base(file), line)
 }
 
 type usageError struct{ error }

@@ -183,6 +183,9 @@ func (f *feeder[I, K, V]) blame(err error) error {
 // AtRecord adds to err the place and the text of what reader read last.
 func AtRecord[T any](reader Reader[T], hide func(string) string, err error) error {
 	place, text := reader.Last()
+	if place == "" {
+		return err
+	}
 	if text == "" {
 		return fmt.Errorf("%s: %w", place, err)
 	}

@@ -18,6 +18,8 @@ type End interface {
 	HasFolders() bool
 	// HasTab reports whether every line of the default output has a TAB.
 	HasTab() bool
+	// Declaration is the mapreduce.Output that the job declared, or nil.
+	Declaration() any
 
 	open(j *Job, d Dest) (countingSink, error)
 	check(j *Job) error
@@ -98,6 +100,9 @@ func (e *Ending[K, V]) HasFormat() bool { return e.Format != nil }
 
 // HasFolders implements [End].
 func (e *Ending[K, V]) HasFolders() bool { return e.Folder != nil }
+
+// Declaration implements [End].
+func (e *Ending[K, V]) Declaration() any { return e.Declared }
 
 // HasTab implements [End].
 func (e *Ending[K, V]) HasTab() (has bool) {

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"strings"
@@ -48,4 +49,12 @@ func stack() string {
 		}
 	}
 	return text.String()
+}
+
+// Guard calls done with the error of f, even if f ends its goroutine, as
+// t.Fatal in a fake does.
+func Guard(f func() error, done func(error)) {
+	err := errors.New("a task ended its goroutine (runtime.Goexit)")
+	defer func() { done(err) }()
+	err = f()
 }

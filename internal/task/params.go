@@ -42,10 +42,11 @@ func (p Param) Env() string {
 // Reserved are the flags of the command line itself.
 var Reserved = []string{
 	"input", "output", "reducers", "workers", "memory", "report", "overwrite", "replace-folders", "max-bad",
-	"compress", "temp-dir", "dry-run", "hadoop", "streaming-jar", "mermaid", "force", "junit", "quiet", "help", "h",
+	"compress", "temp-dir", "dry-run", "hadoop", "streaming-jar", "mermaid", "force", "parallel", "junit", "quiet", "help", "h",
 }
 
-func (j *Job) checkFlags() error {
+// CheckFlags refuses declarations that cannot each have a flag of their own.
+func CheckFlags(params []Param, files []SideFile, sources []string) error {
 	var faults []error
 	seen := map[string]bool{}
 	add := func(kind, name, flag string) {
@@ -58,19 +59,17 @@ func (j *Job) checkFlags() error {
 		seen[flag] = true
 		faults = append(faults, CheckName(kind, name))
 	}
-	for _, p := range j.Params {
+	for _, p := range params {
 		add("parameter", p.Name, p.Flag())
 		if _, err := p.Parse(""); errors.Is(err, errParamType) {
 			faults = append(faults, fmt.Errorf("parameter %q (%s) has a default of type %T: %w", p.Name, p.Origin, p.Default, err))
 		}
 	}
-	for _, f := range j.Files {
+	for _, f := range files {
 		add("side file", f.Name, Flag(f.Name))
 	}
-	for _, s := range j.Sources {
-		if j.IsJoin() {
-			add("source", s.Name, Flag(s.Name))
-		}
+	for _, name := range sources {
+		add("source", name, Flag(name))
 	}
 	return errors.Join(faults...)
 }

@@ -42,6 +42,11 @@ func (s *secrets) hide(text string) string {
 // Hide replaces every secret of the run in text.
 func (w *Wiring) Hide(text string) string { return w.secrets.hide(text) }
 
+// Hider returns a function that replaces the secrets among the given parameters.
+func Hider(params []Param, given map[string]string) func(string) string {
+	return newSecrets(params, given).hide
+}
+
 type hiddenError struct {
 	text  string
 	cause error

@@ -23,9 +23,6 @@ type Config struct {
 	// Only is the one phase that this process runs, if it runs only one: what
 	// the other needs is then not asked for.
 	Only string
-	// Override binds what replaces, or adds to, the job's own bindings. A later
-	// one wins.
-	Override []func(*di.Container)
 }
 
 // Wiring is a job whose bindings have been checked.
@@ -34,7 +31,7 @@ type Wiring struct {
 	// Trees shows which binding fills which field.
 	Trees []Tree
 	// Unused are the job's bindings, and UnusedOverrides those of
-	// Config.Override, that no field uses.
+	// Job.Override, that no field uses.
 	Unused, UnusedOverrides []di.Binding
 
 	config                    Config
@@ -65,7 +62,7 @@ const (
 // the Wiring is returned all the same, but must not then be started.
 func (j *Job) Explain(config Config) (*Wiring, error) {
 	w := &Wiring{Job: j, config: config}
-	for _, wire := range config.Override {
+	for _, wire := range j.Override {
 		for _, b := range bindingsOf(wire) {
 			w.overrides = append(slices.DeleteFunc(w.overrides, b.Shadows), b)
 		}
@@ -83,9 +80,14 @@ func (j *Job) Explain(config Config) (*Wiring, error) {
 	faults := j.faults()
 	faults = append(faults, Protect(func() error { return w.explain() }))
 	if err := errors.Join(faults...); err != nil {
-		return w, fmt.Errorf("job %s is wired wrongly:\n  %w", j.Name, indented{err})
+		return w, Miswired("job "+j.Name, err)
 	}
 	return w, usage
+}
+
+// Miswired heads a list of faults with what they are the faults of.
+func Miswired(what string, faults error) error {
+	return fmt.Errorf("%s is wired wrongly:\n  %w", what, indented{faults})
 }
 
 // indented prints an error's later lines under its first.

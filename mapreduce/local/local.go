@@ -5,7 +5,6 @@ package local
 import (
 	"cmp"
 	"context"
-	"errors"
 	"runtime"
 	"time"
 
@@ -26,6 +25,18 @@ type Engine struct {
 	// TempDir is os.TempDir by default. Its files have no name, so that none
 	// can be left behind.
 	TempDir string
+
+	slots chan struct{} // a token for each running task, if runs share the workers
+}
+
+// Divide returns an engine on which up to n runs at once stay, together, within
+// the workers and the memory of e.
+func (e Engine) Divide(n int) mapreduce.Engine {
+	e.Memory = cmp.Or(e.Memory, DefaultMemory) / int64(max(n, 1))
+	if e.slots == nil && e.Workers >= 0 {
+		e.slots = make(chan struct{}, cmp.Or(e.Workers, runtime.GOMAXPROCS(0)))
+	}
+	return e
 }
 
 // grace is how long a stopped run waits for user code to return.
@@ -41,7 +52,7 @@ func (e Engine) Run(ctx context.Context, job mapreduce.AnyJob, opts mapreduce.Op
 	if err != nil {
 		return mapreduce.Result{}, err
 	}
-	r := &run{Plan: p, Budget: task.Budget{
+	r := &run{Plan: p, slots: e.slots, Budget: task.Budget{
 		Workers: cmp.Or(e.Workers, runtime.GOMAXPROCS(0)), Memory: cmp.Or(e.Memory, DefaultMemory), TempDir: e.TempDir,
 	}}
 	err = r.commit(ctx)
@@ -80,7 +91,7 @@ func (r *run) commit(parent context.Context) error {
 // watch runs the tasks, reporting their progress.
 func (r *run) watch(ctx context.Context) error {
 	done := make(chan error, 1)
-	go guard(func() error { return r.execute(ctx) }, func(err error) { done <- err })
+	go task.Guard(func() error { return r.execute(ctx) }, func(err error) { done <- err })
 	tick := time.NewTicker(200 * time.Millisecond)
 	defer tick.Stop()
 	var abandon <-chan time.Time
@@ -105,12 +116,4 @@ func (r *run) report(p mapreduce.Progress) {
 	if r.Options.Progress != nil {
 		r.Options.Progress(p)
 	}
-}
-
-// guard calls done with the error of f, even if f ends its goroutine, as
-// t.Fatal in a fake does.
-func guard(f func() error, done func(error)) {
-	err := errors.New("a task ended its goroutine (runtime.Goexit)")
-	defer func() { done(err) }()
-	err = f()
 }

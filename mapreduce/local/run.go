@@ -18,6 +18,7 @@ type run struct {
 	stop     context.CancelCauseFunc
 	process  atomic.Pointer[task.Process]
 	progress progress
+	slots    chan struct{}
 }
 
 // Splits are small enough to keep every worker busy to the end, and large
@@ -99,14 +100,21 @@ func (r *run) mapSplit(ctx context.Context, n int, split plan.Split, out task.Si
 // stops the run.
 func (r *run) parallel(ctx context.Context, count int, worker func(next func() (int, bool)) error) error {
 	var taken atomic.Int64
-	next := func() (int, bool) {
-		n := int(taken.Add(1) - 1)
-		return n, n < count && ctx.Err() == nil
-	}
 	var wg sync.WaitGroup
 	for range min(r.Workers, count) {
 		wg.Go(func() {
-			guard(func() error { return worker(next) }, func(err error) {
+			s := slot{pool: r.slots}
+			defer s.release()
+			next := func() (int, bool) {
+				// Giving way between tasks lets other runs have their turn.
+				if taken.Load() < int64(count) {
+					s.release()
+					s.acquire(ctx)
+				}
+				n := int(taken.Add(1) - 1)
+				return n, n < count && ctx.Err() == nil
+			}
+			task.Guard(func() error { return worker(next) }, func(err error) {
 				if err != nil {
 					r.stop(err)
 				}
@@ -115,4 +123,28 @@ func (r *run) parallel(ctx context.Context, count int, worker func(next func() (
 	}
 	wg.Wait()
 	return context.Cause(ctx)
+}
+
+// slot is one worker's claim on a pool that runs share. A nil pool has no limit.
+type slot struct {
+	pool chan struct{}
+	held bool
+}
+
+func (s *slot) acquire(ctx context.Context) {
+	if s.pool == nil {
+		return
+	}
+	select {
+	case s.pool <- struct{}{}:
+		s.held = true
+	case <-ctx.Done():
+	}
+}
+
+func (s *slot) release() {
+	if s.held {
+		<-s.pool
+		s.held = false
+	}
 }

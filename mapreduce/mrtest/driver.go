@@ -46,9 +46,10 @@ func (w *switchedWriter) Write(p []byte) (int, error) {
 }
 
 func prepare[I, K, V, K2, V2 any](t testing.TB, job *mapreduce.Job[I, K, V, K2, V2], s *settings, only string) (*driver[K, V, K2, V2], error) {
-	j := task.Of(job)
+	j := task.Of(job).Clone()
+	j.Override = s.override
 	d := &driver[K, V, K2, V2]{settings: s, ctx: t.Context(), log: &switchedWriter{t: t}, random: rand.New(rand.NewPCG(s.seed, 0))}
-	s.Only, s.Logger = only, slog.New(slog.NewTextHandler(d.log, nil))
+	s.Only, s.Files, s.Logger = only, sideFiles(s.files), slog.New(slog.NewTextHandler(d.log, nil))
 	var err error
 	if d.Wiring, err = j.Prepare(s.Config); task.IsUsage(err) {
 		return nil, fmt.Errorf("%w\nIn a test, mrtest.File gives a side file, and mrtest.Param a parameter or secret", err)

@@ -1,10 +1,7 @@
 package mrtest
 
 import (
-	"fmt"
 	"io"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -20,14 +17,16 @@ type Option func(*settings)
 
 type settings struct {
 	task.Config
-	inputs         []input
-	compare        []cmp.Option
-	seed           uint64
-	once, parallel bool
+	override        []func(*di.Container)
+	commands, files map[string]string
+	inputs          []input
+	compare         []cmp.Option
+	seed            uint64
+	once, parallel  bool
 }
 
 func configure(first Option, options ...[]Option) *settings {
-	s := &settings{seed: 1, Config: task.Config{Params: map[string]string{}, Files: map[string]*task.File{}}}
+	s := &settings{seed: 1, commands: map[string]string{}, Config: task.Config{Params: map[string]string{}}, files: map[string]string{}}
 	for _, o := range append([]Option{first}, slices.Concat(options...)...) {
 		if o != nil {
 			o(s)
@@ -39,7 +38,7 @@ func configure(first Option, options ...[]Option) *settings {
 // Wire replaces, or adds to, the job's bindings with those that wire makes. Each
 // takes the place of the one that it replaces: in a task, or shared by all.
 func Wire(wire func(*di.Container)) Option {
-	return func(s *settings) { s.Override = append(s.Override, wire) }
+	return func(s *settings) { s.override = append(s.override, wire) }
 }
 
 // Bind replaces the binding of type T. Bind(mapreduce.Task{...}) replaces the
@@ -53,10 +52,9 @@ func BindName[T any](name string, value T) Option {
 
 // override makes a binding whose origin is the line of the test, not this file.
 func override(bind func(*di.Container)) Option {
-	_, file, line, _ := runtime.Caller(2)
 	scratch := di.New()
 	bind(scratch)
-	b := scratch.Bindings()[0].At(fmt.Sprintf("%s:%d", filepath.Base(file), line))
+	b := scratch.Bindings()[0].At(task.Caller(2))
 	return Wire(func(c *di.Container) { c.Adopt(b) })
 }
 
@@ -67,8 +65,16 @@ func Param[T any](name string, value T) Option {
 
 // File gives a side file its content.
 func File(name, text string) Option {
-	open := func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }
-	return func(s *settings) { s.Files[name] = &task.File{Parts: []task.Part{{Name: name, Open: open}}} }
+	return func(s *settings) { s.files[name] = text }
+}
+
+func sideFiles(texts map[string]string) map[string]*task.File {
+	files := map[string]*task.File{}
+	for name, text := range texts {
+		open := func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }
+		files[name] = &task.File{Parts: []task.Part{{Name: name, Open: open}}}
+	}
+	return files
 }
 
 // Input adds a file of records. In a join, name is that of their source.

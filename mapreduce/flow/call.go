@@ -1,0 +1,149 @@
+package flow
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/sluice/sluice/internal/storage"
+	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/mapreduce"
+)
+
+// call is how one step is run.
+type call struct {
+	mapreduce.Options
+	args []string
+	// outside holds the paths that no step writes, by what they are to the step.
+	outside map[string][]string
+}
+
+func (r *run) dir(s *step) string { return storage.Join(r.Output, s.name) }
+
+func (r *run) expandAll(texts []string) (expanded []string) {
+	for _, text := range texts {
+		expanded = append(expanded, r.expand(text, r.dir, func(name string) string {
+			if value, given := r.Options.Params[name]; given {
+				return value
+			}
+			p, _ := find(task.Of(r.flow.own).Params, name)
+			return task.ParamText(p.Default)
+		}))
+	}
+	return expanded
+}
+
+func (r *run) readsOf(n *node) []string {
+	paths := r.expandAll(n.reads)
+	for i, path := range paths {
+		if r.test.Paths != "" && !within(path, r.Output) {
+			paths[i] = storage.Join(r.test.Paths, path)
+		}
+	}
+	return paths
+}
+
+// callOf says how to run n, all but the parameters that come from counters.
+func (r *run) callOf(n *node) call {
+	c := call{args: r.expandAll(n.args), outside: map[string][]string{}, Options: mapreduce.Options{
+		Output: r.dir(n.step), Overwrite: true, Storage: r.Storage, Logger: r.Logger.With("step", n.name),
+		Params: map[string]string{}, Files: map[string]string{},
+		Progress: func(p mapreduce.Progress) { r.update(n, func(s *Status) { s.Progress = p }) },
+	}}
+	for _, path := range r.readsOf(n) {
+		if !within(path, r.Output) { // else it is a Path, which its step answers for
+			c.outside["input"] = append(c.outside["input"], path)
+		}
+	}
+	if n.job == nil {
+		return c
+	}
+	r.addParams(&c, n)
+	r.addFiles(&c, n)
+	if n.function {
+		c.Input = []string{"(none)"}
+		return c
+	}
+	r.addInputs(&c, n)
+	if c.MaxBad = r.MaxBad; n.job.Reducer != nil && n.job.Reducers == 0 {
+		c.Reducers = cmp.Or(r.Reducers, 1)
+	}
+	if !n.exact && n.asText == "" {
+		c.Compress = r.Compress
+	}
+	return c
+}
+
+func (r *run) addParams(c *call, n *node) {
+	for _, p := range n.job.Params {
+		if value, given := r.Options.Params[p.Name]; given {
+			c.Params[p.Name] = value
+		}
+	}
+	for _, s := range n.params {
+		if delete(c.Params, s.name); s.from == nil {
+			c.Params[s.name] = s.value(nil)
+		}
+	}
+}
+
+// derive sets the parameters that come from the counters that of gives.
+func (n *node) derive(params map[string]string, of func(*step) (Counters, bool)) error {
+	return task.Protect(func() error {
+		for _, s := range n.params {
+			if s.from == nil {
+				continue
+			}
+			if counters, ok := of(s.from); ok {
+				params[s.name] = s.value(counters)
+			}
+		}
+		return nil
+	})
+}
+
+func (r *run) addFiles(c *call, n *node) {
+	for _, f := range n.job.Files {
+		if path, given := r.Options.Files[f.Name]; given {
+			c.Files[f.Name], c.outside["side file "+f.Name] = path, []string{path}
+		}
+	}
+	for _, f := range n.files {
+		c.Files[f.name] = r.dir(f.from)
+		delete(c.outside, "side file "+f.name)
+	}
+}
+
+func (r *run) addInputs(c *call, n *node) {
+	c.Sources = map[string][]string{}
+	for i, source := range n.job.Sources {
+		paths := r.readsOf(n)
+		for _, s := range n.sources[i] {
+			paths = append(paths, r.dir(s))
+		}
+		if paths == nil && n.job.IsJoin() {
+			paths = r.Options.Sources[source.Name]
+			c.outside["source "+source.Name] = paths
+		} else if paths == nil {
+			paths = r.Options.Input
+			c.outside["input"] = paths
+		}
+		if n.job.IsJoin() {
+			c.Sources[source.Name] = paths
+		} else {
+			c.Input = paths
+		}
+	}
+}
+
+// attempt runs n once.
+func (r *run) attempt(ctx context.Context, n *node, c call, b basis) (mapreduce.Result, error) {
+	switch {
+	case n.job == nil:
+		return mapreduce.Result{}, r.runCommand(ctx, n, c.args)
+	case n.function:
+		return r.callFunction(ctx, n, c.Options)
+	case n.loop != nil:
+		return r.repeat(ctx, n, c.Options, b)
+	}
+	return r.engine.Run(ctx, task.Hold(n.job), c.Options)
+}

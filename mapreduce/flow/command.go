@@ -1,0 +1,57 @@
+package flow
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os/exec"
+	"strings"
+
+	"github.com/sluice/sluice/internal/task"
+)
+
+// stderrTail is how many of a failed command's last lines its error shows.
+const stderrTail = 10
+
+func (r *run) runCommand(ctx context.Context, n *node, args []string) error {
+	return r.publish(ctx, r.dir(n.step), func(out Output) error {
+		stdout, err := out.Create(task.PartName(0))
+		if err != nil {
+			return err
+		}
+		if r.test.Commands != nil {
+			text, faked := r.test.Commands[n.name]
+			if !faked {
+				return fmt.Errorf("a test runs no process: give what this one prints with mrtest.Command(%q, ...)", n.name)
+			}
+			_, err := io.WriteString(stdout, text)
+			return err
+		}
+		stderr, pipe := io.Pipe()
+		cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+		cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdout, pipe, grace
+		tail := make(chan string)
+		go func() { tail <- r.logLines(n, stderr) }()
+		err = cmp.Or(runTied(cmd), pipe.Close())
+		if last := <-tail; err != nil {
+			return fmt.Errorf("%s: %w%s", args[0], cmp.Or(context.Cause(ctx), err), last)
+		}
+		return nil
+	})
+}
+
+// logLines logs a command's stderr, and returns the end of it.
+func (r *run) logLines(n *node, stderr io.Reader) string {
+	var last []string
+	for lines := bufio.NewReader(stderr); ; {
+		line, _, err := lines.ReadLine()
+		if err != nil {
+			return strings.Join(last, "")
+		}
+		text := r.hide(string(line))
+		r.Logger.Info(text, "step", n.name)
+		last = append(last[max(len(last)-stderrTail+1, 0):], "\n  "+text)
+	}
+}

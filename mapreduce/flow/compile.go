@@ -1,0 +1,243 @@
+package flow
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/task"
+)
+
+// compiled is a flow with its edges found and its jobs fitted to each other.
+type compiled struct {
+	graph.Graph
+	flow   *Flow
+	test   graph.Test
+	nodes  []*node // each after those it needs
+	byStep map[*step]*node
+	faults []error
+}
+
+// node is a step of a compiled flow.
+type node struct {
+	*step
+	needs   []*node
+	edges   []graph.Edge
+	sources [][]*step // for each source of the job, the steps that feed it
+	// job is what runs. A loop runs it once, then again, then finish.
+	job, again, finish *task.Job
+	exact              bool   // whether the output is for Sluice to read back
+	asText             string // a step that needs the output as text
+	wiring             *task.Wiring
+}
+
+func (c *compiled) fault(s *step, format string, args ...any) {
+	c.faults = append(c.faults, fmt.Errorf("step %s (%s): %w", s.name, s.origin, fmt.Errorf(format, args...)))
+}
+
+func (f *Flow) compile(test graph.Test) *compiled {
+	c := &compiled{flow: f, test: test, byStep: map[*step]*node{}}
+	c.Name = f.name
+	c.faults = append(c.faults, task.CheckName("flow", f.name))
+	if len(f.steps) == 0 {
+		c.faults = append(c.faults, errors.New("it has no steps"))
+	}
+	for _, s := range f.steps {
+		c.byStep[s] = &node{step: s, exact: s.name == test.Result}
+		c.checkStep(s)
+	}
+	for _, s := range f.steps {
+		c.link(c.byStep[s])
+	}
+	for _, s := range f.steps {
+		c.order(c.byStep[s], nil)
+	}
+	for _, n := range c.nodes {
+		c.fit(n)
+		c.declare(n)
+	}
+	c.faults = append(c.faults, task.CheckFlags(c.Params, c.Files, c.Sources))
+	if err := errors.Join(c.faults...); err != nil {
+		c.Fault = task.Miswired("flow "+f.name, err)
+	}
+	return c
+}
+
+func (c *compiled) checkStep(s *step) {
+	if err := task.CheckName("step", s.name); err != nil {
+		c.fault(s, "%w", err)
+	}
+	// Some disks take names in two cases for one folder.
+	if first := c.flow.steps[slices.IndexFunc(c.flow.steps, func(o *step) bool { return strings.EqualFold(o.name, s.name) })]; first != s {
+		c.fault(s, "the step at %s has the same name: tell them apart with Named", first.origin)
+	}
+	if s.kind != "" && c.flow.limits[s.kind] < 1 {
+		c.fault(s, "its kind %q needs a Limit of 1 or more", s.kind)
+	}
+	if s.loop != nil && s.loop.most < 1 {
+		c.fault(s, "Repeat needs a maximum of 1 round or more")
+	}
+}
+
+// need adds an edge, and returns the producer if it is a step of this flow.
+func (c *compiled) need(n *node, s *step, why string) *node {
+	producer := c.byStep[s]
+	if producer == nil {
+		c.fault(n.step, "it needs %s, a step of another flow", s.name)
+		return new(node)
+	}
+	if !slices.Contains(n.needs, producer) {
+		n.needs = append(n.needs, producer)
+	}
+	n.edges = append(n.edges, graph.Edge{From: s.name, Why: why})
+	return producer
+}
+
+func (c *compiled) link(n *node) {
+	if n.step.job != nil && !n.function {
+		c.linkSources(n)
+	}
+	for _, f := range n.files {
+		c.need(n, f.from, "side file "+f.name).exact = true
+	}
+	for _, p := range n.params {
+		if p.from != nil && (p.from != n.step || n.loop == nil) {
+			c.need(n, p.from, "parameter "+p.name)
+		}
+	}
+	for _, s := range n.after {
+		c.need(n, s, "after")
+	}
+	for _, text := range slices.Concat(n.args, n.reads) {
+		c.expand(text, func(s *step) string {
+			c.need(n, s, "path").asText = n.name
+			return ""
+		}, func(name string) string {
+			if p, ok := find(task.Of(c.flow.own).Params, name); !ok || p.Secret {
+				c.fault(n.step, "Arg(%q) names no parameter of Flow.Param", name)
+			} else {
+				c.addParam(n, p)
+			}
+			return ""
+		})
+	}
+}
+
+func find(params []task.Param, name string) (task.Param, bool) {
+	if i := slices.IndexFunc(params, func(p task.Param) bool { return p.Name == name }); i >= 0 {
+		return params[i], true
+	}
+	return task.Param{}, false
+}
+
+// expand replaces the placeholders of text.
+func (c *compiled) expand(text string, path func(*step) string, param func(string) string) string {
+	parts := strings.Split(text, mark)
+	for i := 1; i < len(parts); i += 2 {
+		if n, err := strconv.Atoi(parts[i]); err == nil && n >= 0 && n < len(c.flow.steps) {
+			parts[i] = path(c.flow.steps[n])
+		} else {
+			parts[i] = param(strings.TrimPrefix(parts[i], "$"))
+		}
+	}
+	return strings.Join(parts, "")
+}
+
+func (c *compiled) linkSources(n *node) {
+	j := n.step.job
+	if j.IsJoin() && len(n.from)+len(n.reads) > 0 {
+		c.fault(n.step, "a join reads only its sources: make one of a step with flow.From")
+	} else if len(n.from) > 0 && len(n.reads) > 0 {
+		c.fault(n.step, "it reads both steps and paths, which may not have one format: use a Join")
+	}
+	for _, source := range j.Sources {
+		from := n.from
+		if j.IsJoin() {
+			from = slices.DeleteFunc(slices.Clone(c.flow.steps), func(s *step) bool { return s.name != source.Name || s == n.step })
+		}
+		for _, s := range from {
+			if producer := c.need(n, s, strings.TrimSpace("input "+source.Name)); s.record == source.Record {
+				producer.exact = true
+			} else {
+				producer.asText = n.name
+			}
+		}
+		switch n.sources = append(n.sources, from); {
+		case len(from) > 0 || len(n.reads) > 0:
+		case !j.IsJoin():
+			c.Input = true
+		case !slices.Contains(c.Sources, source.Name):
+			c.Sources = append(c.Sources, source.Name)
+		}
+	}
+}
+
+// order appends n to c.nodes after all that it needs. path is how n was reached.
+func (c *compiled) order(n *node, path []string) {
+	if slices.Contains(c.nodes, n) {
+		return
+	}
+	if i := slices.Index(path, n.name); i >= 0 {
+		c.fault(n.step, "it is part of a cycle: %s needs %s", strings.Join(path[i:], " needs "), n.name)
+		return
+	}
+	for _, needed := range n.needs {
+		c.order(needed, append(slices.Clip(path), n.name))
+	}
+	if !slices.Contains(c.nodes, n) {
+		c.nodes = append(c.nodes, n)
+	}
+}
+
+// fit makes the jobs that n runs.
+func (c *compiled) fit(n *node) {
+	if n.step.job == nil {
+		if len(n.files)+len(n.params) > 0 {
+			c.fault(n.step, "a command has no side files or parameters: pass Path or Arg in an argument")
+		}
+		return
+	}
+	j := n.step.job.Clone()
+	j.ID, j.Override, n.job = c.Name+"."+n.name, c.test.Override, j
+	if n.function {
+		c.fitFunction(n)
+		return
+	}
+	if n.exact && !j.End.HasFormat() {
+		if j.ExactOutput = true; n.asText != "" && n.name != c.test.Result {
+			c.fault(n.step, "%s reads its files as text, and other steps need them exact: give the job an Output format", n.asText)
+		}
+	}
+	for i, from := range n.sources {
+		c.fitSource(n, &j.Sources[i], from)
+	}
+	if n.loop != nil {
+		n.again, n.finish = n.loop.fit(j)
+		c.Jobs = append(c.Jobs, n.again, n.finish)
+	}
+	c.Jobs = append(c.Jobs, j)
+}
+
+// fitSource has a source read the format that its producers write.
+func (c *compiled) fitSource(n *node, source *task.Source, from []*step) {
+	declared := *source
+	for i, s := range from {
+		fitted := declared
+		if s.record == declared.Record {
+			var ok bool
+			if fitted, ok = declared.Reading(declared, s.job.End.Declaration()); !ok {
+				if fitted = declared; declared.Format == nil {
+					c.fault(n.step, "it needs an Input format for what the Output of %s writes", s.name)
+				}
+			}
+		}
+		if i > 0 && reflect.TypeOf(fitted.Format) != reflect.TypeOf(source.Format) {
+			c.fault(n.step, "%s and %s write different formats", from[0].name, s.name)
+		}
+		*source = fitted
+	}
+}

@@ -1,0 +1,124 @@
+package flow
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/sluice/sluice/di"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/task"
+)
+
+// declare checks the wiring of n, and adds it and its flags to the description.
+func (c *compiled) declare(n *node) {
+	if n.job != nil {
+		c.checkWiring(n)
+		c.declareParams(n)
+		c.declareFiles(n)
+	}
+	s := graph.Step{Name: n.name, What: "job", Needs: n.edges, Wiring: n.wiring}
+	if n.job != nil {
+		s.Format = n.step.job.End.Declaration()
+	}
+	switch {
+	case n.job == nil:
+		s.What = "command"
+	case n.function:
+		s.What = "function"
+	case n.loop != nil:
+		s.What = fmt.Sprintf("job, repeated up to %d times", n.loop.most)
+	}
+	note := func(applies bool, format string, args ...any) {
+		if applies {
+			s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
+		}
+	}
+	note(n.kind != "", "kind %s, %d at once", n.kind, c.flow.limits[n.kind])
+	note(n.retries > 0, "%d retries", n.retries)
+	note(n.timeout > 0, "timeout %s", n.timeout)
+	note(n.always, "always runs")
+	c.Steps, c.Reads = append(c.Steps, s), append(c.Reads, n.reads...)
+}
+
+func (c *compiled) checkWiring(n *node) {
+	var err error
+	if n.wiring, err = n.withOutput(nil).Explain(task.Config{}); err != nil {
+		c.fault(n.step, "%w", err)
+	} else if n.again != nil {
+		if _, err := n.again.Explain(task.Config{}); err != nil {
+			c.fault(n.step, "%w", err)
+		}
+	}
+	if n.function {
+		// The flow's parameters and bindings are offered to every function.
+		n.job.Params = slices.DeleteFunc(slices.Clone(n.job.Params), func(p task.Param) bool {
+			return slices.ContainsFunc(n.wiring.Unused, di.Binding{Name: p.Name}.Shadows)
+		})
+		n.wiring.Job.Params, n.wiring.Unused = n.job.Params, nil
+	}
+}
+
+func (c *compiled) declareParams(n *node) {
+	for _, s := range n.params {
+		switch p, ok := find(n.job.Params, s.name); {
+		case !ok:
+			c.fault(n.step, "it has no parameter %q", s.name)
+		case s.from == nil:
+			if _, err := p.Parse(s.value(nil)); err != nil {
+				c.fault(n.step, "parameter %s: %w", s.name, err)
+			}
+		case s.typ != reflect.TypeOf(p.Default):
+			c.fault(n.step, "parameter %s has type %T, but Derive gives %s", s.name, p.Default, s.typ)
+		}
+	}
+	for _, p := range n.job.Params {
+		if !slices.ContainsFunc(n.params, func(s setting) bool { return s.name == p.Name }) {
+			c.addParam(n, p)
+		}
+	}
+}
+
+func (c *compiled) addParam(n *node, p task.Param) {
+	if first, ok := find(c.Params, p.Name); !ok {
+		c.Params = append(c.Params, p)
+	} else if reflect.TypeOf(first.Default) != reflect.TypeOf(p.Default) || first.Secret != p.Secret {
+		c.fault(n.step, "its parameter %s (%s) shares a flag with one of another type (%s)", p.Name, p.Origin, first.Origin)
+	}
+}
+
+func (c *compiled) declareFiles(n *node) {
+	for _, fed := range n.files {
+		if !slices.ContainsFunc(n.job.Files, func(f task.SideFile) bool { return f.Name == fed.name }) {
+			c.fault(n.step, "it has no side file %q", fed.name)
+		}
+	}
+	for _, f := range n.job.Files {
+		fed := slices.ContainsFunc(n.files, func(fed fedFile) bool { return fed.name == f.Name })
+		if !fed && !slices.ContainsFunc(c.Files, func(o task.SideFile) bool { return o.Name == f.Name }) {
+			c.Files = append(c.Files, f)
+		}
+	}
+}
+
+// width bounds how many jobs can run at once: a job, and those that neither
+// need it nor are needed by it.
+func (c *compiled) width() int {
+	before := map[*node]map[*node]bool{}
+	for _, n := range c.nodes {
+		before[n] = map[*node]bool{}
+		for _, needed := range n.needs {
+			before[n][needed] = true
+			for earlier := range before[needed] {
+				before[n][earlier] = true
+			}
+		}
+	}
+	jobs := slices.DeleteFunc(slices.Clone(c.nodes), func(n *node) bool { return n.job == nil || n.function })
+	widest := 1
+	for _, a := range jobs {
+		beside := slices.DeleteFunc(slices.Clone(jobs), func(b *node) bool { return before[a][b] || before[b][a] })
+		widest = max(widest, len(beside))
+	}
+	return widest
+}

@@ -1,0 +1,130 @@
+package flow
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strconv"
+
+	"github.com/sluice/sluice/internal/storage"
+	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/mapreduce"
+)
+
+// loop is what Repeat adds to a step.
+type loop struct {
+	most   int
+	done   func(Counters) bool
+	bare   task.End  // the job's ending, with no format and no folders
+	copier *task.Job // writes the pairs that it reads
+}
+
+// fit makes first write rounds, and returns the job of the later rounds and the
+// one that writes the last round in the step's own format. Which round is the
+// last is only known once it has been written.
+func (l *loop) fit(first *task.Job) (again, finish *task.Job) {
+	finish = l.copier.Clone()
+	finish.ID, finish.End, finish.ExactOutput = first.ID+"+finish", first.End, first.ExactOutput
+	first.End, first.ExactOutput = l.bare, true
+	again = first.Clone()
+	again.ID += "+again"
+	again.Sources[0], _ = again.Sources[0].Reading(again.Sources[0], nil)
+	return again, finish
+}
+
+// roundsOf is the name, in the ledger, of a loop's rounds. No step can have it.
+func roundsOf(n *node) string { return n.name + "+rounds" }
+
+func (r *run) roundDir(n *node, round int) string {
+	return storage.Join(r.Output, ledgerDir, roundsOf(n), strconv.Itoa(round))
+}
+
+func (r *run) forgetRounds(ctx context.Context, n *node) error {
+	if err := r.fs.RemoveAll(ctx, r.entryPath(roundsOf(n))); err != nil {
+		return err
+	}
+	return r.fs.RemoveAll(ctx, storage.Join(r.Output, ledgerDir, roundsOf(n)))
+}
+
+func (r *run) repeat(ctx context.Context, n *node, opts mapreduce.Options, b basis) (mapreduce.Result, error) {
+	last, stale, err := r.load(ctx, roundsOf(n), func(e entry) string { return r.roundDir(n, e.Round) }, b)
+	if err == nil && stale != "" {
+		last, err = entry{}, r.forgetRounds(ctx, n)
+	}
+	for done := false; err == nil; {
+		if done, err = n.finished(last); done || err != nil {
+			break
+		}
+		r.update(n, func(s *Status) { s.Round = last.Round + 1 })
+		last, err = r.round(ctx, n, opts, b, last)
+	}
+	result := mapreduce.Result{Counters: last.Counters}
+	if err != nil {
+		return result, err
+	}
+	r.update(n, func(s *Status) { s.Round = last.Round })
+	_, err = r.engine.Run(ctx, task.Hold(n.finish), mapreduce.Options{
+		Input: []string{r.roundDir(n, last.Round)}, Output: opts.Output, Overwrite: true,
+		Compress: opts.Compress, Storage: opts.Storage, Logger: opts.Logger,
+	})
+	if err != nil {
+		return result, err
+	}
+	return result, r.keepBad(ctx, n, last.Round)
+}
+
+// keepBad moves the bad records of each round into the step's output, since the
+// rounds are about to be removed.
+func (r *run) keepBad(ctx context.Context, n *node, rounds int) error {
+	for round := 1; round <= rounds && r.MaxBad > 0; round++ {
+		bad := storage.Join(r.roundDir(n, round), "_bad")
+		if _, err := r.fs.Stat(ctx, bad); err != nil {
+			continue
+		}
+		to := storage.Join(r.dir(n.step), "_bad")
+		if err := r.fs.MkdirAll(ctx, to); err != nil {
+			return err
+		}
+		// Without its record, the loop starts afresh if this is cut short.
+		if err := r.fs.RemoveAll(ctx, r.entryPath(roundsOf(n))); err != nil {
+			return err
+		}
+		if err := r.fs.Rename(ctx, bad, storage.Join(to, fmt.Sprint("round-", round))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (n *node) finished(last entry) (done bool, err error) {
+	if last.Round == 0 || n.loop.done == nil {
+		return last.Round == n.loop.most, nil
+	}
+	counters := last.Counters[n.job.Name]
+	err = task.Protect(func() error { done = n.loop.done(counters); return nil })
+	if err == nil && !done && last.Round >= n.loop.most {
+		err = fmt.Errorf("it is not done after its maximum of %d rounds; the last counted %v", last.Round, counters)
+	}
+	return done, err
+}
+
+// round runs the round after last.
+func (r *run) round(ctx context.Context, n *node, opts mapreduce.Options, b basis, last entry) (entry, error) {
+	job, number := n.job, last.Round+1
+	opts.Params, opts.Output, opts.Compress = maps.Clone(opts.Params), r.roundDir(n, number), ""
+	if number > 1 {
+		job, opts.Input = n.again, []string{r.roundDir(n, last.Round)}
+	}
+	if err := n.derive(opts.Params, func(s *step) (Counters, bool) { return last.Counters[job.Name], s == n.step && number > 1 }); err != nil {
+		return last, err
+	}
+	result, err := r.engine.Run(ctx, task.Hold(job), opts)
+	if err != nil {
+		return last, fmt.Errorf("round %d: %w", number, err)
+	}
+	next, err := r.save(ctx, roundsOf(n), opts.Output, entry{Basis: b, Round: number, Counters: result.Counters})
+	if err == nil && last.Counters[task.Group][task.BadRecords] == 0 {
+		err = r.fs.RemoveAll(ctx, r.roundDir(n, last.Round))
+	}
+	return next, err
+}

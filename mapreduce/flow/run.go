@@ -1,0 +1,171 @@
+package flow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/sluice/sluice/internal/commit"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plan"
+	"github.com/sluice/sluice/internal/storage"
+	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/mapreduce"
+)
+
+// Options describe one run of a flow.
+type Options struct {
+	// Options gives the inputs, parameters and side files that steps do not get
+	// from each other. Output is required; Overwrite does not apply.
+	mapreduce.Options
+	// Parallel is how many steps run at once; 4 by default.
+	Parallel int
+	// Force runs steps that are up to date too.
+	Force bool
+	// DryRun changes nothing, and says what would run, and why.
+	DryRun bool
+	// Watch is called when a step's status changes, from one goroutine at a time.
+	Watch func(Status)
+}
+
+const (
+	defaultParallel = 4
+	successFile     = "_SUCCESS"
+)
+
+// run is one run of a flow.
+type run struct {
+	*compiled
+	Options
+	engine mapreduce.Engine
+	fs     storage.Mux
+	hide   func(string) string
+	all    *semaphore.Weighted
+	kinds  map[string]*semaphore.Weighted
+	// unseal takes away the mark of a whole result, before the first change.
+	unseal func() error
+
+	mu     sync.Mutex
+	states map[*node]*state
+}
+
+type state struct {
+	Status
+	entry entry
+	ended chan struct{}
+}
+
+// Run does the steps that are out of date, with jobs on engine, and returns the
+// status of each. After a failure, steps that do not need the failed one still
+// finish. An engine with a method Divide(n int) mapreduce.Engine, as the embedded
+// one has, is divided between the jobs that can run at once.
+func (f *Flow) Run(ctx context.Context, engine mapreduce.Engine, opts Options) ([]Status, error) {
+	c := f.compile(graph.TestOf(ctx))
+	if c.Fault != nil {
+		return nil, c.Fault
+	}
+	opts.Parallel, opts.Logger = cmp.Or(opts.Parallel, defaultParallel), cmp.Or(opts.Logger, slog.Default())
+	r := &run{compiled: c, Options: opts, engine: engine, fs: opts.Storage, hide: task.Hider(c.Params, opts.Params)}
+	if err := r.check(ctx); err != nil {
+		return nil, err
+	}
+	if e, ok := engine.(interface{ Divide(int) mapreduce.Engine }); ok {
+		r.engine = e.Divide(min(opts.Parallel, c.width()))
+	}
+	if !opts.DryRun {
+		unlock, err := commit.Lock(ctx, r.fs, r.Output)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+		if err := r.fs.MkdirAll(ctx, storage.Join(r.Output, ledgerDir)); err != nil {
+			return nil, err
+		}
+	}
+	statuses, err := r.schedule(ctx)
+	if err != nil || opts.DryRun {
+		return statuses, err
+	}
+	return statuses, r.seal(ctx)
+}
+
+func (r *run) seal(ctx context.Context) error {
+	file, err := r.fs.Create(ctx, storage.Join(r.Output, successFile))
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// check finds the faults of the options, before any step runs.
+func (r *run) check(ctx context.Context) (err error) {
+	if r.Output == "" || r.Parallel < 0 {
+		return task.Usagef("flow %s needs -output, and a -parallel of 1 or more", r.Name)
+	}
+	if r.Output, err = r.fs.Abs(ctx, r.Output); err != nil {
+		return err
+	}
+	faults := []error{r.checkNames()}
+	for _, n := range r.nodes {
+		c := r.callOf(n)
+		if n.job != nil {
+			_, err := plan.Check(n.withOutput(nil), c.Options, task.Config{})
+			faults = append(faults, err)
+		}
+		for _, paths := range c.outside {
+			for _, path := range paths {
+				if abs, err := r.fs.Abs(ctx, path); path == storage.Stdin || err == nil && (within(abs, r.Output) || within(r.Output, abs)) {
+					return task.Usagef("a flow cannot read %s: it must be able to read its input again, and must not write there", path)
+				}
+			}
+		}
+	}
+	if err := errors.Join(faults...); err != nil {
+		return err
+	}
+	held, err := r.fs.List(ctx, r.Output)
+	if len(held) > 0 && !slices.ContainsFunc(held, func(f fs.FileInfo) bool { return f.Name() == ledgerDir }) {
+		return fmt.Errorf("the output %s holds files that no flow wrote: choose another folder", r.Output)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// checkNames refuses what was given but that no step takes.
+func (r *run) checkNames() error {
+	var faults []error
+	unknown := func(kind, name string, known bool) {
+		if !known {
+			faults = append(faults, task.Usagef("no step of flow %s takes the %s %q", r.Name, kind, name))
+		}
+	}
+	for _, path := range r.Options.Input {
+		unknown("input", path, r.Graph.Input)
+	}
+	for name := range r.Options.Sources {
+		unknown("source", name, slices.Contains(r.Graph.Sources, name))
+	}
+	for name := range r.Options.Files {
+		unknown("side file", name, slices.ContainsFunc(r.Graph.Files, func(f task.SideFile) bool { return f.Name == name }))
+	}
+	for name, text := range r.Options.Params {
+		p, known := find(r.Graph.Params, name)
+		if unknown("parameter", name, known); known {
+			if _, err := p.Parse(text); err != nil {
+				return task.Usagef("-%s %q: %w", p.Flag(), text, err)
+			}
+		}
+	}
+	return errors.Join(faults...)
+}

@@ -1,0 +1,183 @@
+package flow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/sluice/sluice/internal/storage"
+	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/mapreduce"
+)
+
+// schedule gives each step a goroutine that waits for the steps it needs.
+func (r *run) schedule(ctx context.Context) (statuses []Status, err error) {
+	r.unseal = sync.OnceValue(func() error {
+		return r.fs.RemoveAll(context.WithoutCancel(ctx), storage.Join(r.Output, successFile))
+	})
+	r.all, r.kinds, r.states = semaphore.NewWeighted(int64(r.Parallel)), map[string]*semaphore.Weighted{}, map[*node]*state{}
+	for kind, limit := range r.flow.limits {
+		r.kinds[kind] = semaphore.NewWeighted(int64(limit))
+	}
+	for _, n := range r.nodes {
+		r.states[n] = &state{Status: Status{Name: n.name, Outcome: Waiting}, ended: make(chan struct{})}
+	}
+	var wg sync.WaitGroup
+	for _, n := range r.nodes {
+		wg.Go(func() {
+			defer close(r.states[n].ended)
+			outcome, err := r.settle(ctx, n)
+			if err != nil {
+				if outcome = Failed; !r.DryRun {
+					err = errors.Join(err, r.unseal())
+				}
+			}
+			r.update(n, func(s *Status) {
+				if s.Outcome, s.Err = outcome, err; s.Attempts > 0 {
+					s.End = time.Now()
+				}
+			})
+		})
+	}
+	wg.Wait()
+	var failures []error
+	for _, n := range r.nodes {
+		s := r.states[n].Status
+		if statuses = append(statuses, s); s.Err != nil {
+			failures = append(failures, fmt.Errorf("step %s: %w", s.Name, s.Err))
+		}
+	}
+	return statuses, errors.Join(failures...)
+}
+
+// entryOf is the record of a step that has ended well.
+func (r *run) entryOf(n *node) entry { return r.states[n].entry }
+
+func (r *run) because(n *node, reason string) { r.update(n, func(s *Status) { s.Reason = reason }) }
+
+// await waits for what n needs, and says if that decides the outcome of n.
+func (r *run) await(n *node) (outcome Outcome) {
+	for _, needed := range n.needs {
+		s := r.states[needed]
+		switch <-s.ended; {
+		case s.Outcome == Failed:
+			r.because(n, needed.name+" failed")
+			return Blocked
+		case s.Outcome == Blocked:
+			r.because(n, s.Reason)
+			return Blocked
+		case s.Outcome == WouldRun && outcome == "":
+			r.because(n, needed.name+" would run")
+			outcome = WouldRun
+		}
+	}
+	return outcome
+}
+
+// settle brings n up to date.
+func (r *run) settle(ctx context.Context, n *node) (Outcome, error) {
+	if outcome := r.await(n); outcome != "" {
+		return outcome, nil
+	}
+	c := r.callOf(n)
+	err := n.derive(c.Params, func(s *step) (Counters, bool) {
+		if from := r.byStep[s]; s != n.step && from.job != nil {
+			return r.entryOf(from).Counters[from.job.Name], true
+		}
+		return nil, false
+	})
+	if err != nil {
+		return Failed, err
+	}
+	b, err := r.basisOf(ctx, n, c)
+	if err != nil {
+		return Failed, err
+	}
+	e, stale, err := r.load(ctx, n.name, func(entry) string { return c.Output }, b)
+	if r.Force {
+		stale = "-force"
+	} else if n.always {
+		stale = "it always runs"
+	}
+	switch {
+	case err != nil:
+		return Failed, err
+	case stale == "":
+		r.states[n].entry = e
+		r.update(n, func(s *Status) { s.Counters, s.Round = e.Counters, e.Round })
+		return UpToDate, nil
+	}
+	if r.because(n, stale); r.DryRun {
+		return WouldRun, nil
+	}
+	return Succeeded, r.redo(ctx, n, c, b)
+}
+
+// redo runs n and records it. b was taken before the run, so an input that
+// changes during it makes the result stale.
+func (r *run) redo(ctx context.Context, n *node, c call, b basis) error {
+	err := cmp.Or(r.unseal(), r.fs.RemoveAll(ctx, r.entryPath(n.name)))
+	if err == nil && n.loop != nil && (r.Force || n.always) {
+		err = r.forgetRounds(ctx, n)
+	}
+	if err != nil {
+		return err
+	}
+	var result mapreduce.Result
+	for wait, left := n.backoff, n.retries; ; wait, left = 2*min(wait, 24*time.Hour), left-1 {
+		result, err = r.limited(ctx, n, c, b)
+		r.update(n, func(s *Status) { s.Counters = result.Counters })
+		if err == nil {
+			break
+		}
+		if left <= 0 || ctx.Err() != nil || task.IsUsage(err) || errors.Is(err, errStuck) {
+			return err
+		}
+		r.update(n, func(s *Status) {
+			s.Outcome, s.Reason = Waiting, fmt.Sprintf("trying again in %s, after: %v", wait, err)
+		})
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return err
+		}
+	}
+	r.states[n].entry, err = r.save(ctx, n.name, c.Output, entry{Basis: b, Round: r.states[n].Round, Counters: result.Counters})
+	if err == nil && n.loop != nil {
+		err = r.forgetRounds(ctx, n)
+	}
+	return err
+}
+
+// limited makes one attempt, within the limits and the step's timeout.
+func (r *run) limited(ctx context.Context, n *node, c call, b basis) (mapreduce.Result, error) {
+	// The kind's comes first, so that a step waiting for it holds up no other.
+	for _, limit := range []*semaphore.Weighted{r.kinds[n.kind], r.all} {
+		if limit == nil {
+			continue
+		}
+		if limit.Acquire(ctx, 1) != nil {
+			return mapreduce.Result{}, context.Cause(ctx)
+		}
+		defer limit.Release(1)
+	}
+	if n.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, n.timeout, fmt.Errorf("it took longer than its timeout of %s", n.timeout))
+		defer cancel()
+	}
+	r.update(n, func(s *Status) {
+		if s.Attempts++; s.Attempts == 1 {
+			s.Start = time.Now()
+		} else {
+			s.Reason = fmt.Sprint("attempt ", s.Attempts)
+		}
+		s.Outcome, s.Progress = Running, mapreduce.Progress{}
+	})
+	return r.attempt(ctx, n, c, b)
+}

@@ -1,0 +1,90 @@
+package streaming
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/mapreduce"
+	"github.com/sluice/sluice/mapreduce/flow"
+)
+
+func runFlowCommand(f *flow.Flow, g graph.Graph) *cli.Command {
+	return flowCommand(f, g, localFlags(), localEngine)
+}
+
+func submitFlowCommand(f *flow.Flow, g graph.Graph) *cli.Command {
+	return flowCommand(f, g, hadoopFlags(), hadoopEngine)
+}
+
+func flowCommand[E mapreduce.Engine](f *flow.Flow, g graph.Graph, flags []cli.Flag, engine func(*cli.Command) (E, error)) *cli.Command {
+	if g.Fault != nil {
+		return &cli.Command{SkipFlagParsing: true, Action: func(context.Context, *cli.Command) error { return g.Fault }}
+	}
+	flags = append(append(flags, commonFlags()...),
+		&cli.IntFlag{Name: "parallel", Usage: "run `N` steps at once", DefaultText: "4"},
+		&cli.BoolFlag{Name: "force", Usage: "run the steps that are up to date too"},
+		&cli.BoolFlag{Name: "dry-run", Usage: "say what would run, and why"},
+		&cli.StringFlag{Name: "junit", Usage: "write each step's outcome to `FILE`, as JUnit XML"},
+	)
+	flags = append(append(flags, inputFlags(g.Input, g.Sources)...), declaredFlags(g.Params, g.Files)...)
+	return &cli.Command{Flags: flags, Action: func(ctx context.Context, c *cli.Command) error {
+		e, err := engine(c)
+		if err != nil {
+			return err
+		}
+		return runFlow(ctx, c, f, g, e)
+	}}
+}
+
+func runFlow(ctx context.Context, c *cli.Command, f *flow.Flow, g graph.Graph, engine mapreduce.Engine) (err error) {
+	opts := flow.Options{Parallel: c.Int("parallel"), Force: c.Bool("force"), DryRun: c.Bool("dry-run")}
+	if opts.Options, err = readCommon(c, g.Sources); err != nil {
+		return err
+	}
+	if err := readDeclared(c, g.Params, g.Files, &opts.Options); err != nil {
+		return err
+	}
+	release, err := connect(&opts.Options)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if opts.DryRun {
+		statuses, err := f.Run(ctx, engine, opts)
+		return errors.Join(err, printPlan(opts.Stdout, statuses))
+	}
+	asJSON, err := openReport(c.String("report"))
+	if err != nil {
+		return err
+	}
+	asJUnit, err := openReport(c.String("junit"))
+	if err != nil {
+		return err
+	}
+	table := newStepTable(g, c.Bool("quiet"))
+	opts.Watch, opts.Logger = table.watch, table.logger()
+	start := time.Now()
+	statuses, err := f.Run(ctx, engine, opts)
+	table.freeze()
+	r := newFlowReport(g.Name, start, statuses, err)
+	if !c.Bool("quiet") {
+		printCounters(table, r.Counters)
+	}
+	return errors.Join(err, asJSON.write(r.asJSON), asJUnit.write(r.asJUnit))
+}
+
+func printPlan(w io.Writer, statuses []flow.Status) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, s := range statuses {
+		fmt.Fprintln(table, strings.TrimSuffix(fmt.Sprintf("%s\t%s: %s", s.Name, s.Outcome, s.Reason), ": "))
+	}
+	return table.Flush()
+}
