@@ -176,7 +176,8 @@ func (d *decoder) array(t *shape.Type, start int, p unsafe.Pointer) int {
 		t.Empty(p)
 	}
 	i := d.enter(start)
-	for n, more := 0, false; ; n++ {
+	for n := 0; ; n++ {
+		var more bool
 		if i, more = d.element(i, n, ']'); !more {
 			if err := t.CheckLen(n); err != nil && i != failed {
 				return d.fail(start, err)

@@ -82,7 +82,7 @@ func TestBadLines(t *testing.T) {
 		`{"name":"a"}`:                            "column 1: field UserID: is missing, which the type int cannot hold",
 		`{"userid":1}`:                            "field Name: is missing",
 		`{"name":"é","userid":null}`:              "column 22: field UserID: is null",
-		`{"userid":"7","name":"a"}`:               "column 11: field UserID: want a whole number, found `\"7\",",
+		`{"userid":"7","name":"a"}`:               `column 11: field UserID: want a whole number (for one in quotes, tag the field ",string")`,
 		`{"userid":1.5,"name":"a"}`:               `"1.5" does not fit the type int`,
 		`{"userid":07,"name":"a"}`:                "want a whole number",
 		`{"userid":9223372036854775808}`:          "does not fit the type int",
@@ -129,6 +129,15 @@ func TestWholeNumbers(t *testing.T) {
 	} {
 		reads(t, line, want)
 	}
+}
+
+func TestTimes(t *testing.T) {
+	for _, line := range []string{`"2024-03-15 10:00:00.5Z"`, `"2024-03-15T11:30:00.500+0130"`, `"2024-03-15 08:00:00.5-02"`} {
+		var got time.Time
+		require.NoError(t, decoder[time.Time](t).Decode(line, &got))
+		assert.Equal(t, time.Date(2024, 3, 15, 10, 0, 0, 5e8, time.UTC), got.UTC(), line)
+	}
+	refuses[time.Time](t, `"2024-03-15T10:00:00"`, "with its zone")
 }
 
 type tree struct{ Kids []tree }
@@ -207,5 +216,28 @@ func TestKeysThatNeverRepeat(t *testing.T) {
 		var got user
 		require.NoError(t, d.Decode(fmt.Sprintf(`{"%0*d":0,"userid":%d,"name":""}`, i%400, i, i), &got))
 		require.Equal(t, user{UserID: i}, got)
+	}
+}
+
+// The quick way through a repeated layout gives what a new decoder gives.
+func TestRepeatedLayout(t *testing.T) {
+	type row struct {
+		I int
+		U uint64
+		F float64
+	}
+	const layout = `{"i":%s,"u":%s,"f":%s,"padding":"0123456789"}`
+	values := []string{"0", "7", "07", "-7", " 7", "7 ", "7.0", "7.5", "7e1", "", "null", `"7"`, `7,"i":7`, "999999999999999999", "9999999999999999999"}
+	used := decoder[row](t)
+	for _, a := range values {
+		for _, b := range values {
+			for _, line := range []string{fmt.Sprintf(layout, a, b, "1"), fmt.Sprintf(layout, "1", a, b)} {
+				var want, got row
+				require.NoError(t, used.Decode(fmt.Sprintf(layout, "1", "2", "3"), &got))
+				err := decoder[row](t).Decode(line, &want)
+				require.Equal(t, err, used.Decode(line, &got), line)
+				require.Equal(t, want, got, line)
+			}
+		}
 	}
 }

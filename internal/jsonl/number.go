@@ -52,6 +52,13 @@ func (d *scanner) nonFinite(i int) string {
 	return ""
 }
 
+func (d *scanner) wantNumber(i int, what string) int {
+	if d.peek(i) == '"' && d.peek(d.numberEnd(i+1)) == '"' {
+		what += ` (for one in quotes, tag the field ",string")`
+	}
+	return d.want(i, what)
+}
+
 // wholePart reads the sign and the digits at i. ok means that they are well
 // formed and that n has not overflowed an int64.
 func wholePart(s string, i int) (n uint64, negative bool, end int, ok bool) {
@@ -78,7 +85,7 @@ func (d *scanner) integer(t *shape.Type, i int, p unsafe.Pointer) int {
 		}
 	}
 	if end = d.numberEnd(i); end == failed {
-		return d.want(i, "a whole number")
+		return d.wantNumber(i, "a whole number")
 	}
 	if t.Parse(p, asInteger(d.s[i:end])) != nil {
 		return d.fail(i, t.Misfit(d.s[i:end]))
@@ -140,7 +147,7 @@ func (d *scanner) float(t *shape.Type, i int, p unsafe.Pointer) int {
 			text = d.nonFinite(i + 1)
 		}
 		if end = i + len(text) + 2; text == "" || d.peek(end-1) != '"' {
-			return d.want(i, "a number")
+			return d.wantNumber(i, "a number")
 		}
 	}
 	if err := t.Parse(p, text); err != nil {

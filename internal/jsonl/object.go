@@ -120,13 +120,14 @@ func (d *decoder) object(o *object, start int, p unsafe.Pointer) int {
 		d.survey(o, start, states)
 	}
 	i, n, found := d.enter(start), 0, 0
-	for more := false; i != failed; n++ {
+	for ; i != failed; n++ {
 		if !d.careful {
 			var run int
 			i, run = d.repeat(o.leads[min(n, len(o.leads)):], i, p, states)
 			n, found = n+run, found+run
 		}
 		var b binding
+		var more bool
 		if n < len(o.leads) && d.has(i, shape.Freeze(o.leads[n].text)) {
 			b, i = o.leads[n].binding, d.space(i+len(o.leads[n].text))
 		} else if d.peek(i) == '}' {

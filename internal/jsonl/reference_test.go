@@ -14,6 +14,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/sluice/sluice/internal/jsonl"
 )
 
 type wide struct {
@@ -84,13 +86,19 @@ func TestNumbersAreExact(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	f.Add(`{"i":1,"s":"a"}`, `{"i":-12,"u":3,"f":1.5e3,"g":0.1,"b":true,"s":"é\n\ud83d\ude00","y":"AA==","l":[1,2],"m":{"k":null},"n":{"a":["",""]}}`)
 	f.Add(`{"i": 1, "x": [{}]}`, `{"i": 2, "x": [{"I": NaN}], "_i": 3}`)
+	f.Add(`{"f":1,"i":1,"s":"0123456789"}`, `{"f":20.5,"i":120,"s":"0123456789"}`)
 	f.Add(`{"I":1,"i":2}`, `-12.250`)
 	number := regexp.MustCompile("^" + numberSyntax + "$")
 	stricter := regexp.MustCompile("nested deeper|surrogate|appears twice")
+	anything, floats, ints := decoder[any](f), decoder[float64](f), decoder[int64](f)
+	codec, err := jsonl.For[wide]()
+	require.NoError(f, err)
+	encoder, err := codec.NewEncoder()
+	require.NoError(f, err)
 	f.Fuzz(func(t *testing.T, earlier, line string) {
 		nonFinite := strings.Contains(line, "NaN") || strings.Contains(line, "Infinity")
 		var got, want any
-		err := decoder[any](t).Decode(line, &got)
+		err := anything.Decode(line, &got)
 		if valid := json.Valid([]byte(line)); err == nil && !nonFinite {
 			require.True(t, valid)
 			reference := json.NewDecoder(strings.NewReader(line))
@@ -101,22 +109,22 @@ func FuzzDecode(f *testing.F) {
 			require.Regexp(t, stricter, err.Error())
 		}
 		if number.MatchString(line) {
-			checkNumber(t, line, decoder[float64](t).Decode, decoder[int64](t).Decode)
+			checkNumber(t, line, floats.Decode, ints.Decode)
 		}
 
 		// What a decoder remembers of earlier lines changes nothing.
 		var fresh, used, back, reference wide
-		d := decoder[wide](t)
+		d := codec.NewDecoder()
 		_ = d.Decode(earlier, &used)
-		err = decoder[wide](t).Decode(line, &fresh)
+		err = codec.NewDecoder().Decode(line, &fresh)
 		require.Equal(t, err, d.Decode(line, &used))
 		if err != nil {
 			return
 		}
 		require.True(t, nonFinite || json.Valid([]byte(line)))
-		written, err := encode(t, fresh)
+		written, err := encoder.Append(nil, &fresh)
 		require.NoError(t, err)
-		require.NoError(t, d.Decode(written, &back))
+		require.NoError(t, d.Decode(string(written), &back))
 		require.Empty(t, cmp.Diff([]wide{fresh, fresh}, []wide{used, back}, cmpopts.EquateNaNs()))
 		exactNames := got != nil && !strings.ContainsFunc(line, func(r rune) bool { return strings.ContainsRune("_ \\", r) || r > 0x7f || 'A' <= r && r <= 'Z' })
 		if exactNames && json.Unmarshal([]byte(line), &reference) == nil {

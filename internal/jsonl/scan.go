@@ -109,7 +109,8 @@ func (d *scanner) skip(i int) int {
 		return d.skipText(i)
 	case '{':
 		i = d.enter(i)
-		for n, more := 0, false; ; n++ {
+		for n := 0; ; n++ {
+			var more bool
 			if _, i, more = d.member(i, n); !more {
 				return i
 			}
@@ -117,7 +118,8 @@ func (d *scanner) skip(i int) int {
 		}
 	case '[':
 		i = d.enter(i)
-		for n, more := 0, false; ; n++ {
+		for n := 0; ; n++ {
+			var more bool
 			if i, more = d.element(i, n, ']'); !more {
 				return i
 			}

@@ -94,9 +94,7 @@ func (t *Type) Parse(p unsafe.Pointer, text string) (err error) {
 	case Bytes:
 		*(*[]byte)(p) = []byte(text)
 	case Time:
-		if (*time.Time)(p).UnmarshalText(View(text)) != nil {
-			return fmt.Errorf("%.40q is not an RFC 3339 time, such as 2006-01-02T15:04:05Z", text)
-		}
+		return parseTime((*time.Time)(p), text)
 	case Text:
 		return t.Value(p).Addr().Interface().(encoding.TextUnmarshaler).UnmarshalText([]byte(text))
 	case Binary:
@@ -110,6 +108,23 @@ func (t *Type) Parse(p unsafe.Pointer, text string) (err error) {
 		return t.Misfit(text)
 	}
 	return nil
+}
+
+// What databases and strftime write in place of RFC 3339. Each states its zone.
+var nearRFC3339 = []string{
+	"2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02 15:04:05Z07",
+}
+
+func parseTime(t *time.Time, text string) (err error) {
+	if t.UnmarshalText(View(text)) == nil {
+		return nil
+	}
+	for _, layout := range nearRFC3339 {
+		if *t, err = time.Parse(layout, text); err == nil {
+			return nil
+		}
+	}
+	return fmt.Errorf("%.40q is not an RFC 3339 time with its zone, such as 2006-01-02T15:04:05Z", text)
 }
 
 // Misfit is the error for a value that t cannot hold.
