@@ -24,9 +24,10 @@ linters:
       # Messages for people: there is nowhere to report that they were lost.
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
     errorlint:
-      # A reader returns io.EOF itself, and hot loops compare it directly.
+      # Readers return io.EOF itself, and some code means not to unwrap.
       comparison: false
       errorf: false
+      asserts: false
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -11,8 +11,8 @@ import (
 	"github.com/sluice/sluice/internal/devhadoop"
 )
 
-// isolation is why no cluster can start, or nil.
-var isolation = errors.New("hadooptest: TestMain must call hadooptest.Main")
+// errIsolation is why no cluster can start, or nil.
+var errIsolation = errors.New("hadooptest: TestMain must call hadooptest.Main")
 
 var (
 	shared *devhadoop.Cluster
@@ -37,8 +37,8 @@ var (
 )
 
 func isolated() (*devhadoop.Installation, error) {
-	if isolation != nil {
-		return nil, isolation
+	if errIsolation != nil {
+		return nil, errIsolation
 	}
 	return install()
 }
@@ -49,9 +49,9 @@ func isolated() (*devhadoop.Installation, error) {
 func Main(m interface{ Run() int }) {
 	flag.Parse()
 	if !testing.Short() {
-		if _, isolation = install(); isolation == nil {
+		if _, errIsolation = install(); errIsolation == nil {
 			_, _ = avro() // while there is a network; AvroClasspath reports a failure
-			isolation = devhadoop.Isolate()
+			errIsolation = devhadoop.Isolate()
 		}
 	}
 	code := m.Run()

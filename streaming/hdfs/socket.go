@@ -37,13 +37,13 @@ type socket struct {
 }
 
 func (s *socket) Read(p []byte) (int, error) {
-	_ = s.Conn.SetReadDeadline(time.Now().Add(s.patience)) // only fails if Read will
+	_ = s.SetReadDeadline(time.Now().Add(s.patience)) // only fails if Read will
 	n, err := s.Conn.Read(p)
 	return n, s.check(err)
 }
 
 func (s *socket) Write(p []byte) (int, error) {
-	_ = s.Conn.SetWriteDeadline(time.Now().Add(s.patience))
+	_ = s.SetWriteDeadline(time.Now().Add(s.patience))
 	n, err := s.Conn.Write(p)
 	return n, s.check(err)
 }
