@@ -16,6 +16,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -107,6 +108,9 @@ func TestDecompress(t *testing.T) {
 	tree(t)
 	for _, ext := range extensions {
 		for _, size := range []int{0, 100, 3 * aheadFrom} {
+			if size > aheadFrom && ext != ".gz" {
+				continue // reading ahead is the same for all
+			}
 			t.Run(fmt.Sprint(ext, size), func(t *testing.T) {
 				text := numbers(size)
 				data := slices.Concat(pack(t, ext, text), pack(t, ext, ""), pack(t, ext, "end"))
@@ -249,11 +253,17 @@ func TestBytesReadStaysInTheSplit(t *testing.T) {
 
 func TestCancel(t *testing.T) {
 	tree(t)
-	text := numbers(3 * chunksAhead * chunkSize / 2)
+	noise := make([]byte, (chunksAhead+2)*chunkSize)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	var big bytes.Buffer
+	z, err := gzip.NewWriterLevel(&big, gzip.NoCompression)
+	require.NoError(t, err)
+	_, err = z.Write(noise)
+	require.NoError(t, errors.Join(err, z.Close()))
 	for _, c := range []struct {
 		name string
 		data []byte
-	}{{"f", []byte(text)}, {"small.gz", pack(t, ".gz", "text")}, {"big.gz", pack(t, ".gz", text)}, {name: "pipe"}, {name: "pipe.gz"}} {
+	}{{"f", noise}, {"small.gz", pack(t, ".gz", "text")}, {"big.gz", big.Bytes()}, {name: "pipe"}, {name: "pipe.gz"}} {
 		ctx, cancel := context.WithCancel(t.Context())
 		silent, w := io.Pipe()
 		s := Stream(ctx, c.name, silent)
