@@ -81,7 +81,7 @@ func gather(w uint64) uint64 {
 // nonDigits marks the high bit of the first byte of w that is above 9, and perhaps later ones.
 func nonDigits(w uint64) uint64 { return (w | (w + ones*0x76)) & highs }
 
-// parseDigits reads one to twenty digits.
+// parseDigits reads one to twenty digits. Unless ok, u is arbitrary.
 func parseDigits(s string) (u uint64, ok bool) {
 	b, n := bytesOf(s), uint(len(s))
 	var w uint64

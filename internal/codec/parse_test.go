@@ -54,6 +54,7 @@ func TestParseErrors(t *testing.T) {
 		{fromWire[uint8](t, codec.Key, "Z8"), "out of range"},
 		{fromWire[float64](t, codec.Key, "Z8"), "want the float's bits"}, // -0
 		{fromWire[time.Time](t, codec.Key, "a1.000000000"), "want Unix seconds"},
+		{fromWire[time.Time](t, codec.Key, "a1.99999G999"), "want Unix seconds"},
 		{fromWire[bool](t, codec.Key, "true"), "want 0 or 1"},
 		{fromWire[string](t, codec.Key, "a\fb"), `byte 0x0C must be written as "\x0eL"`},
 		{fromWire[string](t, codec.Key, "a\x0e"), "must be followed by"},

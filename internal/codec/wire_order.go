@@ -129,8 +129,8 @@ func (o *order) parseField(l *leaf, s string, p unsafe.Pointer, ascii bool) (err
 	case kTime:
 		whole, fraction, dotted := strings.Cut(s, ".")
 		sec, ok := parseOrderedInt(whole)
-		nsec, _ := parseDigits(fraction)
-		if !ok || dotted && (len(fraction) != 9 || nsec == 0) {
+		nsec, numeric := parseDigits(fraction)
+		if !ok || dotted && (!numeric || len(fraction) != 9 || nsec == 0) {
 			return errors.New("want Unix seconds as a length letter and digits, then a point and nine digits unless those are zeros")
 		}
 		*(*time.Time)(p) = makeTime(sec^int64(l.flip), uint32(l.flipNanos(nsec)), 0)
