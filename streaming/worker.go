@@ -40,7 +40,7 @@ func runWorker(ctx context.Context, c *cli.Command, j *task.Job, phase string) e
 	if err != nil {
 		return err
 	}
-	opts := mapreduce.Options{MaxBad: c.Int64("max-bad"), Compress: c.String("compress"), Sources: readSources(c, j), Stdin: os.Stdin}
+	opts := mapreduce.Options{MaxBad: c.Int64("max-bad"), Compress: c.String("compress"), Sources: readSources(c, j.SourceNames()), Stdin: os.Stdin}
 	if err := readDeclared(c, j.Params, j.Files, &opts); err != nil {
 		return err
 	}
