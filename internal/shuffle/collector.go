@@ -53,8 +53,12 @@ func (c *Collector[K, V]) Source(n int) error {
 // Close hands the remaining records to the shuffle.
 func (c *Collector[K, V]) Close() error { return c.intake.close() }
 
-// cacheHeap is the weight of combined values that the cache holds.
-const cacheHeap = 8 << 20
+const (
+	// cacheHeap is the weight of combined values that the cache holds.
+	cacheHeap = 8 << 20
+	// trialFolds is how many records it takes to judge what Combine gains.
+	trialFolds = 1 << 12
+)
 
 // combiner is the store of a collector that has a Combine.
 type combiner[K, V any] struct {
@@ -73,6 +77,7 @@ func (c *combiner[K, V]) flush() (err error) {
 	sorter := &c.out.sorter
 	defer sorter.Free()
 	var packed []byte
+	folded, fed, kept := c.folded, c.fed, 0
 	c.each(func(key []byte, v *V) {
 		switch c.in.valueForm {
 		case isRaw:
@@ -81,15 +86,23 @@ func (c *combiner[K, V]) flush() (err error) {
 			packed = zeros[:1]
 		default:
 			packed = c.in.cfg.Value.Pack(packed[:0], v)
-			if len(packed) > maxRecord || sorter.Size() > 2*maxBudget {
+			if len(packed) > maxRecord || sorter.Size() > maxBudget+maxRecord {
 				err = errTooLarge
 				return
 			}
 		}
+		kept += len(packed)
 		sorter.Add(key, packed)
 	})
 	if err != nil {
 		return err
+	}
+	// Folding on the heap costs several times what grouping does. If it hardly
+	// shrinks the values, as with append, the reducers may as well have them all,
+	// unless they are far fewer than the workers.
+	if cfg := &c.in.cfg; folded > trialFolds && kept > fed/2 && cfg.Workers <= 4*cfg.Partitions {
+		c.in.table.Free()
+		c.in.store = newGrouper(c.out)
 	}
 	return c.out.flushSorter()
 }

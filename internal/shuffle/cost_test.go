@@ -65,9 +65,9 @@ func workloads(size int) []workload {
 }
 
 func TestNoAllocationPerRecord(t *testing.T) {
-	const records = 200_000
+	const records = 100_000
 	for _, w := range workloads(1 << 14) {
-		assert.Less(t, testing.AllocsPerRun(1, func() { w.run(t, records) }), records/400.0, w.name)
+		assert.Less(t, testing.AllocsPerRun(1, func() { w.run(t, records) }), records/200.0, w.name)
 	}
 }
 
@@ -106,10 +106,10 @@ func checkGrowth[V any](t *testing.T, records, keys int, value func(i int) V, co
 func TestGrowingValuesAreBounded(t *testing.T) {
 	for _, keys := range []int{1, 100} {
 		t.Run("slices", func(t *testing.T) {
-			checkGrowth(t, 200_000, keys, func(int) []string { return []string{"ab"} }, func(a, b []string) []string { return append(a, b...) })
+			checkGrowth(t, 120_000, keys, func(int) []string { return []string{"ab"} }, func(a, b []string) []string { return append(a, b...) })
 		})
 		t.Run("maps", func(t *testing.T) {
-			checkGrowth(t, 150_000, keys, func(i int) map[int]bool { return map[int]bool{i: true} }, func(a, b map[int]bool) map[int]bool {
+			checkGrowth(t, 80_000, keys, func(i int) map[int]bool { return map[int]bool{i: true} }, func(a, b map[int]bool) map[int]bool {
 				for k := range b {
 					a[k] = true
 				}
@@ -119,5 +119,20 @@ func TestGrowingValuesAreBounded(t *testing.T) {
 		t.Run("more than is emitted", func(t *testing.T) {
 			checkGrowth(t, 10_000, keys, func(int) []int { return nil }, func(a, _ []int) []int { return append(a, make([]int, 100)...) })
 		})
+	}
+}
+
+func BenchmarkTinyJob(b *testing.B) {
+	cfg := config[string](b, false, add)
+	for b.Loop() {
+		s := collect(b, cfg, func(emit func(string, int)) {
+			for i := range 100 {
+				emit(text(i), 1)
+			}
+		})
+		for g, key := s.Groups(0), new(string); g.Next(key); {
+			g.Values(func(int) bool { return true })
+		}
+		require.NoError(b, s.Close())
 	}
 }

@@ -17,15 +17,17 @@ type folding[K, V any] struct {
 	boxes   []box[V]
 	weight  int // of all boxes
 	folded  int // records, since the last flush
+	fed     int // their values, in packed bytes
 	swell   int // the weight of a recent new value, for each packed byte
 	scratch []byte
 }
 
-// A box holds a value that may grow. It is weighed each time its count doubles,
-// and in between is taken to grow as it has so far.
+// A box holds a value that may grow. It is weighed each time its count or its
+// supposed weight doubles, and in between is taken to grow as it has so far.
 type box[V any] struct {
 	value               V
 	count, weight, step int
+	recheck             int // the weight at which it is weighed again
 	packed              int // bytes that have gone into it
 }
 
@@ -61,7 +63,7 @@ func (f *folding[K, V]) absorb(n int) (full bool, err error) {
 		}
 		return f.used() > f.budget, nil
 	}
-	f.folded += n
+	f.folded, f.fed = f.folded+n, f.fed+in.ends[n]
 	for i, found := range t.Found[:n] {
 		packed := in.values[in.ends[i]:in.ends[i+1]]
 		in.cfg.Value.Unpack(packed, &in.value)
@@ -104,9 +106,9 @@ func (f *folding[K, V]) grew(b *box[V], packed int) {
 	}
 	b.packed += packed
 	growth := max(b.step, 2*packed)
-	if b.count++; b.count&(b.count-1) == 0 {
+	if b.count++; b.count&(b.count-1) == 0 || b.weight > b.recheck {
 		w := f.weigh(&b.value, b.packed)
-		growth, b.step = w-b.weight, w/b.count
+		growth, b.step, b.recheck = w-b.weight, w/b.count, 2*w+1024
 	}
 	b.weight += growth
 	f.weight += growth
@@ -137,4 +139,4 @@ func (f *folding[K, V]) each(visit func(key []byte, v *V)) {
 	f.free()
 }
 
-func (f *folding[K, V]) free() { f.boxes, f.weight, f.folded, f.scratch = nil, 0, 0, nil }
+func (f *folding[K, V]) free() { f.boxes, f.weight, f.folded, f.fed, f.scratch = nil, 0, 0, 0, nil }

@@ -41,6 +41,7 @@ type grouper struct {
 	places  mem.Buffer[uint32] // by id: where the group's next value goes
 	cuts    mem.Buffer[uint32] // by piece: where the value that ends it ends
 	grouped mem.Buffer[byte]
+	largest [4]int // needs, since the buffers were last freed
 }
 
 // group is what the table holds for a key.
@@ -91,13 +92,23 @@ func (g *grouper) absorb(n int) (full bool, err error) {
 	// A longer log is worth its cache misses if keys are many.
 	keys := g.groups.Len()
 	ripe := len(g.log.S) >= g.stretch(cacheLog) && len(g.ids.S) >= 16*keys
-	return ripe || g.used() > g.budget || !g.misled && keys >= trialKeys && g.scattered(), nil
+	needed, held := g.usage()
+	return ripe || needed > g.budget || held > g.budget+g.budget/8 || !g.misled && keys >= trialKeys && g.scattered(), nil
 }
 
-// used returns the memory that a flush would need now.
-func (g *grouper) used() int {
-	return 2*len(g.log.S) + 4*(len(g.ids.S)+len(g.lengths.S)) +
-		g.groups.Size() + g.groups.KeyBytes() + g.groups.Len()*(run.Overhead+12)
+// needs returns the memory that a flush would need now, by kinds of buffer.
+func (g *grouper) needs() [4]int {
+	return [...]int{2 * len(g.log.S), 4 * (len(g.ids.S) + len(g.lengths.S)), g.groups.KeyBytes(), g.groups.Len() * (run.Overhead + 12)}
+}
+
+// usage returns the memory that a flush would need now, and the memory that would
+// then be held, since each buffer keeps its largest size.
+func (g *grouper) usage() (needed, held int) {
+	needed, held = g.groups.Size(), g.groups.Size()
+	for i, n := range g.needs() {
+		needed, held = needed+n, held+max(n, g.largest[i])
+	}
+	return needed, held
 }
 
 // scattered reports whether the logged keys are nearly all distinct.
@@ -112,13 +123,14 @@ func (g *grouper) flush() error {
 	case len(g.ids.S) == 0:
 		return nil
 	}
-	// Buffers keep their largest size, and the sum of those could pass the budget
-	// if the records change shape.
 	if g.direct = g.scattered(); g.direct {
 		defer g.groups.Free()
 	}
-	if g.direct || g.used() > g.budget/2 {
-		defer g.free()
+	if _, held := g.usage(); g.direct || held > g.budget+g.budget/8 {
+		defer g.free() // the records have changed shape
+	}
+	for i, n := range g.needs() {
+		g.largest[i] = max(g.largest[i], n)
 	}
 
 	places := g.places.Resize(g.groups.Len())
@@ -216,6 +228,7 @@ func (g *grouper) flushDirect() error {
 }
 
 func (g *grouper) free() {
+	clear(g.largest[:])
 	g.sorter.Free()
 	g.log.Free()
 	g.grouped.Free()

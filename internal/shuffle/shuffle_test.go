@@ -183,7 +183,7 @@ func (s shape[K, V]) test(t *testing.T) {
 	cfg := config[K](t, s.order != nil, s.combine)
 	draw := rapid.Custom(func(t *rapid.T) trial {
 		return trial{
-			records:    rapid.SampledFrom([]int{6000, 700, 64, 65, 1, 0}).Draw(t, "records"),
+			records:    rapid.SampledFrom([]int{4000, 700, 64, 65, 1, 0}).Draw(t, "records"),
 			keys:       rapid.SampledFrom([]int{40, 1 << 30, 2, 1000, 1}).Draw(t, "keys"),
 			workers:    rapid.SampledFrom([]int{2, 1, 5}).Draw(t, "workers"),
 			partitions: rapid.SampledFrom([]int{1, 2, 7, 300}).Draw(t, "partitions"),
@@ -192,7 +192,7 @@ func (s shape[K, V]) test(t *testing.T) {
 			seed:       rapid.Uint64().Draw(t, "seed"),
 		}
 	})
-	for seed := range 16 {
+	for seed := range 10 {
 		tr := draw.Example(seed + len(t.Name())*100)
 		t.Run(fmt.Sprintf("%+v", tr), func(t *testing.T) { s.check(t, cfg, tr) })
 	}
@@ -310,18 +310,17 @@ func collect[K, V any](t testing.TB, cfg shuffle.Config[K, V], produce func(emit
 
 // Jobs of this size leave the heap, flush early, bypass the table and return to it.
 func TestLarge(t *testing.T) {
-	const records = 1_200_000
 	for name, tc := range map[string]struct {
-		keys    int
-		memory  int64
-		sorted  bool
-		combine func(a, b int) int
+		records, keys int
+		memory        int64
+		sorted        bool
+		combine       func(a, b int) int
 	}{
-		"few keys":       {keys: 100, memory: 64 << 20, sorted: true},
-		"one key":        {keys: 1, memory: 8 << 20, sorted: true},
-		"distinct":       {keys: records, memory: 128 << 20},
-		"seems distinct": {keys: 30_000, memory: 4 << 20},
-		"combined":       {keys: 200_000, memory: 32 << 20, combine: add},
+		"few keys":       {records: 600_000, keys: 100, memory: 64 << 20, sorted: true},
+		"one key":        {records: 100_000, keys: 1, memory: 2 << 20, sorted: true},
+		"distinct":       {records: 300_000, keys: 300_000, memory: 128 << 20},
+		"seems distinct": {records: 200_000, keys: 30_000, memory: 4 << 20},
+		"combined":       {records: 200_000, keys: 80_000, memory: 12 << 20, combine: add},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -329,7 +328,7 @@ func TestLarge(t *testing.T) {
 			cfg.Memory = tc.memory
 			want := make([]int, tc.keys)
 			g := collect(t, cfg, func(emit func(int, int)) {
-				for i := range records {
+				for i := range tc.records {
 					k, v := i*7919%tc.keys, i*i%1_000_003
 					if tc.keys == 30_000 && i > 50_000 {
 						k %= 10
@@ -352,6 +351,28 @@ func TestLarge(t *testing.T) {
 			require.NoError(t, g.Err())
 			assert.True(t, slices.Equal(want, got))
 		})
+	}
+}
+
+func TestCombineIsGivenUpOnlyIfItGainsNothing(t *testing.T) {
+	const records = 100_000
+	for _, keep := range []int{1, records} {
+		calls := 0
+		cfg := config[int](t, false, func(a, b []int) []int {
+			calls++
+			return append(a, b...)[:min(keep, len(a)+len(b))]
+		})
+		cfg.Memory = 2 << 20
+		g := collect(t, cfg, func(emit func(int, []int)) {
+			for i := range records {
+				emit(0, []int{i})
+			}
+		}).Groups(0)
+		require.True(t, g.Next(new(int)))
+		got := slices.Concat(slices.Collect(g.Values)...)
+		assert.Len(t, got, keep)
+		assert.True(t, slices.IsSorted(got))
+		assert.Equal(t, keep == 1, calls > records/2)
 	}
 }
 

@@ -6,7 +6,7 @@ package mem
 import "unsafe"
 
 // mapFrom is the size in bytes from which a buffer leaves the heap.
-const mapFrom = 256 << 10
+const mapFrom = 64 << 10
 
 // Buffer is a slice that must be freed. T must hold no pointers. Resize, Extend
 // and Free invalidate every slice taken from it. The zero value is empty.

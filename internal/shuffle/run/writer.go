@@ -31,7 +31,7 @@ func (r Run) Segment(partition int) (Segment, error) {
 	return s, err
 }
 
-const writeSize = 128 << 10
+const writeSize = 64 << 10
 
 // Writer appends runs to a spool.
 type Writer struct {

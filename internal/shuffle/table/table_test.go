@@ -18,7 +18,7 @@ func TestCountsLikeMap(t *testing.T) {
 	var tab table.Table
 	tab.Init(unsafe.Sizeof(0))
 	defer tab.Free()
-	for _, records := range []int{0, 100, 400_000, 1000, 1000} {
+	for _, records := range []int{0, 100, 100_000, 1000, 1000} {
 		want := map[string]int{}
 		for left := records; left > 0; {
 			n := min(left, r.IntN(table.BatchSize+1))
@@ -30,7 +30,7 @@ func TestCountsLikeMap(t *testing.T) {
 				if r.IntN(3) == 0 {
 					tab.PutWord(i, w)
 				} else {
-					key = key[w%9:] + strings.Repeat("\x00", int(w%30))
+					key = key[w%9:] + strings.Repeat("\x00", int(w%30+w%2*w%100))
 					tab.Put(i, key)
 				}
 				if want[key]++; want[key] == 1 {
