@@ -126,7 +126,7 @@ func (r *Reader) extend() (err error) {
 // way for any row to break a limit.
 func (r *Reader) openFastPath() {
 	marked := min(int64(len(r.text)-overread), r.span) &^ 63
-	r.safe = strings.LastIndexAny(r.text[:max(0, min(marked-1, r.end-r.base+1))], "\r\n") + 1
+	r.safe = strings.LastIndexAny(r.text[:max(0, 1+min(marked-2, r.end-r.base))], "\r\n") + 1
 	if r.safe > 0 {
 		r.safe = afterBreak(r.text, r.safe-1)
 		r.marks.set(r.text[:(r.safe+63)&^63], r.sep[0])

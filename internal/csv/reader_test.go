@@ -119,7 +119,7 @@ func agree[T any](t require.TestingT, tr trial, text string, cuts ...int64) {
 	want, wantErr := transcript[T](t, trial{Options: tr.Options, near: tr.near, span: tr.span, slowly: true}, text)
 	got, err := transcript[T](t, tr, text, cuts...)
 	require.Equal(t, wantErr == nil, err == nil, "cut at %v: %v, %v", cuts, wantErr, err)
-	if err == nil {
+	if err == nil || len(cuts) == 0 {
 		require.Equal(t, want, got, "cut at %v", cuts)
 	}
 }
@@ -173,12 +173,64 @@ func TestFastPathAgrees(t *testing.T) {
 			row[rapid.IntRange(0, 4).Draw(t, "column")] = fmt.Sprintf(form, cell.Draw(t, "cell"))
 			text += strings.Join(row, sep) + eol
 		}
-		text = text + `"` + eol + tail
-		for _, text := range []string{text, strings.Replace(text, `"`+eol+tail, tail, 1)} {
+		cut := rapid.Int64Range(0, int64(len(text))).Draw(t, "cut")
+		agree[mixed](t, tr, text+tail)
+		agree[numbers](t, tr, text+tail, cut)
+	})
+}
+
+// Each cell at which the fast path has to stop, in each column and style.
+func TestFastPathEdges(t *testing.T) {
+	cells := []string{
+		"", " ", "\t", ".", "-", "-0", "1.", ".5", "1.234", "1,234", "1.2.3", "-1.234", "32767", "32768", "-32768", "-32769", "16777217",
+		"1234567.", "12345678", "123456789", "1234567x9", "12345678901234567", "18446744073709551616", "0.1234567890123456789", "1\xb0",
+		"a ", " a", "a\t", "a:b", "5\"", guard, guard + "=", "'",
+	}
+	for _, sep := range []string{",", ";", "::"} {
+		for _, clues := range [][]string{{"1"}, {"4.5"}, {`"4,5"`}, {"4.5", `"4,5"`}} {
+			var b strings.Builder
+			row := func(cells ...string) { b.WriteString(strings.Join(cells, sep) + "\n") }
+			row("a", "b", "c", "d")
+			for i := range sampleRows {
+				row("1", clues[i%len(clues)], "1", "1")
+			}
+			for _, cell := range cells {
+				for _, cell := range []string{cell, `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`} {
+					row(cell, "2", "3", "4")
+					row("1", cell, "3", "4")
+					row("1", "2", cell, "4")
+					row("1", "2", "3", cell)
+					row(cell, "", "", "")
+				}
+			}
+			tr, text := trial{Options: Options{Separator: sep}, near: 64, span: maxSpan}, b.String()+tail
 			agree[mixed](t, tr, text)
 			agree[numbers](t, tr, text)
+			agree[texts](t, tr, text)
+			agree[struct{ D string }](t, tr, text)
 		}
-	})
+	}
+}
+
+func TestFastPathIsTaken(t *testing.T) {
+	table, err := NewTable(reflect.TypeFor[mixed](), Options{Separator: ","})
+	require.NoError(t, err)
+	text := "a,b,c\n" + strings.Repeat("1,2.5,x\n-1, 2,\"y\n\"\"\"\r\n", 100)
+	for _, end := range []int64{1000, math.MaxInt64} {
+		r, err := table.Open(&part{text: text, end: end})
+		require.NoError(t, err)
+		for range 20 {
+			require.NoError(t, r.Read(unsafe.Pointer(new(mixed))))
+		}
+		assert.Empty(t, r.cells, "the general path ran")
+	}
+}
+
+func TestFastPathStopsAtTheSplit(t *testing.T) {
+	text := "a,b\n" + strings.Repeat("1,2\n3,4\r\n\r5,\"\n\"\n", 12) + tail
+	for offset := range int64(len(text)) {
+		agree[texts](t, trial{Options: Options{Separator: ","}, near: 64, span: maxSpan}, text, offset)
+	}
 }
 
 func FuzzReader(f *testing.F) {
