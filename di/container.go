@@ -38,9 +38,9 @@ type Option struct{ lenient, isolated bool }
 // and the result of [Get] must still be bound.
 func Lenient() Option { return Option{lenient: true} }
 
-// Isolated, given to [Container.Child], hides the child's bindings from the
-// parent's values. These resolve in the parent alone and are never built again
-// or copied for the child; one that needs what only the child binds is a fault.
+// Isolated makes a [Container.Child] whose bindings are hidden from the parent's
+// values. These resolve in the parent alone and are never built again or copied
+// for the child; one that needs what only the child binds is a fault.
 func Isolated() Option { return Option{isolated: true} }
 
 // New returns an empty container.

@@ -164,6 +164,6 @@ func Factory[T any](c *Container) (func() T, error) {
 			return v
 		}, nil
 	default:
-		return nil, faults{fmt.Errorf("Factory[%v]: the type must be a struct or a pointer to one; for any other, use Get", t)}.err()
+		return nil, faults{fmt.Errorf("a Factory makes a struct or a pointer to one, not %v; use Get", t)}.err()
 	}
 }

@@ -152,6 +152,7 @@ func TestEmbedded(t *testing.T) {
 	var fresh outer
 	require.NoError(t, c.Inject(&fresh))
 	assert.Equal(t, want, fresh)
+	assert.Zero(t, fresh.plain, "a named field needs a tag")
 
 	kept := &inner{}
 	existing := outer{Middle: &Middle{inner: kept}, untagged: &untagged{n: 1}}
@@ -254,7 +255,7 @@ func TestFactory(t *testing.T) {
 	assert.Equal(t, &Middle{&inner{7}, 7}, newPointer())
 
 	_, err = di.Factory[int](c)
-	assert.ErrorContains(t, err, "Factory[int]: the type must be a struct")
+	assert.ErrorContains(t, err, "a Factory makes a struct or a pointer to one, not int")
 	_, err = di.Factory[repo](c)
 	assert.ErrorContains(t, err, "repo.DB")
 	_, err = di.Factory[*repo](c)
