@@ -1,0 +1,2 @@
+// Package doctest holds the README and the manual to the code.
+package doctest
