@@ -44,6 +44,13 @@ func TestSeveralBlocks(t *testing.T) {
 	}
 }
 
+func TestBlocksOutrunTheNameNode(t *testing.T) {
+	s, dir := onHDFS(t, devhadoop.Site{"dfs.blocksize": "16k"})
+	data := noise(1<<20 + 1)
+	put(t, s, dir+"/a", data)
+	assert.True(t, bytes.Equal(data, get(t, s, dir+"/a", 0)))
+}
+
 func TestSizesAtTheEdges(t *testing.T) {
 	s, dir := onHDFS(t, nil)
 	for _, size := range []int{0, 1, 512, 256 << 10, blockSize, blockSize + 1} {

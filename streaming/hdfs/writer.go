@@ -34,12 +34,14 @@ type writer struct {
 	svc        *service
 	name, path string
 
-	file   *gohdfs.FileWriter
-	id     uint64     // the NameNode's number for file, once known
-	busy   sync.Mutex // held while file is in use
-	buf    []byte
-	err    error // the first failure: the library would complete the file without what it lost
-	closed bool
+	file      *gohdfs.FileWriter
+	id        uint64     // the NameNode's number for file, once known
+	busy      sync.Mutex // held while file is in use
+	buf       []byte
+	blockSize int64
+	room      int64 // what the current block still takes
+	err       error // the first failure: the library would complete the file without what it lost
+	closed    bool
 }
 
 func (w *writer) create() (err error) {
@@ -64,6 +66,8 @@ func (w *writer) create() (err error) {
 	// A file takes its folder's coding, and the library would write plain blocks.
 	info, err := query(w.ctx, w.svc, func(c *gohdfs.Client) (fs.FileInfo, error) { return c.Stat(w.path) })
 	if err == nil {
+		w.blockSize = int64(status(info).GetBlocksize())
+		w.room = w.blockSize
 		if w.id = status(info).GetFileId(); erasureCoded(info) {
 			err = errErasureCoded
 		}
@@ -92,13 +96,42 @@ func (w *writer) Write(p []byte) (n int, err error) {
 }
 
 func (w *writer) flush() {
-	if buf := w.buf; w.err == nil && len(buf) > 0 {
+	for rest := w.buf; w.err == nil && len(rest) > 0; {
+		if w.room == 0 {
+			w.err = w.nextBlock()
+			continue
+		}
+		part := rest[:min(int64(len(rest)), w.room)]
 		w.err = w.use(func() error {
-			_, err := w.file.Write(buf)
+			_, err := w.file.Write(part)
 			return err
 		})
-		w.buf = buf[:0]
+		rest, w.room = rest[len(part):], w.room-int64(len(part))
 	}
+	w.buf = w.buf[:0]
+}
+
+// nextBlock completes the file and opens it again. A NameNode grants no block
+// while it lags behind the DataNodes, and the library can retry a refused
+// completion but not a refused block.
+func (w *writer) nextBlock() error {
+	if err := w.complete(); err != nil {
+		return err
+	}
+	file, err := call(w.ctx, w.svc, unsent, func(c *gohdfs.Client) (*gohdfs.FileWriter, error) {
+		info, err := c.Stat(w.path)
+		if err != nil {
+			return nil, err
+		}
+		if status(info).GetFileId() != w.id {
+			return nil, errors.New("the file was replaced while it was being written")
+		}
+		return c.Append(w.path)
+	})
+	if err == nil {
+		w.file, w.room = file, w.blockSize
+	}
+	return err
 }
 
 func (w *writer) use(f func() error) error {
