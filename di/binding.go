@@ -76,6 +76,15 @@ func (b Binding) At(origin string) Binding {
 	return b
 }
 
+// Target returns the pointer that b binds if injection writes through it, as it
+// does for a struct with tagged fields, and otherwise nil.
+func (b Binding) Target() any {
+	if b.ref == nil || b.ref.recipe == nil || b.ref.recipe.object == nil {
+		return nil
+	}
+	return b.ref.recipe.object.ptr.Interface()
+}
+
 // Shadows reports whether b and other bind the same name, in any letter case,
 // or are both by-type bindings of the same type.
 func (b Binding) Shadows(other Binding) bool {

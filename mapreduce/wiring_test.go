@@ -104,7 +104,7 @@ func TestEveryFaultComesBeforeAnyInput(t *testing.T) {
 	}
 	type row struct{ A int }
 	region := func(c *di.Container) { di.BindName(c, "region", "eu") }
-	shared := &sharing{since: time.Now()}
+	outside, shared := &facts{}, &sharing{since: time.Now()}
 	shared.inner.seen = map[string]bool{}
 	tests := []struct {
 		name string
@@ -118,6 +118,7 @@ func TestEveryFaultComesBeforeAnyInput(t *testing.T) {
 		{"nil mapper", mapreduce.MapOnly("j", (*wrongSetup)(nil)), []string{"the mapper is nil"}},
 		{"other phase only", mapreduce.New("j", quiet{}, &with[named]{}).Wire(fresh[named]).WireMap(region), []string{"named.Region: no phase can fill it"}},
 		{"shared value wants a task", mapreduce.MapOnly("j", &with[facts]{}).Share(fresh[facts]), []string{"facts.Task"}},
+		{"one struct for all tasks", mapreduce.MapOnly("j", &with[facts]{}).Wire(func(c *di.Container) { di.Bind(c, outside) }), []string{"every task would fill at once"}},
 		{"bound twice", alone[named]().Wire(region).WireMap(region), []string{"region", "wiring_test.go:"}},
 		{"panic in Wire", alone[named]().Wire(func(*di.Container) { panic("boom") }), []string{"panic: boom"}},
 		{"no format", mapreduce.MapOnly("j", testjob.Map(func(row, func(int, int)) error { return nil })), []string{"Input(format.CSV["}},
@@ -217,22 +218,27 @@ func TestLifetimes(t *testing.T) {
 	}
 }
 
-var settings struct {
+type config struct {
 	Name string `inject:""`
 }
 
+var settings config
+
 func TestRunsThatShareAStaticDoNotOverlap(t *testing.T) {
-	job := mapreduce.MapOnly("j", testjob.Map(func(_ string, emit func(string, none)) error {
-		time.Sleep(time.Millisecond)
-		emit(settings.Name, none{})
-		return nil
-	})).Param("name", "", "").Statics(&settings)
+	jobs := []*textJob{
+		mapreduce.MapOnly("j", testjob.Map(func(_ string, emit func(string, none)) error {
+			time.Sleep(time.Millisecond)
+			emit("map {"+settings.Name+"}", none{})
+			return nil
+		})).Param("name", "", "").Statics(&settings),
+		mapreduce.MapOnly("j", &with[config]{}).Param("name", "", "").Share(func(c *di.Container) { di.Bind(c, &settings) }),
+	}
 	var wg sync.WaitGroup
-	for _, name := range strings.Fields("a b c d e f") {
+	for i, name := range strings.Fields("a b c d e f") {
 		wg.Go(func() {
-			got, _, err := run(job, mapreduce.Options{Params: map[string]string{"name": name}})
+			got, _, err := run(jobs[i%2], mapreduce.Options{Params: map[string]string{"name": name}})
 			assert.NoError(t, err)
-			assert.Equal(t, name, got)
+			assert.Equal(t, "map {"+name+"}", got)
 		})
 	}
 	wg.Wait()

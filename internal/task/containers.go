@@ -33,6 +33,19 @@ func bindingsOf(wires ...func(*di.Container)) []di.Binding {
 	return c.Bindings()
 }
 
+// captured picks, from the bindings that wires made, the structs with tagged
+// fields that they did not make themselves, and so would bind again.
+func captured(bindings []di.Binding, wires []func(*di.Container)) []di.Binding {
+	bindings = slices.DeleteFunc(slices.Clone(bindings), func(b di.Binding) bool { return b.Target() == nil })
+	if len(bindings) == 0 {
+		return nil
+	}
+	again := bindingsOf(wires...)
+	return slices.DeleteFunc(bindings, func(b di.Binding) bool {
+		return !slices.ContainsFunc(again, func(other di.Binding) bool { return other.Target() == b.Target() })
+	})
+}
+
 // layer fills one container. An override replaces a binding in the container
 // where that binding lives, so that it is built as often and sees as much.
 type layer struct {

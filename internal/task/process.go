@@ -29,7 +29,7 @@ type Process struct {
 // Start makes the shared container and fills the statics. Tasks stop when ctx
 // is done.
 func (w *Wiring) Start(ctx context.Context) (*Process, error) {
-	unlock, err := lockStatics(ctx, w.Job.Statics)
+	unlock, err := lockStatics(ctx, w.statics)
 	if err != nil {
 		return nil, err
 	}

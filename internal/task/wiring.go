@@ -38,6 +38,7 @@ type Wiring struct {
 	logger                    *slog.Logger
 	secrets                   *secrets
 	values                    []any
+	statics                   []any // what a run fills, and so cannot share with another
 	paramOrigins, fileOrigins []string
 	overrides, additions      []di.Binding
 	blankInMap, blankInReduce []di.Binding
@@ -111,8 +112,16 @@ func (j *Job) Prepare(config Config) (*Wiring, error) {
 
 func (w *Wiring) explain() error {
 	j := w.Job
-	common := slices.Concat(bindingsOf(j.Share...), bindingsOf(j.Wire...))
-	inMap, inReduce := bindingsOf(j.WireMap...), bindingsOf(j.WireReduce...)
+	shared, inTask := bindingsOf(j.Share...), bindingsOf(j.Wire...)
+	common, inMap, inReduce := slices.Concat(shared, inTask), bindingsOf(j.WireMap...), bindingsOf(j.WireReduce...)
+	var faults []error
+	for _, b := range captured(slices.Concat(inTask, inMap, inReduce), slices.Concat(j.Wire, j.WireMap, j.WireReduce)) {
+		faults = append(faults, fmt.Errorf("%s is one struct that every task would fill at once: make it inside the function that binds it, or use Share", b))
+	}
+	w.statics = slices.Clip(j.Statics)
+	for _, b := range captured(shared, j.Share) {
+		w.statics = append(w.statics, b.Target())
+	}
 	w.blankInMap = blanks(inReduce, slices.Concat(common, inMap))
 	w.blankInReduce = blanks(inMap, slices.Concat(common, inReduce))
 
@@ -132,7 +141,7 @@ func (w *Wiring) explain() error {
 	var err error
 	w.Trees, err = w.trees(true, "")
 	w.Unused, w.UnusedOverrides = w.unused(declared), w.unused(w.overrides)
-	return errors.Join(err, w.neverFilled())
+	return errors.Join(append(faults, err, w.neverFilled())...)
 }
 
 // trees explains the workers of one phase, or of both.
