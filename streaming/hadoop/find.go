@@ -56,7 +56,9 @@ func find(e Engine, settings map[string]string) (h *installation, err error) {
 	if h.jar, err = findJar(e.StreamingJar, homes); err != nil {
 		return nil, err
 	}
-	for _, dir := range []string{os.Getenv("HADOOP_CONF_DIR"), homes[0] + "/etc/hadoop", homes[0] + "/libexec/etc/hadoop", "/etc/hadoop/conf"} {
+	for _, dir := range []string{
+		os.Getenv("HADOOP_CONF_DIR"), homes[0] + "/etc/hadoop", homes[0] + "/libexec/etc/hadoop", os.Getenv("HADOOP_HOME") + "/etc/hadoop", "/etc/hadoop/conf",
+	} {
 		if dir == "" {
 			continue
 		}

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -195,11 +194,6 @@ func (s *submission) inspectForeign(ctx context.Context, final, base string) (ex
 	if base == "" || globSyntax.MatchString(final) {
 		return false, errors.New(`name a folder below the root, with none of , * ? [ ] { } \ in its path`)
 	}
-	for _, input := range slices.Concat(s.paths(), s.manifest.Fed, slices.Collect(maps.Values(s.files.shown))) {
-		if mayHold(final, input) {
-			return false, fmt.Errorf("it is, or holds, the input %s; name another folder", input)
-		}
-	}
 	entries, err := s.ls(ctx, final)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -212,6 +206,17 @@ func (s *submission) inspectForeign(ctx context.Context, final, base string) (ex
 		return true, commit.ErrExists
 	}
 	return true, nil
+}
+
+// checkOverlap refuses an output that holds an input, where only Hadoop can open
+// one of the two. Package commit sees to the rest.
+func (s *submission) checkOverlap(final string) error {
+	for _, input := range append(s.paths(), s.manifest.Fed...) {
+		if (s.foreign(final) || s.foreign(input)) && mayHold(final, input) {
+			return fmt.Errorf("output %s: it is, or holds, the input %s; name another folder", final, input)
+		}
+	}
+	return nil
 }
 
 // mayHold reports whether a glob could match dir or something in it. Schemes are

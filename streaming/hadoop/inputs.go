@@ -113,7 +113,6 @@ func (s *submission) listInputs(ctx context.Context) (err error) {
 		}
 		s.manifest.Fed = append(s.manifest.Fed, pattern)
 	}
-	s.Inputs[0] = nil
 	return nil
 }
 
@@ -163,6 +162,9 @@ func (s *submission) rename(f *storage.File, dir string) (old string) {
 // fetchInputs copies to the staging folder what cannot be read here at will:
 // streams, and files that only Hadoop can open.
 func (s *submission) fetchInputs(ctx context.Context) error {
+	if s.manifest.Fed != nil {
+		s.Inputs[0] = nil // they were listed only for the output to be checked against
+	}
 	var closed, streams []*storage.File
 	s.each(func(f *storage.File) {
 		if s.files.closed[f.Path] {

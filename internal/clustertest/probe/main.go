@@ -1,0 +1,6 @@
+// Probe has the jobs that the cluster's tests need beyond the examples.
+package main
+
+import "github.com/sluice/sluice/streaming"
+
+func main() { streaming.Main(obey, peek, days, notes, recount) }
