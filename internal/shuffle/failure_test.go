@@ -51,7 +51,7 @@ func TestCollectorFails(t *testing.T) {
 			is:     errBroken, says: []string{`Combine panicked on key "h"`, "brokenCombine"},
 		},
 		"partitioner panics": {
-			change: partitioner(func(key []byte) int { return 1 / int(key[0]-'c') % 1 }),
+			change: partitioner(func(key []byte) int { return 1 / int(key[0]-'c') }),
 			says:   []string{`partitioner panicked on key "c"`, "divide by zero", "failure_test.go"},
 		},
 		"no such partition": {change: partitioner(func([]byte) int { return 2 }), says: []string{"no partition 2 among 2"}},
