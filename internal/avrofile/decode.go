@@ -238,7 +238,7 @@ func (d *decoder) items(pl *plan, p unsafe.Pointer, depth int) (fault error) {
 func (d *decoder) element(pl *plan, p unsafe.Pointer, i, depth int) error {
 	var elem unsafe.Pointer
 	if pl.to != nil {
-		if elem = pl.to.Next(p, i); elem == nil {
+		if elem = d.heap.Next(pl.to, p, i); elem == nil {
 			elem = pl.to.Elem.New() // past the end of a Go array, which CheckLen reports
 		}
 	}

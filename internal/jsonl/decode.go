@@ -184,7 +184,7 @@ func (d *decoder) array(t *shape.Type, start int, p unsafe.Pointer) int {
 			}
 			return i
 		}
-		if elem := t.Next(p, n); elem != nil {
+		if elem := d.heap.Next(t, p, n); elem != nil {
 			i = d.value(t.Elem, i, elem)
 		} else {
 			i = d.skip(i)

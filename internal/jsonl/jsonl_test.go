@@ -224,10 +224,10 @@ func TestRepeatedLayout(t *testing.T) {
 	type row struct {
 		I int
 		U uint64
-		F float64
+		F *float64
 	}
 	const layout = `{"i":%s,"u":%s,"f":%s,"padding":"0123456789"}`
-	values := []string{"0", "7", "07", "-7", " 7", "7 ", "7.0", "7.5", "7e1", "", "null", `"7"`, `7,"i":7`, "999999999999999999", "9999999999999999999"}
+	values := []string{"0", "7", "07", "-7", " 7", "7 ", " null", "7.0", "7.5", "7e1", "", "null", `"7"`, `7,"i":7`, "999999999999999999", "9999999999999999999"}
 	used := decoder[row](t)
 	for _, a := range values {
 		for _, b := range values {
@@ -236,8 +236,28 @@ func TestRepeatedLayout(t *testing.T) {
 				require.NoError(t, used.Decode(fmt.Sprintf(layout, "1", "2", "3"), &got))
 				err := decoder[row](t).Decode(line, &want)
 				require.Equal(t, err, used.Decode(line, &got), line)
-				require.Equal(t, want, got, line)
+				if err == nil {
+					require.Equal(t, want, got, line)
+				}
 			}
 		}
 	}
+}
+
+func TestSlicesDoNotOverlap(t *testing.T) {
+	var want [][]int
+	for n := range 200 {
+		want = append(want, make([]int, n%40))
+		for i := range want[n] {
+			want[n][i] = 100*n + i
+		}
+	}
+	line, err := encode(t, want)
+	require.NoError(t, err)
+	var got [][]int
+	require.NoError(t, decoder[[][]int](t).Decode(line, &got))
+	for _, list := range got {
+		clear(list[len(list):cap(list)])
+	}
+	assert.Equal(t, want, got)
 }

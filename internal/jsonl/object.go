@@ -43,12 +43,12 @@ type lead struct {
 	text []byte
 	binding
 	word, mask [2]uint64 // the first 16 bytes of text
-	quick      bool      // that is all of text, and the field is a number of 64 bits
+	quick      bool      // that is all of text, and the field is a scalar, so it is cheap to read again
 }
 
 func (l *lead) set(text string, b binding) {
 	*l = lead{text: append(l.text[:0], text...), binding: b}
-	l.quick = len(text) <= 16 && b.field != nil && b.field.Shape.Kind <= shape.Float && b.field.Shape.Size == 8
+	l.quick = len(text) <= 16 && b.field != nil && b.field.Shape.Pointee().Kind <= shape.Time && !b.field.quoted
 	for i := range min(len(text), 16) {
 		l.word[i/8] |= uint64(text[i]) << (i % 8 * 8)
 		l.mask[i/8] |= 0xff << (i % 8 * 8)
@@ -180,14 +180,23 @@ func (d *decoder) repeat(leads []lead, i int, p unsafe.Pointer, states []state) 
 			break
 		}
 		from, target := i+len(l.text), unsafe.Add(p, f.Offset)
-		value, end := digits(s, from, 0)
-		if f.Shape.Kind == shape.Float {
-			if end = d.float(f.Shape, from, target); end == failed {
+		var end int
+		if t := f.Shape; t.Size == 8 && (t.Kind == shape.Int || t.Kind == shape.Uint) {
+			value, stop := digits(s, from, 0)
+			if uint(stop-from-1) < 18 && stop < len(s) && (s[stop] == ',' || s[stop] == '}') && (s[from] != '0' || stop == from+1) {
+				*(*uint64)(target), end = value, stop
+			} else {
 				break
 			}
-		} else if uint(end-from-1) < 18 && end < len(s) && (s[end] == ',' || s[end] == '}') && (s[from] != '0' || end == from+1) {
-			*(*uint64)(target) = value
+		} else if f.omittable && d.peek(from) == 'n' {
+			break
+		} else if t.Kind == shape.Float {
+			end = d.float(t, from, target)
 		} else {
+			end = d.value(t, from, target)
+		}
+		if end == failed {
+			f.Shape.Value(target).SetZero()
 			break
 		}
 		i, states[f.index].seen = end, true

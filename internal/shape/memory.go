@@ -8,8 +8,8 @@ import (
 	"unsafe"
 )
 
-// Heap makes the values that a decoder's pointers point at. Small ones are
-// allocated many at a time, so that a nullable column costs next to nothing.
+// Heap makes the values behind a decoder's pointers and slices. Small ones are
+// allocated many at a time, so that a nullable column or a short list costs little.
 type Heap []slab
 
 type slab struct {
@@ -18,28 +18,33 @@ type slab struct {
 }
 
 const (
-	slabLen  = 64
-	slabElem = 24 // the largest value that shares a slab: a time.Time
+	slabLen    = 128
+	shortSlice = 16 // a slice that outgrows this moves out of its slab
 )
 
 // NewHeap makes a heap for the types of the tree, for one goroutine.
 func (tree *Tree) NewHeap() Heap { return make(Heap, len(tree.Types)) }
 
+// take gives the next value in the slab of t, or in a new one if that has not room
+// for so many. t must be a kind up to Time: nothing else is taken while one is read.
+func (h Heap) take(t *Type, room int) unsafe.Pointer {
+	s := &h[t.ID]
+	if s.left < room {
+		*s = slab{reflect.MakeSlice(reflect.SliceOf(t.Go), slabLen, slabLen).UnsafePointer(), slabLen}
+	}
+	s.left--
+	return t.At(s.base, slabLen-1-s.left)
+}
+
 // Point sets the Pointer at p to a new zero value, and returns its address.
 func (h Heap) Point(t *Type, p unsafe.Pointer) unsafe.Pointer {
-	elem := t.Elem
-	var target unsafe.Pointer
-	if s := &h[elem.ID]; elem.Kind > Time || elem.Size > slabElem {
-		target = elem.New()
+	target := (*unsafe.Pointer)(p)
+	if t.Elem.Kind <= Time {
+		*target = h.take(t.Elem, 1)
 	} else {
-		if s.left == 0 {
-			*s = slab{reflect.MakeSlice(reflect.SliceOf(elem.Go), slabLen, slabLen).UnsafePointer(), slabLen}
-		}
-		s.left--
-		target = elem.At(s.base, s.left)
+		*target = t.Elem.New()
 	}
-	*(*unsafe.Pointer)(p) = target
-	return target
+	return *target
 }
 
 // New returns the address of a new zero value.
@@ -68,19 +73,27 @@ func (t *Type) Empty(p unsafe.Pointer) {
 
 // Next returns the address for element i of the Slice or Array at p, which has
 // been given i so far. A Slice grows by one zero value; a full Array gives nil.
-func (t *Type) Next(p unsafe.Pointer, i int) unsafe.Pointer {
+func (h Heap) Next(t *Type, p unsafe.Pointer, i int) unsafe.Pointer {
 	if t.Kind == Array {
 		if i >= t.Go.Len() {
 			return nil
 		}
 		return t.Elem.At(p, i)
 	}
-	h := (*sliceHeader)(p)
-	if h.len == h.cap {
+	s := (*sliceHeader)(p)
+	switch {
+	case t.Elem.Kind <= Time && i < shortSlice:
+		// With no spare capacity, an append cannot reach a neighbour.
+		if s.cap = i + 1; i == 0 {
+			s.data = h.take(t.Elem, shortSlice)
+		} else {
+			h.take(t.Elem, 1)
+		}
+	case s.len == s.cap:
 		t.Value(p).Grow(4)
 	}
-	h.len++
-	return t.Elem.At(h.data, i)
+	s.len++
+	return t.Elem.At(s.data, i)
 }
 
 // CheckLen returns an error if t is an Array whose length is not n.

@@ -52,7 +52,7 @@ func pour[T any](t testing.TB, out mapreduce.Output[T], records []T) {
 	require.NoError(t, w.Close())
 }
 
-// What is left is blocks, and one allocation for every 64 pointers.
+// What is left is blocks, and one allocation for every 128 pointers.
 func TestNoAllocationPerRecord(t *testing.T) {
 	records := visits(50_000)
 	for name, f := range bothFormats[visit]() {
