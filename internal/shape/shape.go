@@ -238,7 +238,7 @@ func (f *Fault) Unwrap() error { return f.Err }
 
 // In places err inside the named field.
 func In(name string, err error) error {
-	if f, ok := err.(*Fault); ok { //nolint:errorlint // one that is wrapped has another record's path
+	if f, ok := err.(*Fault); ok { // one that is wrapped has another record's path
 		if f.Err == ErrTooDeep { // a hundred names would hide the cause
 			return &Fault{name, f.Err}
 		}
