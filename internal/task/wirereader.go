@@ -28,8 +28,10 @@ type wireReader[K, V any] struct {
 
 	line               string
 	keyText, valueText string
+	valueAt            int // in line; past its end if it has no value
 	started, ended     bool
 	boundary           bool // whether the line in hand starts a group that Next has not entered
+	spans              spans
 	scratch            V
 	err                error
 }
@@ -53,6 +55,7 @@ func (r *wireReader[K, V]) advance() bool {
 		_, line, _ = strings.Cut(line, "\t")
 	}
 	n := len(r.keyText)
+	r.valueAt = len(r.line) - len(line) + n + 1
 	if len(line) > n && line[n] == '\t' && line[:n] == r.keyText && r.started {
 		return r.sameKey(line[n+1:])
 	}
@@ -63,6 +66,7 @@ func (r *wireReader[K, V]) advance() bool {
 	if r.started && key < r.keyText {
 		return r.fail(errKeyOrder)
 	}
+	r.valueAt += len(key) - n
 	r.keyText, r.valueText, r.started, r.boundary = key, r.trim(value), true, true
 	return false
 }
@@ -106,7 +110,7 @@ func (r *wireReader[K, V]) Next(key *K) bool {
 }
 
 func (r *wireReader[K, V]) Values(yield func(V) bool) {
-	for more := true; more; more = yield(r.scratch) && r.advance() {
+	for more := true; more; more = yield(r.scratch) && r.sprint(yield) && r.advance() {
 		text := r.valueText
 		if r.Sourced {
 			if text == "" || int(text[0]-'a') >= r.sources {
@@ -120,6 +124,40 @@ func (r *wireReader[K, V]) Values(yield func(V) bool) {
 			return
 		}
 	}
+}
+
+// sprint yields the values of the lines at hand that start as the current one
+// does, and reports whether yield wants more. It stores no pointer for a line,
+// and leaves any that is out of the ordinary to advance.
+func (r *wireReader[K, V]) sprint(yield func(V) bool) bool {
+	text, n := r.lines.Peek(), r.valueAt
+	if n > len(r.line) || len(text) < n || text[:n] != r.line[:n] {
+		return true
+	}
+	skip := 0
+	if r.Sourced {
+		skip = 1
+	}
+	for found := len(r.spans); found == len(r.spans); text = r.lines.Peek() {
+		found = findValues(&r.spans, text, r.line[:n], r.valueText, r.Sorted)
+		taken, more := 0, true
+		for ; taken < found && more; taken++ {
+			value := text[r.spans[taken].start:r.spans[taken].end]
+			if r.Sourced && (value == "" || int(value[0]-'a') >= r.sources) || r.value.ParseWire(value[skip:], &r.scratch, r.ascii) != nil {
+				break
+			}
+			more = yield(r.scratch)
+		}
+		if taken > 0 {
+			last := r.spans[taken-1]
+			r.valueText = text[last.start:last.end]
+			r.lines.Skip(taken, last.next)
+		}
+		if !more || taken < found {
+			return more
+		}
+	}
+	return true
 }
 
 func (r *wireReader[K, V]) Err() error { return r.err }

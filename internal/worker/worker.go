@@ -10,6 +10,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -50,6 +51,9 @@ type worker struct {
 // Run runs the task, and returns its counters. Once ctx is done, or the task is
 // found to hang, it returns without it: the process must then exit.
 func Run(ctx context.Context, c Config) (contract.Counters, error) {
+	// Input is read into blocks that become garbage, and with next to no heap the
+	// collector would never stop. These pages are never touched.
+	defer runtime.KeepAlive(make([]byte, min(c.Memory/8, 16<<20)))
 	enlarge(c.Options.Stdin)
 	enlarge(c.Options.Stdout)
 	w := &worker{Config: c, env: c.Getenv, fs: c.Options.Storage}
@@ -182,15 +186,29 @@ func (w *worker) runMap(ctx context.Context, p *task.Process) error {
 	if w.Job.Reducer == nil {
 		err = w.output(ctx, p, mapAll)
 	} else {
-		wire := w.Job.Middle.WireWriter(w.Job, w.Options.Stdout, a.Source, w.manifest.Routing, w.Memory)
-		if err = mapAll(wire); err == nil {
-			err = wire.Close()
-		}
+		err = w.toWire(a.Source, mapAll)
 	}
 	if err := cmp.Or(err, bad.Close()); err != nil {
 		return err
 	}
 	return w.drain()
+}
+
+// toWire runs body with a sink that writes wire lines to stdout.
+func (w *worker) toWire(source int, body func(task.Sink) error) error {
+	out, memory := w.Options.Stdout, w.Memory
+	sorted := &presorter{out: out, limit: int(min(memory/3, 1<<30))}
+	if w.env.hadoop() && w.Job.Middle.Combines() {
+		out, memory = sorted, memory-int64(sorted.limit)
+	}
+	wire := w.Job.Middle.WireWriter(w.Job, out, source, w.manifest.Routing, memory)
+	if err := body(wire); err != nil {
+		return err
+	}
+	if err := wire.Close(); err != nil {
+		return err
+	}
+	return sorted.flush()
 }
 
 // drain reads what is left of stdin: Hadoop fails a task whose pipe breaks.

@@ -34,6 +34,9 @@ func (s *submission) launch(parent context.Context) (mapreduce.Result, error) {
 	cmd := s.hadoop.exec(clientCtx, s.hadoop.command, s.args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.kit.dir, log, log
 	cmd.Env = append(cmd.Env, "HADOOP_ROOT_LOGGER=INFO,console")
+	if options := os.Getenv("HADOOP_CLIENT_OPTS"); s.lightForJava() && !strings.Contains(options+os.Getenv("HADOOP_OPTS"), "Tiered") {
+		cmd.Env = append(cmd.Env, "HADOOP_CLIENT_OPTS=-XX:TieredStopAtLevel=1 "+options)
+	}
 	if err := cmd.Start(); err != nil {
 		return mapreduce.Result{}, err
 	}
@@ -59,6 +62,16 @@ func (s *submission) launch(parent context.Context) (mapreduce.Result, error) {
 		err = fmt.Errorf("%w; %s was killed", err, state.ID)
 	}
 	return result, err
+}
+
+// lightForJava reports whether the client's JVM will have too little to do for its
+// optimising compiler to earn back the cores that it takes.
+func (s *submission) lightForJava() bool {
+	most := int64(64 << 20)
+	if s.Job.Reducer == nil || s.Job.Middle.Combines() {
+		most = 2 << 30
+	}
+	return !s.hadoop.local || s.manifest.Fed == nil && s.Size() <= most
 }
 
 func isLocal(id string) bool { return strings.HasPrefix(id, "job_local") }

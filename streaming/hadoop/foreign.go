@@ -160,7 +160,7 @@ func (s *submission) claimForeign(ctx context.Context, final string) error {
 			err = s.shell(ctx, "-mkdir", "-p", storage.Join(work, "new"), storage.Join(work, "old"))
 		}
 		if err == nil && s.out.direct {
-			err = s.shell(ctx, "-cp", literal(s.out.dir), literal(storage.Join(work, "new")))
+			err = s.shell(ctx, "-cp", literal(s.out.dir), fresh)
 		}
 		if err := cmp.Or(context.Cause(ctx), err); err != nil {
 			return fmt.Errorf("output %s: %w", final, err)

@@ -118,6 +118,8 @@ func (s *submission) preferred() map[string]string {
 		settings[localMaps] = strconv.Itoa(s.tuning.slots)
 		settings["mapreduce.local.reduce.tasks.maximum"] = strconv.Itoa(reducers)
 		settings["mapreduce.reduce.shuffle.input.buffer.percent"] = fmt.Sprintf("%.3f", 0.5/float64(reducers))
+		// What has been fetched need not go to the disk first: the reducer is not in this heap.
+		settings["mapreduce.reduce.input.buffer.percent"] = "1"
 		settings["mapreduce.cluster.local.dir"] = filepath.Join(s.kit.dir, "hadoop")
 	} else if roots := s.hdfsRoots(); len(roots) > 0 {
 		// Hadoop fetches delegation tokens only for what it knows to be used.
