@@ -48,7 +48,18 @@ func setInput[I, K, V any](s *task.Source, format Input[I]) {
 
 type output[K, V any] struct{ format Output[Pair[K, V]] }
 
-func (out output[K, V]) Check() error { return check(out.format) }
+// Check also starts a file, because a format that can read a type may be unable
+// to write it.
+func (out output[K, V]) Check() error {
+	if err := check(out.format); err != nil {
+		return err
+	}
+	w, err := out.format.Create(io.Discard)
+	if err != nil {
+		return err
+	}
+	return w.Close()
+}
 
 func (out output[K, V]) Create(w io.Writer) (task.Writer[task.Pair[K, V]], error) {
 	inner, err := out.format.Create(w)

@@ -60,7 +60,8 @@ type Reader[T any] interface {
 
 // Output is a format that turns records of type T into a file.
 type Output[T any] interface {
-	// Create starts one file. It is called by many tasks at once.
+	// Create starts one file. It is called by many tasks at once, and once on
+	// io.Discard when the job is checked.
 	Create(w io.Writer) (Writer[T], error)
 }
 

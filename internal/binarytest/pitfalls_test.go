@@ -41,7 +41,7 @@ func TestPitfallsOnBothEngines(t *testing.T) {
 		want []string // the parts
 	}{
 		{
-			"prints, odd keys and values, a slow record",
+			"prints and odd bytes and a slow record",
 			jar{job: "script", settings: []string{"mapreduce.task.timeout=1000"}},
 			files{"in": "print\nsleep 1500ms\n" + `emit "a\tb" "1\n2"` + "\n" + `emit "a\tc" "\r"` + "\n" + `emit "" ""` + "\n" +
 				`emit "caf\xe9" "\x00"` + "\n" + `emit "caf\xe8" "\t"` + "\ncount seen\n"},
@@ -58,7 +58,7 @@ keys	5
 		{"sorted values meet in one reducer", jar{job: "notes", settings: sortedValues, reducers: 2}, files{"in": twenty}, []string{sorted, ""}},
 		{"a header and quoted line breaks in small splits", jar{job: "notes", settings: append(slices.Clip(sortedValues), "fs.local.block.size=333")}, files{"in": table}, []string{rows}},
 		{
-			"line endings, hidden files, no value",
+			"line endings and hidden files and no value",
 			jar{job: "lines", settings: []string{keyOnly, "mapreduce.input.fileinputformat.input.dir.recursive=true"}},
 			files{"d/part-0": "\xef\xbb\xbfa\r\nb\rc\n\n" + strings.Repeat("x", 70_000), "_meta": "no", ".part-9.crc": "no"},
 			[]string{"d/part-0 \"\" 0\nd/part-0 \"a\" 1\nd/part-0 \"b\" 1\nd/part-0 \"c\" 1\nd/part-0 \"xxxxxxxxxxxxxxxxxxxx\" 70000\n"},

@@ -2,10 +2,10 @@ package plan
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -35,7 +35,7 @@ func (p *Plan) Route(ctx context.Context) (task.Routing, error) {
 	if err != nil {
 		return task.Routing{}, err
 	}
-	var keys [][]byte
+	var keys []weighed
 	windows := int64(min(max(128, 32*n), 4096))
 	for window := int64(windowSize); err == nil; window *= 16 {
 		stride := p.Size() / windows
@@ -50,7 +50,7 @@ func (p *Plan) Route(ctx context.Context) (task.Routing, error) {
 }
 
 // sample maps one window of the input, at a random place, in every stride.
-func (p *Plan) sample(ctx context.Context, process *task.Process, window, stride int64) ([][]byte, error) {
+func (p *Plan) sample(ctx context.Context, process *task.Process, window, stride int64) ([]weighed, error) {
 	s := sampler{random: rand.New(rand.NewPCG(1, 1)), keep: 1}
 	for _, split := range p.Splits(max(stride, window)) {
 		s.share = 1
@@ -76,7 +76,7 @@ type sampler struct {
 	random *rand.Rand
 	share  float64 // of the current split's keys, how many to take
 	keep   float64 // of those, how many there is room for
-	keys   [][]byte
+	keys   []weighed
 	size   int
 }
 
@@ -98,38 +98,48 @@ func (s *sampler) narrow(split *Split, chance float64, window int64, splitting i
 	}
 }
 
-func (s *sampler) add(key []byte) {
+// weighed is a packed key, and the size of its records.
+type weighed struct {
+	key  []byte
+	size int
+}
+
+func (s *sampler) add(key []byte, size int) {
 	if s.random.Float64() >= s.share*s.keep {
 		return
 	}
-	const overhead = 32
+	const overhead = 48
 	key = bytes.Clone(key[:min(len(key), sampleKeySize)])
-	s.keys, s.size = append(s.keys, key), s.size+len(key)+overhead
+	s.keys, s.size = append(s.keys, weighed{key, size}), s.size+len(key)+overhead
 	if s.size > sampleMemory {
 		s.keep, s.size = s.keep/2, s.size/2
-		s.keys = slices.DeleteFunc(s.keys, func([]byte) bool { return s.random.IntN(2) == 0 })
+		s.keys = slices.DeleteFunc(s.keys, func(weighed) bool { return s.random.IntN(2) == 0 })
 	}
 }
 
-// bounds cuts keys into n ranges of about equal weight. A combined key weighs
-// the same however often it was emitted.
-func bounds(keys [][]byte, n int, combined bool) (bounds [][]byte) {
-	slices.SortFunc(keys, bytes.Compare)
-	if combined {
-		keys = slices.CompactFunc(keys, bytes.Equal)
+// bounds cuts the keys into n ranges of about as many bytes. A combined key
+// weighs the same however often it was emitted.
+func bounds(sample []weighed, n int, combined bool) (bounds [][]byte) {
+	slices.SortFunc(sample, func(a, b weighed) int { return cmp.Or(bytes.Compare(a.key, b.key), a.size-b.size) })
+	var keys []weighed
+	left := 0
+	for _, k := range sample {
+		if len(keys) == 0 || !bytes.Equal(keys[len(keys)-1].key, k.key) {
+			keys = append(keys, k)
+		} else if combined {
+			continue
+		} else {
+			keys[len(keys)-1].size += k.size
+		}
+		left += k.size
 	}
 	// Each cut shares out what is left, so one heavy key empties no later part.
-	for left := n; left > 1 && len(keys) > 1; left-- {
-		ideal := min(int(math.Ceil(float64(len(keys))/float64(left))), len(keys)-1)
-		cut, _ := slices.BinarySearchFunc(keys, keys[ideal], bytes.Compare)
-		after, _ := slices.BinarySearchFunc(keys, append(slices.Clip(keys[ideal]), 0), bytes.Compare)
-		if cut == 0 || after < len(keys) && after-ideal < ideal-cut {
-			cut = after
+	part := 0
+	for _, k := range keys {
+		if parts := n - len(bounds); parts > 1 && part > 0 && part+k.size/2 > left/parts {
+			bounds, left, part = append(bounds, k.key), left-part, 0
 		}
-		if cut == len(keys) {
-			break
-		}
-		bounds, keys = append(bounds, keys[cut]), keys[cut:]
+		part += k.size
 	}
 	return bounds
 }

@@ -19,9 +19,9 @@ type Middle interface {
 	WireWriter(j *Job, w io.Writer, source int, r Routing, memory int64) Sink
 	// WireReader reads sorted wire lines.
 	WireReader(j *Job, r io.Reader) Groups
-	// Keys makes a sink that hands each emit's packed key to use, which must
-	// copy what it keeps.
-	Keys(j *Job, use func(packed []byte)) Sink
+	// Keys makes a sink that hands use each emit's packed key, which it must copy
+	// to keep, and the size of the whole record.
+	Keys(j *Job, use func(key []byte, size int)) Sink
 	// Combines reports whether the job has a combiner.
 	Combines() bool
 
@@ -112,13 +112,15 @@ func (s typedShuffle[K, V]) Collector() Collector        { return s.Shuffle.Coll
 func (s typedShuffle[K, V]) Groups(partition int) Groups { return s.Shuffle.Groups(partition) }
 
 // Keys implements [Middle].
-func (m *Keyed[K, V]) Keys(j *Job, use func(packed []byte)) Sink {
-	c, scratch := m.config(j).Key, new(K)
+func (m *Keyed[K, V]) Keys(j *Job, use func(key []byte, size int)) Sink {
+	c, pair := m.config(j), new(Pair[K, V])
 	var packed []byte
-	return SinkFunc[K, V](func(key K, _ V) {
-		*scratch = key
-		packed = c.Pack(packed[:0], scratch)
-		use(packed)
+	return SinkFunc[K, V](func(key K, value V) {
+		*pair = Pair[K, V]{key, value}
+		packed = c.Key.Pack(packed[:0], &pair.Key)
+		n := len(packed)
+		packed = c.Value.Pack(packed, &pair.Value)
+		use(packed[:n], len(packed)+1)
 	})
 }
 
