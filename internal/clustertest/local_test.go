@@ -3,6 +3,7 @@ package clustertest
 import (
 	"crypto/sha256"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"slices"
@@ -160,6 +161,23 @@ func TestInterruptEndsLocalTasks(t *testing.T) {
 	task, err := os.FindProcess(pid)
 	require.NoError(t, err)
 	assert.Eventually(t, func() bool { return task.Signal(syscall.Signal(0)) != nil }, time.Minute, 20*time.Millisecond)
+}
+
+// Without submit's receipts, Hadoop would succeed and drop every counter.
+func TestHandTypedCountersOverSeveralTasks(t *testing.T) {
+	for each, want := range map[int]string{54: "\t\tb53=1\n", 55: "at least 110 counters, and Hadoop's limit of 120"} {
+		t.Run(fmt.Sprint(each), func(t *testing.T) {
+			h, p := onLocalRunner(t, probe)
+			counts := func(prefix string) string {
+				return lines(each, func(i int, _ *rand.Rand) string { return fmt.Sprint("count ", prefix, i) })
+			}
+			Write(t, h, p.Dir, map[string]string{"a": counts("a"), "b": counts("b")})
+			log, err := h.Command(t, "jar", h.StreamingJar, "-D", "stream.map.output=keyonlytext", "-numReduceTasks", "0",
+				"-input", p.Dir, "-output", "out", "-mapper", p.Path+" map obey").CombinedOutput()
+			assert.Equal(t, each == 54, err == nil)
+			assert.Contains(t, string(log), want)
+		})
+	}
 }
 
 // paste runs what -dry-run printed, from another folder.

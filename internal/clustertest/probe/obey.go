@@ -18,11 +18,12 @@ import (
 
 // Obey does what each line says, and emits what came of it.
 type Obey struct {
-	Task   mapreduce.Task `inject:""`
-	Logger *slog.Logger   `inject:""`
-	Text   string         `inject:""`
-	APIKey string         `inject:",optional"`
-	Side   mapreduce.File `inject:",optional"`
+	Task     mapreduce.Task      `inject:""`
+	Logger   *slog.Logger        `inject:""`
+	Counters *mapreduce.Counters `inject:""`
+	Text     string              `inject:""`
+	APIKey   string              `inject:",optional"`
+	Side     mapreduce.File      `inject:",optional"`
 }
 
 func (o *Obey) Map(line string, emit mapreduce.Emit[string, mapreduce.None]) error {
@@ -47,6 +48,8 @@ func (o *Obey) Map(line string, emit mapreduce.Emit[string, mapreduce.None]) err
 			return err
 		}
 		result = string(text)
+	case "count":
+		o.Counters.Get(argument).Add(1)
 	case "env":
 		result = os.Getenv(argument)
 	case "print":
