@@ -106,7 +106,7 @@ func (p Program) Start(t testing.TB, stdin io.Reader, args ...string) *Running {
 	r.Cmd = exec.CommandContext(ctx, p.Path, append(slices.Clip(args), "-report", r.report)...)
 	r.Cancel, r.WaitDelay = func() error { return r.Process.Signal(syscall.SIGTERM) }, time.Minute
 	r.Env, r.Dir, r.Stdin, r.Stdout, r.Stderr = append(os.Environ(), p.Env...), p.Dir, stdin, &r.stdout, &r.stderr
-	require.NoError(t, r.Cmd.Start())
+	require.NoError(t, r.Start())
 	return r
 }
 

@@ -11,7 +11,6 @@ import (
 	"encoding/base64"
 	"encoding/gob"
 	"fmt"
-	"strconv"
 
 	"github.com/sluice/sluice/internal/storage"
 	"github.com/sluice/sluice/internal/task"
@@ -98,52 +97,4 @@ func TooBad(count, limit int64) error {
 		return nil
 	}
 	return fmt.Errorf("the job has at least %d bad records, more than -max-bad %d allows", count, limit)
-}
-
-// ShuffleSettings are the properties without which Hadoop would sort or
-// partition the job's lines wrongly.
-func ShuffleSettings(j *task.Job) map[string]string {
-	settings := map[string]string{}
-	if j.Reducer != nil && j.Layout().KeyFields() > 1 {
-		settings[KeyFields] = strconv.Itoa(j.Layout().KeyFields())
-		settings[Partitioner] = "org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner"
-		settings[PartitionerOptions] = "-k1,1"
-	}
-	return settings
-}
-
-// Properties of a Hadoop job.
-const (
-	KeyFields          = "stream.num.map.output.key.fields"
-	Partitioner        = "mapred.partitioner.class"
-	PartitionerOptions = "mapreduce.partition.keypartitioner.options"
-	Reduces            = "mapreduce.job.reduces"
-	// HangLimit is how long a task may go without finishing a record or moving a byte.
-	HangLimit = "sluice.hang.limit"
-)
-
-// LastPhase is the phase that writes the job's output.
-func LastPhase(j *task.Job) string {
-	if j.Reducer == nil {
-		return task.Map
-	}
-	return task.Reduce
-}
-
-// Plumbing gives the properties that must keep Hadoop's defaults, with those.
-func Plumbing(j *task.Job) map[string]string {
-	settings := map[string]string{"stream.map.input": "text", "stream.non.zero.exit.is.failure": "true"}
-	if j.Reducer != nil {
-		settings[KeyFields] = "1"
-		settings["stream.map.output"], settings["stream.reduce.input"] = "text", "text"
-		settings["stream.map.output.field.separator"], settings["stream.reduce.input.field.separator"] = "\t", "\t"
-		settings["mapreduce.map.output.key.field.separator"] = "\t"
-	}
-	return settings
-}
-
-// KeyOnly is the setting under which Hadoop stores the lines of the job's last
-// phase as they are, and adds no TAB.
-func KeyOnly(j *task.Job) (property, value string) {
-	return "stream." + LastPhase(j) + ".output", "keyonlytext"
 }

@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/di"
+	"github.com/sluice/sluice/internal/contract"
 )
 
 const attemptID = "mapreduce.task.attempt.id"
@@ -53,7 +53,7 @@ func (w *worker) checkSpelling(path string) error {
 	if _, err := w.fs.Stat(context.Background(), path); err == nil {
 		return nil
 	}
-	if locale := cmp.Or(w.env("LC_ALL"), w.env("LC_CTYPE"), w.env("LANG")); strings.Contains(strings.ToUpper(locale), "UTF") {
+	if contract.UTF8Locale(w.Getenv) {
 		return nil
 	}
 	return fmt.Errorf("under the C locale Hadoop garbles names that are not ASCII, and gave %s: "+

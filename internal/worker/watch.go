@@ -41,10 +41,10 @@ func (w *worker) watch(ctx context.Context, body func() error) error {
 			return err
 		case <-ctx.Done():
 			select {
-			case <-done:
+			case err = <-done:
 			case <-time.After(grace):
 			}
-			return context.Cause(ctx)
+			return cmp.Or(context.Cause(ctx), err)
 		case <-tick:
 		}
 		now := w.moved.Load()

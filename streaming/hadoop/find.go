@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
+
+	"github.com/sluice/sluice/internal/contract"
 )
 
 // usualHomes are those of Bigtop (and so EMR and Dataproc), Cloudera,
@@ -132,7 +134,7 @@ func (h *installation) sibling(name string) string {
 // environment is what to add to that of a Hadoop command. Under the C locale,
 // Java garbles arguments and file names that are not ASCII.
 func environment() []string {
-	if locale := cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_CTYPE"), os.Getenv("LANG")); strings.Contains(strings.ToUpper(locale), "UTF") {
+	if contract.UTF8Locale(os.Getenv) {
 		return nil
 	}
 	return []string{"LC_ALL=C.UTF-8"}

@@ -62,14 +62,11 @@ func readTuning(conf map[string]string) (tuning, error) {
 
 // required are the settings on which the result depends.
 func (s *submission) required() map[string]string {
-	settings := contract.Plumbing(s.Job)
+	settings := s.hadoopDefaults()
 	maps.Copy(settings, contract.ShuffleSettings(s.Job))
 	settings[contract.Reduces] = strconv.Itoa(s.Options.Reducers)
 	settings["stream.map.input.ignoreKey"] = "true"
-	settings["mapreduce.input.lineinputformat.linespermap"] = "1"
-	settings["mapreduce.output.fileoutputformat.compress"] = "false"
 	settings["mapreduce.fileoutputcommitter.marksuccessfuljobs"] = "false"
-	settings["mapreduce.map.failures.maxpercent"], settings["mapreduce.reduce.failures.maxpercent"] = "0", "0"
 	return settings
 }
 
