@@ -87,7 +87,7 @@ func coreRaces() []race {
 		{name: "core/by-date", contenders: func() []contender {
 			return []contender{
 				sluice("jobs", "by-date", "-input", ratingsFile(250), "-reducers", cores()),
-				duckDB("SELECT ts, userId, movieId, rating, make_timestamp(ts * 1000000)::DATE dt FROM "+ratings(), "PARTITION_BY dt").trimmingZeros(),
+				duckDB("SELECT make_timestamp(ts * 1000000)::DATE dt, ts, userId, movieId, rating FROM "+ratings(), "PARTITION_BY dt", "WRITE_PARTITION_COLUMNS").trimmingZeros(),
 			}
 		}},
 		{name: "core/ten-lines", contenders: func() []contender {

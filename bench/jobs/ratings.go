@@ -44,13 +44,12 @@ func (byDay) Map(r rating, emit mapreduce.Emit[int64, rating]) error {
 
 type onDay struct{}
 
-func (onDay) Reduce(_ int64, ratings iter.Seq[rating], emit mapreduce.Emit[none, rating]) error {
+func (onDay) Reduce(days int64, ratings iter.Seq[rating], emit mapreduce.Emit[string, rating]) error {
+	date := time.Unix(days*day, 0).UTC().Format(time.DateOnly)
 	for r := range ratings {
-		emit(none{}, r)
+		emit(date, r)
 	}
 	return nil
 }
 
-func dateFolder(_ none, r rating) string {
-	return "dt=" + time.Unix(r.Timestamp, 0).UTC().Format(time.DateOnly)
-}
+func dateFolder(date string, _ rating) string { return "dt=" + date }

@@ -105,6 +105,10 @@ func (n *node) alloc() unsafe.Pointer { return reflect.New(n.typ).UnsafePointer(
 // makeSlice stores a new, non-nil slice at p, and returns its elements.
 func (n *node) makeSlice(p unsafe.Pointer, length int) unsafe.Pointer {
 	s := (*slice)(p)
+	if n.elem.typ.Kind() == reflect.String { // the commonest, and quicker without reflect
+		*(*[]string)(p) = make([]string, length)
+		return s.data
+	}
 	*s = slice{data: unsafe.Pointer(new(struct{}))}
 	n.at(p).Grow(length)
 	s.len = length

@@ -43,12 +43,12 @@ type lead struct {
 	text []byte
 	binding
 	word, mask [2]uint64 // the first 16 bytes of text
-	quick      bool      // that is all of text, and the field is a scalar, so it is cheap to read again
+	quick      bool      // that is all of text, and any field is a scalar, so it is cheap to read again
 }
 
 func (l *lead) set(text string, b binding) {
 	*l = lead{text: append(l.text[:0], text...), binding: b}
-	l.quick = len(text) <= 16 && b.field != nil && b.field.Shape.Pointee().Kind <= shape.Time && !b.field.quoted
+	l.quick = len(text) <= 16 && (b.field == nil || b.field.Shape.Pointee().Kind <= shape.Time && !b.field.quoted)
 	for i := range min(len(text), 16) {
 		l.word[i/8] |= uint64(text[i]) << (i % 8 * 8)
 		l.mask[i/8] |= 0xff << (i % 8 * 8)
@@ -122,9 +122,9 @@ func (d *decoder) object(o *object, start int, p unsafe.Pointer) int {
 	i, n, found := d.enter(start), 0, 0
 	for ; i != failed; n++ {
 		if !d.careful {
-			var run int
-			i, run = d.repeat(o.leads[min(n, len(o.leads)):], i, p, states)
-			n, found = n+run, found+run
+			var run, filled int
+			i, run, filled = d.repeat(o.leads[min(n, len(o.leads)):], i, p, states)
+			n, found = n+run, found+filled
 		}
 		var b binding
 		var more bool
@@ -169,18 +169,31 @@ func (d *decoder) object(o *object, start int, p unsafe.Pointer) int {
 }
 
 // repeat is the quick way through members that are led as they were last time, and
-// hold the commonest values. It stops before any other, and says how many it read.
-func (d *decoder) repeat(leads []lead, i int, p unsafe.Pointer, states []state) (next, n int) {
+// hold the commonest values. It stops before any other, and says how many it read
+// and how many fields they filled.
+func (d *decoder) repeat(leads []lead, i int, p unsafe.Pointer, states []state) (next, n, filled int) {
 	s := d.s
 	for ; n < len(leads) && i+16 <= len(s); n++ {
 		l := &leads[n]
 		f, ahead := l.field, shape.View(s)[i:i+16]
 		differ := (binary.LittleEndian.Uint64(ahead)&l.mask[0] ^ l.word[0]) | (binary.LittleEndian.Uint64(ahead[8:])&l.mask[1] ^ l.word[1])
-		if differ != 0 || !l.quick || states[f.index].seen {
+		if differ != 0 || !l.quick || f != nil && states[f.index].seen {
 			break
 		}
-		from, target := i+len(l.text), unsafe.Add(p, f.Offset)
-		var end int
+		from, end := i+len(l.text), failed
+		if f == nil {
+			if c := d.peek(from); c == '"' {
+				end = d.skipText(from)
+			} else if c != '{' && c != '[' {
+				end = d.skip(from)
+			}
+			if end == failed {
+				break
+			}
+			i = end
+			continue
+		}
+		target := unsafe.Add(p, f.Offset)
 		if t := f.Shape; t.Size == 8 && (t.Kind == shape.Int || t.Kind == shape.Uint) {
 			value, stop := digits(s, from, 0)
 			if uint(stop-from-1) < 18 && stop < len(s) && (s[stop] == ',' || s[stop] == '}') && (s[from] != '0' || stop == from+1) {
@@ -200,8 +213,9 @@ func (d *decoder) repeat(leads []lead, i int, p unsafe.Pointer, states []state) 
 			break
 		}
 		i, states[f.index].seen = end, true
+		filled++
 	}
-	return i, n
+	return i, n, filled
 }
 
 // state is what is known of one field while one object is read.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"testing"
+	"unsafe"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -87,6 +88,38 @@ func TestCombineIsGivenUpOnlyIfItGainsNothing(t *testing.T) {
 		assert.True(t, slices.IsSorted(got))
 		assert.Equal(t, keep == 1, calls > records/2)
 	}
+}
+
+func TestCombineKeepsNoStringOfTheCaller(t *testing.T) {
+	const block = "a block of input"
+	calls := 0
+	collect(t, config[int](t, false, func(a, b string) string {
+		calls++
+		assert.NotSame(t, unsafe.StringData(block), unsafe.StringData(a))
+		return b
+	}), func(emit func(int, string)) {
+		for i := range 200 {
+			emit(0, block[:1+i%3])
+		}
+	})
+	assert.Equal(t, 199, calls)
+}
+
+func TestCombineIsTriedAgainOnTheNextSource(t *testing.T) {
+	calls := 0
+	s := shuffle.New(t.Context(), config[int](t, false, func(a, _ string) string { calls++; return a }))
+	defer func() { require.NoError(t, s.Close()) }()
+	c := s.Collector()
+	emit := c.Emit()
+	for i := range 10_000 {
+		emit(i, "distinct")
+	}
+	require.NoError(t, c.Source(1))
+	for range 100 {
+		emit(0, "the same")
+	}
+	require.NoError(t, c.Close())
+	assert.Equal(t, 99, calls)
 }
 
 func TestValuesLeftUnread(t *testing.T) {

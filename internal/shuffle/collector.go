@@ -47,6 +47,12 @@ func (c *Collector[K, V]) Source(n int) error {
 	}
 	err := c.intake.drain(true)
 	c.outlet.source = n
+	// What Combine gained on one source says nothing about the next.
+	if in := &c.intake; err == nil && in.cfg.Combine != nil {
+		in.table.Free()
+		in.store.free()
+		in.store = &combiner[K, V]{newFolding(in, c.outlet.budget), &c.outlet}
+	}
 	return err
 }
 
@@ -102,7 +108,7 @@ func (c *combiner[K, V]) flush() (err error) {
 	// unless they are far fewer than the workers.
 	if cfg := &c.in.cfg; folded > trialFolds && kept > fed/2 && cfg.Workers <= 4*cfg.Partitions {
 		c.in.table.Free()
-		c.in.store = newGrouper(c.out)
+		c.in.store, c.in.shallow = newGrouper(c.out), nil
 	}
 	return c.out.flushSorter()
 }

@@ -37,6 +37,9 @@ func newFolding[K, V any](in *intake[K, V], budget int) folding[K, V] {
 	} else {
 		in.table.Init(unsafe.Sizeof(0))
 	}
+	if in.valueForm == general {
+		in.shallow = newShallow[V]()
+	}
 	return folding[K, V]{in: in, budget: budget}
 }
 
@@ -61,6 +64,10 @@ func (f *folding[K, V]) absorb(n int) (full bool, err error) {
 				*p = combine(*p, in.copies[i])
 			}
 		}
+		return f.used() > f.budget, nil
+	}
+	if in.shallow != nil {
+		f.absorbShallow(n, added, &combining)
 		return f.used() > f.budget, nil
 	}
 	f.folded, f.fed = f.folded+n, f.fed+in.ends[n]

@@ -10,7 +10,9 @@ import (
 // intake captures emitted records in a queue.
 type intake[K, V any] struct {
 	queue
-	copies *[table.BatchSize]V // the queue's values, if they are plain
+	copies  *[table.BatchSize]V // the queue's values, if they are plain
+	shallow *shallow[V]         // the same, if they are being folded and hold only strings
+	held    int                 // the bytes of those strings
 	// Shorter string keys cannot overfill the queue. A record that fails to pack
 	// takes no place in it, but a key too long to be inline would still take room.
 	quickKey int
@@ -56,6 +58,14 @@ func (in *intake[K, V]) emitter() func(K, V) {
 		}
 		if in.copies != nil {
 			in.copies[in.n%table.BatchSize] = v
+		} else if s := in.shallow; s != nil {
+			p := &s.values[in.n%table.BatchSize]
+			*p = v
+			if in.held += s.size(unsafe.Pointer(p)); in.held > maxQueued {
+				in.n++
+				in.mustDrain()
+				return
+			}
 		} else if in.valueForm == general {
 			// The record counts only once its marshalers have succeeded.
 			in.value = v

@@ -261,6 +261,10 @@ func TestAgainstReference(t *testing.T) {
 			key: newPoint, keyOrder: comparePoints, value: func(n int) mean { return mean{float64(n), 1} },
 			combine: func(a, b mean) mean { return mean{a.Sum + b.Sum, a.Count + b.Count} },
 		}.test,
+		"greatest text": shape[int, point]{
+			key: number, keyOrder: ints, value: func(n int) point { return point{text(n) + strings.Repeat("v", n/990*40_000), 1} },
+			combine: func(a, b point) point { return point{max(a.Name, b.Name), a.At + b.At} },
+		}.test,
 		"structs": shape[int, mean]{key: number, keyOrder: ints, value: func(n int) mean { return mean{float64(n), 1} }}.test,
 		"wide":    shape[int, wide]{key: number, keyOrder: ints, value: func(n int) wide { return wide{19: int64(n)} }}.test,
 		"wide sums": shape[int, wide]{

@@ -32,47 +32,58 @@ func CheckFolder(name string) error {
 	return fmt.Errorf("OutputBy gave the folder %s: %s", excerpt(name), why)
 }
 
-// folders sorts a task's records into bins, and writes each as a file at the
-// end, so that only one file is open however many folders there are.
+// worthOpening is how many bytes make it cheaper to open a folder's file again
+// than to hold them.
+const worthOpening = 32 << 10
+
+// folders writes a task's records to the file of their folder, with only one
+// file open at a time. What cannot be written yet waits in bins.
 type folders[K, V any] struct {
 	*Ending[K, V]
-	dest    Dest
-	file    string
-	encode  line[K, V]
-	packer  *codec.Codec[Pair[K, V]] // for a format, whose writers are too large to keep one a folder
-	bins    *bins.Bins
-	index   map[string]int
-	names   []string
-	last    int
+	dest   Dest
+	file   string
+	encode line[K, V]
+	packer *codec.Codec[Pair[K, V]] // for a format, whose writers are too large to keep one a folder
+	bins   *bins.Bins
+	index  map[string]*folder
+	all    []*folder
+
+	current *folder
+	buf     []byte // the latest records, which are all for current
+	out     buffer
 	pair    Pair[K, V]
-	buf     []byte
 	records int64
 	err     error
 }
 
+type folder struct {
+	name      string
+	bin, held int
+	created   bool
+}
+
 func newFolders[K, V any](e *Ending[K, V], d Dest, file string, encode line[K, V]) *folders[K, V] {
-	f := &folders[K, V]{Ending: e, dest: d, file: file, encode: encode, bins: bins.New(d.Memory, d.TempDir), index: map[string]int{}}
+	f := &folders[K, V]{Ending: e, dest: d, file: file, encode: encode, bins: bins.New(d.Memory, d.TempDir), index: map[string]*folder{}}
 	if e.Format != nil {
 		f.packer, _ = codec.New[Pair[K, V]](codec.Value)
+		f.encode, f.dest.Reopen = f.packer.Pack, nil
 	}
 	return f
 }
 
+//go:noinline
 func (f *folders[K, V]) Emit() func(K, V) {
 	return func(key K, value V) {
-		if name := f.Folder(key, value); f.records == 0 || name != f.names[f.last] {
-			f.last = f.find(name)
+		if name := f.Folder(key, value); f.current == nil || name != f.current.name {
+			f.must(f.putAway())
+			f.current = f.find(name)
+		} else if len(f.buf) >= flushSize {
+			f.must(f.putAway())
 		}
-		f.records++
 		f.pair = Pair[K, V]{key, value}
-		if f.packer != nil {
-			// The extra byte gives even an empty record a size.
-			f.buf = f.packer.Pack(f.buf[:0], &f.pair)
-		} else {
-			f.buf = f.encode(f.buf[:0], &f.pair)
-		}
-		f.buf = append(f.buf, '\n')
-		f.must(f.bins.Add(f.last, f.buf))
+		// The line ending also gives an empty packed record a size.
+		f.buf = append(f.encode(f.buf, &f.pair), '\n')
+		f.records++
 	}
 }
 
@@ -83,14 +94,26 @@ func (f *folders[K, V]) must(err error) {
 	}
 }
 
-func (f *folders[K, V]) find(name string) int {
-	i, ok := f.index[name]
-	if !ok {
+func (f *folders[K, V]) find(name string) *folder {
+	found := f.index[name]
+	if found == nil {
 		f.must(CheckFolder(name))
-		i, name = len(f.names), strings.Clone(name)
-		f.index[name], f.names = i, append(f.names, name)
+		found = &folder{name: strings.Clone(name), bin: len(f.all)}
+		f.index[found.name], f.all = found, append(f.all, found)
 	}
-	return i
+	return found
+}
+
+// putAway empties f.buf.
+func (f *folders[K, V]) putAway() error {
+	to, latest := f.current, f.buf
+	if f.buf = f.buf[:0]; len(latest) == 0 {
+		return nil
+	}
+	if to.held += len(latest); f.dest.Reopen != nil && to.held >= worthOpening {
+		return f.write(to, latest)
+	}
+	return f.bins.Add(to.bin, latest)
 }
 
 func (f *folders[K, V]) count() int64 { return f.records }
@@ -98,27 +121,49 @@ func (f *folders[K, V]) abandon()     { f.err = errors.New("the task failed") }
 
 func (f *folders[K, V]) Close() (err error) {
 	defer func() { err = cmp.Or(err, f.bins.Close()) }()
-	for i := 0; i < len(f.names) && f.err == nil; i++ {
-		var file io.WriteCloser
-		if file, f.err = f.dest.Create(f.names[i] + "/" + f.file); f.err == nil {
-			f.err = f.write(i, file)
+	if f.err == nil {
+		f.err = f.putAway()
+	}
+	for _, to := range f.all {
+		if f.err == nil && to.held > 0 {
+			f.err = f.write(to, nil)
 		}
 	}
 	return f.err
 }
 
-func (f *folders[K, V]) write(bin int, file io.WriteCloser) error {
-	if f.packer == nil {
-		return cmp.Or(f.bins.Drain(bin, func(chunk []byte) error {
-			_, err := file.Write(chunk)
-			return err
-		}), file.Close())
+// write adds to a folder's file what its bin holds, and then latest.
+func (f *folders[K, V]) write(to *folder, latest []byte) error {
+	open := f.dest.Create
+	if to.created {
+		open = f.dest.Reopen
 	}
+	file, err := open(to.name + "/" + f.file)
+	if err != nil {
+		return err
+	}
+	if to.created, to.held = true, 0; f.packer != nil {
+		return f.format(to, file)
+	}
+	f.out.w = file
+	err = f.bins.Drain(to.bin, func(chunk []byte) error {
+		if f.out.buf = append(f.out.buf, chunk...); len(f.out.buf) < flushSize {
+			return nil
+		}
+		return f.out.flush()
+	})
+	if err = cmp.Or(err, f.out.flush()); err == nil && len(latest) > 0 {
+		_, err = file.Write(latest)
+	}
+	return cmp.Or(err, file.Close())
+}
+
+func (f *folders[K, V]) format(to *folder, file io.WriteCloser) error {
 	sink, err := newFormatSink(f.Format, file)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(f.bins.Drain(bin, func(chunk []byte) (err error) {
+	return cmp.Or(f.bins.Drain(to.bin, func(chunk []byte) (err error) {
 		for len(chunk) > 0 && err == nil {
 			chunk = f.packer.Unpack(chunk, &f.pair)[1:]
 			err = sink.writer.Write(&f.pair)

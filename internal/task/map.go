@@ -14,7 +14,8 @@ import (
 // Whoever made it closes it, and the records are only safe once that succeeds.
 type Sink interface{ Close() error }
 
-// Emitter is the typed side of a [Sink].
+// Emitter is the typed side of a [Sink]. Its implementations are marked noinline:
+// the compiler would leave the calls in an inlined copy of their closure out of line.
 type Emitter[K, V any] interface{ Emit() func(K, V) }
 
 // MapTask describes one map task.

@@ -29,6 +29,8 @@ type End interface {
 type Dest struct {
 	// Create makes a file, given its name below the output folder.
 	Create func(name string) (io.WriteCloser, error)
+	// Reopen, if not nil, appends to a file that Create made.
+	Reopen func(name string) (io.WriteCloser, error)
 	Part   int
 	// Memory bounds what is held back for folders; the rest waits in TempDir.
 	Memory  int64
@@ -170,6 +172,7 @@ type textSink[K, V any] struct {
 	_       [64]byte
 }
 
+//go:noinline
 func (s *textSink[K, V]) Emit() func(K, V) {
 	return func(key K, value V) {
 		s.pair = Pair[K, V]{key, value}

@@ -36,6 +36,7 @@ func (m *Keyed[K, V]) WireWriter(j *Job, out io.Writer, source int, r Routing, m
 	return w
 }
 
+//go:noinline
 func (w *wireWriter[K, V]) Emit() func(K, V) {
 	if w.folder != nil {
 		return w.folder.Emit()

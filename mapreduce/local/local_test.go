@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"iter"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -280,6 +281,19 @@ func TestOutputBy(t *testing.T) {
 			want[fmt.Sprintf("n=%d/x/part-00000", i%folders)] += fmt.Sprintln(i)
 		}
 		assert.Equal(t, want, got)
+	})
+	t.Run("large folders, in turn and in stretches", func(t *testing.T) {
+		text := numbers(120_000) + strings.Repeat("30000000\n", 70_000) + numbers(10)
+		want := files{"_SUCCESS": ""}
+		parts := make([]strings.Builder, 3)
+		for line := range strings.Lines(text) {
+			i, _ := strconv.Atoi(strings.TrimSpace(line))
+			parts[i%3].WriteString(line)
+			want[fmt.Sprintf("n=%d/x/part-00000", i%3)] = parts[i%3].String()
+		}
+		got, _, err := run(t, local.Engine{Memory: 16 << 10, Workers: 1}, byRest(3), nil, mapreduce.Options{Input: []string{"-"}, Stdin: strings.NewReader(text)})
+		require.NoError(t, err)
+		assert.True(t, maps.Equal(want, got), "the folders differ")
 	})
 	t.Run("replacing only what was written", func(t *testing.T) {
 		job := byRest(10).Output(format.CSV[mapreduce.Pair[string, mapreduce.None]]())

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"os"
 
 	"github.com/sluice/sluice/internal/bins"
 	"github.com/sluice/sluice/internal/storage"
@@ -21,6 +22,16 @@ func (r *run) creator(ctx context.Context, ext string) func(string) (io.WriteClo
 	}
 }
 
+// reopener appends to files of the output, where they are plain files on disk.
+func (r *run) reopener() func(string) (io.WriteCloser, error) {
+	if r.Ext != "" || storage.Scheme(r.dir) != "" {
+		return nil
+	}
+	return func(name string) (io.WriteCloser, error) {
+		return os.OpenFile(storage.Join(r.dir, name), os.O_WRONLY|os.O_APPEND, 0)
+	}
+}
+
 // writeParts runs the tasks of the last phase, each with a sink for its part.
 func (r *run) writeParts(ctx context.Context, count int, memory int64, body func(n int, out task.Sink) error) error {
 	memory /= int64(max(min(r.Workers, count), 1))
@@ -30,7 +41,7 @@ func (r *run) writeParts(ctx context.Context, count int, memory int64, body func
 	}
 	if r.dir != "" {
 		return r.each(ctx, count, func(n int) error {
-			return part(n, task.Dest{Create: r.creator(ctx, r.Ext), Part: n, Memory: memory, TempDir: r.TempDir})
+			return part(n, task.Dest{Create: r.creator(ctx, r.Ext), Reopen: r.reopener(), Part: n, Memory: memory, TempDir: r.TempDir})
 		})
 	}
 	stdout := storage.Compress(r.Options.Stdout, r.Ext)

@@ -41,6 +41,9 @@ func (r *run) execute(ctx context.Context) (err error) {
 	defer func() { err = cmp.Or(err, process.Close()) }()
 	r.process.Store(process)
 	splits := r.Splits(min(max(r.Size()/int64(splitsPerWorker*r.Workers), minSplit), maxSplit))
+	if r.Size() == 0 || r.Size() > minSplit { // a stream may be of any size
+		defer task.PadHeap(r.Memory)()
+	}
 	r.progress.start(r.Size(), routing.Reducers)
 
 	if r.Job.Reducer == nil {
