@@ -109,9 +109,14 @@ func (m *Mapping[I, K, V]) run(r *run, t MapTask) error {
 	if err := Protect(f.first); err != nil {
 		return f.blame(err)
 	}
-	return work(r, m.prototype, out, func(worker mapper[I, K, V]) error {
+	err = work(r, m.prototype, out, func(worker mapper[I, K, V]) error {
 		return f.blame(Protect(func() error { return f.feed(worker, out) }))
 	})
+	if err != nil || f.stage == nil {
+		return err
+	}
+	// Flush may have used an emit that was kept from Map.
+	return Protect(func() error { f.stage.release(); return nil })
 }
 
 // errEnd is the end of the input, which an io.EOF from user code is not.

@@ -20,6 +20,12 @@ func newSecrets(params []Param, given map[string]string) *secrets {
 			// An HTTP client's error holds the URL, and %q escapes.
 			quoted := strconv.Quote(v)
 			spellings = append(spellings, v, url.QueryEscape(v), url.PathEscape(v), quoted[1:len(quoted)-1])
+			// A key file may be logged a line at a time. A short line, such as "}", tells nothing.
+			for line := range strings.Lines(v) {
+				if line = strings.TrimSpace(line); len(line) >= 8 {
+					spellings = append(spellings, line)
+				}
+			}
 		}
 	}
 	if spellings == nil {

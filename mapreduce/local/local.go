@@ -52,7 +52,9 @@ func (e Engine) Run(ctx context.Context, job mapreduce.AnyJob, opts mapreduce.Op
 	if err != nil {
 		return mapreduce.Result{}, err
 	}
-	r := &run{Plan: p, slots: e.slots, Budget: task.Budget{
+	ended, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer end()
+	r := &run{Plan: p, slots: e.slots, ended: ended, Budget: task.Budget{
 		Workers: cmp.Or(e.Workers, runtime.GOMAXPROCS(0)), Memory: cmp.Or(e.Memory, DefaultMemory), TempDir: e.TempDir,
 	}}
 	err = r.commit(ctx)

@@ -19,6 +19,7 @@ type run struct {
 	process  atomic.Pointer[task.Process]
 	progress progress
 	slots    chan struct{}
+	ended    context.Context // done once Run has returned
 }
 
 // Splits are small enough to keep every worker busy to the end, and large
@@ -106,7 +107,7 @@ func (r *run) parallel(ctx context.Context, count int, worker func(next func() (
 	var wg sync.WaitGroup
 	for range min(r.Workers, count) {
 		wg.Go(func() {
-			s := slot{pool: r.slots}
+			s := slot{pool: r.slots, ended: r.ended}
 			defer s.release()
 			next := func() (int, bool) {
 				// Giving way between tasks lets other runs have their turn.
@@ -130,8 +131,9 @@ func (r *run) parallel(ctx context.Context, count int, worker func(next func() (
 
 // slot is one worker's claim on a pool that runs share. A nil pool has no limit.
 type slot struct {
-	pool chan struct{}
-	held bool
+	pool  chan struct{}
+	ended context.Context
+	keep  func() bool // while it is held: takes back the duty to free it
 }
 
 func (s *slot) acquire(ctx context.Context) {
@@ -140,14 +142,15 @@ func (s *slot) acquire(ctx context.Context) {
 	}
 	select {
 	case s.pool <- struct{}{}:
-		s.held = true
+		// A task that is left behind must not starve the other runs.
+		s.keep = context.AfterFunc(s.ended, func() { <-s.pool })
 	case <-ctx.Done():
 	}
 }
 
 func (s *slot) release() {
-	if s.held {
+	if s.keep != nil && s.keep() {
 		<-s.pool
-		s.held = false
 	}
+	s.keep = nil
 }
