@@ -75,7 +75,8 @@ func (r *run) digest(ctx context.Context, dir string) (string, error) {
 
 // basisOf lists what the result of n depends on, given how it would be run.
 func (r *run) basisOf(ctx context.Context, n *node, call call) (b basis, err error) {
-	b = basis{}
+	// One binary may hold several flows, whose steps have the same names.
+	b = basis{"the flow": r.Name}
 	for _, needed := range n.needs {
 		b["the output of "+needed.name] = r.entryOf(needed).ID
 	}
@@ -116,6 +117,7 @@ func (r *run) addJob(b basis, n *node, opts mapreduce.Options) (err error) {
 			return err
 		}
 	}
+	b["the job"] = n.job.Name
 	b["the form of the output"] = fmt.Sprint(opts.Reducers, opts.Compress, opts.MaxBad, n.job.ExactOutput)
 	if n.loop != nil {
 		b["the number of rounds"] = strconv.Itoa(n.loop.most)

@@ -49,8 +49,8 @@ func (r *run) callOf(n *node) call {
 		Params: map[string]string{}, Files: map[string]string{},
 		Progress: func(p mapreduce.Progress) { r.update(n, func(s *Status) { s.Progress = p }) },
 	}}
-	for _, path := range r.readsOf(n) {
-		if !within(path, r.Output) { // else it is a Path, which its step answers for
+	for i, path := range r.readsOf(n) {
+		if !hasPath(n.reads[i]) || !within(path, r.Output) { // else its step answers for it
 			c.outside["input"] = append(c.outside["input"], path)
 		}
 	}
@@ -81,7 +81,7 @@ func (r *run) addParams(c *call, n *node) {
 	}
 	for _, s := range n.params {
 		if delete(c.Params, s.name); s.from == nil {
-			c.Params[s.name] = s.value(nil)
+			c.Params[s.name] = r.expandAll([]string{s.value(nil)})[0]
 		}
 	}
 }

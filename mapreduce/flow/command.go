@@ -15,6 +15,9 @@ import (
 // stderrTail is how many of a failed command's last lines its error shows.
 const stderrTail = 10
 
+// longestLine is where a line of stderr is cut in two.
+const longestLine = 64 << 10
+
 func (r *run) runCommand(ctx context.Context, n *node, args []string) error {
 	return r.publish(ctx, r.dir(n.step), func(out Output) error {
 		stdout, err := out.Create(task.PartName(0))
@@ -45,7 +48,7 @@ func (r *run) runCommand(ctx context.Context, n *node, args []string) error {
 // logLines logs a command's stderr, and returns the end of it.
 func (r *run) logLines(n *node, stderr io.Reader) string {
 	var last []string
-	for lines := bufio.NewReader(stderr); ; {
+	for lines := bufio.NewReaderSize(stderr, longestLine); ; {
 		line, _, err := lines.ReadLine()
 		if err != nil {
 			return strings.Join(last, "")

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sluice/sluice/internal/graph"
@@ -32,6 +31,7 @@ type node struct {
 	job, again, finish *task.Job
 	exact              bool   // whether the output is for Sluice to read back
 	asText             string // a step that needs the output as text
+	parsed             bool   // whether a job is among those that do
 	wiring             *task.Wiring
 }
 
@@ -47,7 +47,7 @@ func (f *Flow) compile(test graph.Test) *compiled {
 		c.faults = append(c.faults, errors.New("it has no steps"))
 	}
 	for _, s := range f.steps {
-		c.byStep[s] = &node{step: s, exact: s.name == test.Result}
+		c.byStep[s] = &node{step: s}
 		c.checkStep(s)
 	}
 	for _, s := range f.steps {
@@ -104,17 +104,24 @@ func (c *compiled) link(n *node) {
 	for _, f := range n.files {
 		c.need(n, f.from, "side file "+f.name).exact = true
 	}
+	texts := slices.Concat(n.args, n.reads)
 	for _, p := range n.params {
-		if p.from != nil && (p.from != n.step || n.loop == nil) {
+		if p.from == nil {
+			texts = append(texts, p.value(nil))
+		} else if p.from != n.step || n.loop == nil {
 			c.need(n, p.from, "parameter "+p.name)
 		}
 	}
 	for _, s := range n.after {
 		c.need(n, s, "after")
 	}
-	for _, text := range slices.Concat(n.args, n.reads) {
+	for _, text := range texts {
 		c.expand(text, func(s *step) string {
-			c.need(n, s, "path").asText = n.name
+			if s == nil {
+				c.fault(n.step, "it has the Path of a step of another flow")
+			} else {
+				c.need(n, s, "path").asText = n.name
+			}
 			return ""
 		}, func(name string) string {
 			if p, ok := find(task.Of(c.flow.own).Params, name); !ok || p.Secret {
@@ -134,19 +141,6 @@ func find(params []task.Param, name string) (task.Param, bool) {
 	return task.Param{}, false
 }
 
-// expand replaces the placeholders of text.
-func (c *compiled) expand(text string, path func(*step) string, param func(string) string) string {
-	parts := strings.Split(text, mark)
-	for i := 1; i < len(parts); i += 2 {
-		if n, err := strconv.Atoi(parts[i]); err == nil && n >= 0 && n < len(c.flow.steps) {
-			parts[i] = path(c.flow.steps[n])
-		} else {
-			parts[i] = param(strings.TrimPrefix(parts[i], "$"))
-		}
-	}
-	return strings.Join(parts, "")
-}
-
 func (c *compiled) linkSources(n *node) {
 	j := n.step.job
 	if j.IsJoin() && len(n.from)+len(n.reads) > 0 {
@@ -163,7 +157,7 @@ func (c *compiled) linkSources(n *node) {
 			if producer := c.need(n, s, strings.TrimSpace("input "+source.Name)); s.record == source.Record {
 				producer.exact = true
 			} else {
-				producer.asText = n.name
+				producer.asText, producer.parsed = n.name, true
 			}
 		}
 		switch n.sources = append(n.sources, from); {
@@ -207,8 +201,10 @@ func (c *compiled) fit(n *node) {
 		c.fitFunction(n)
 		return
 	}
-	if n.exact && !j.End.HasFormat() {
-		if j.ExactOutput = true; n.asText != "" && n.name != c.test.Result {
+	if !j.End.HasFormat() {
+		// A test reads its result back exactly, unless that would change what a job reads.
+		j.ExactOutput = n.exact || n.name == c.test.Result && !n.parsed
+		if n.exact && n.asText != "" {
 			c.fault(n.step, "%s reads its files as text, and other steps need them exact: give the job an Output format", n.asText)
 		}
 	}
@@ -235,9 +231,34 @@ func (c *compiled) fitSource(n *node, source *task.Source, from []*step) {
 				}
 			}
 		}
-		if i > 0 && reflect.TypeOf(fitted.Format) != reflect.TypeOf(source.Format) {
+		if i > 0 && !alike(reflect.ValueOf(fitted.Format), reflect.ValueOf(source.Format), optionsDepth) {
 			c.fault(n.step, "%s and %s write different formats", from[0].name, s.name)
 		}
 		*source = fitted
 	}
+}
+
+// optionsDepth is how far into a format its options are looked for.
+const optionsDepth = 4
+
+// alike reports whether two formats have the same type and the same plain options.
+// They may hold functions, which reflect.DeepEqual takes for a difference.
+func alike(a, b reflect.Value, depth int) bool {
+	switch {
+	case !a.IsValid() || !b.IsValid():
+		return a.IsValid() == b.IsValid()
+	case a.Type() != b.Type():
+		return false
+	case a.Kind() == reflect.String || a.Kind() == reflect.Bool || a.CanInt():
+		return a.Equal(b)
+	case depth > 0 && a.Kind() == reflect.Pointer:
+		return alike(a.Elem(), b.Elem(), depth-1)
+	case depth > 0 && a.Kind() == reflect.Struct:
+		for i := range a.NumField() {
+			if !alike(a.Field(i), b.Field(i), depth-1) {
+				return false
+			}
+		}
+	}
+	return true
 }

@@ -65,9 +65,12 @@ func (c *compiled) declareParams(n *node) {
 		case !ok:
 			c.fault(n.step, "it has no parameter %q", s.name)
 		case s.from == nil:
-			if _, err := p.Parse(s.value(nil)); err != nil {
+			// A value with a placeholder is checked once the run has filled it in.
+			if _, err := p.Parse(s.value(nil)); err != nil && !placeholders.MatchString(s.value(nil)) {
 				c.fault(n.step, "parameter %s: %w", s.name, err)
 			}
+		case s.from.job == nil:
+			c.fault(n.step, "parameter %s is derived from %s, but a command has no counters", s.name, s.from.name)
 		case s.typ != reflect.TypeOf(p.Default):
 			c.fault(n.step, "parameter %s has type %T, but Derive gives %s", s.name, p.Default, s.typ)
 		}

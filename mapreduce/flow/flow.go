@@ -124,7 +124,8 @@ func Func[D any](f *Flow, name string, run func(ctx context.Context, deps *D) er
 
 // Output is where a function writes. It is published only if the function succeeds.
 type Output interface {
-	// Create makes a file, given its path below the step's folder.
+	// Create makes a file, given its path below the step's folder. What is
+	// written to a name that ends in .gz or .zst is compressed.
 	Create(name string) (io.WriteCloser, error)
 }
 
@@ -134,8 +135,7 @@ func Command(f *Flow, name, program string, args ...string) *Step[string] {
 	return add[string, none](f, &step{name: name, args: append([]string{program}, args...)})
 }
 
-// Arg stands, in an argument of a [Command] or a path of [Step.Reads], for the
-// value of a parameter of [Flow.Param].
+// Arg stands for the value of a parameter of [Flow.Param], wherever [Step.Path] can.
 func (f *Flow) Arg(name string) string { return mark + "$" + name + mark }
 
 // As lets a job read the files of s as records of type T, with its own format.

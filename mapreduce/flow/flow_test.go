@@ -395,6 +395,9 @@ func TestFaultsComeBeforeAnyStep(t *testing.T) {
 		{"parameters", func(f *flow.Flow, top *flow.Step[count]) {
 			flow.Derive(flow.Job(f, scaler("b"), top).Set("bi", 1), "by", top, func(flow.Counters) string { return "" })
 		}, []string{`no parameter "bi"`, "type int, but Derive gives string"}},
+		{"the counters of a command", func(f *flow.Flow, top *flow.Step[count]) {
+			flow.Derive(flow.Job(f, scaler("b"), top), "by", flow.Command(f, "c", "true"), func(flow.Counters) int { return 1 })
+		}, []string{"a command has no counters"}},
 		{"side file", func(f *flow.Flow, top *flow.Step[count]) { flow.Job(f, counter("b")).File("x", top) }, []string{`no side file "x"`}},
 		{"another flow", func(f *flow.Flow, _ *flow.Step[count]) {
 			flow.Job(f, scaler("b"), flow.Job(flow.New("g"), counter("c")))

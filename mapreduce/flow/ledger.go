@@ -29,6 +29,8 @@ type entry struct {
 	// ID is new each time that the step runs. Later steps depend on it.
 	ID    string `json:"id"`
 	Basis basis  `json:"basis"`
+	// Unsteady says that Basis had changed by the end, so the step may have read either.
+	Unsteady bool `json:"unsteady,omitempty"`
 	// Output is a digest of the files that the step left.
 	Output   string              `json:"output"`
 	Round    int                 `json:"round,omitempty"`
@@ -79,6 +81,9 @@ func (r *run) load(ctx context.Context, name string, dir func(entry) string, now
 	}
 	if stale = now.change(e.Basis); stale != "" {
 		return e, stale, nil
+	}
+	if e.Unsteady {
+		return e, "its input changed while it ran", nil
 	}
 	output, err := r.digest(ctx, dir(e))
 	if errors.Is(err, fs.ErrNotExist) || err == nil && output != e.Output {

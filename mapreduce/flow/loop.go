@@ -51,7 +51,8 @@ func (r *run) repeat(ctx context.Context, n *node, opts mapreduce.Options, b bas
 	if err == nil && stale != "" {
 		last, err = entry{}, r.forgetRounds(ctx, n)
 	}
-	for done := false; err == nil; {
+	for err == nil {
+		var done bool
 		if done, err = n.finished(last); done || err != nil {
 			break
 		}

@@ -118,8 +118,8 @@ func (r *run) settle(ctx context.Context, n *node) (Outcome, error) {
 	return Succeeded, r.redo(ctx, n, c, b)
 }
 
-// redo runs n and records it. b was taken before the run, so an input that
-// changes during it makes the result stale.
+// redo runs n and records it. b was taken before the run and is taken again after
+// it, so an input that changes during it makes the result stale, even if put back.
 func (r *run) redo(ctx context.Context, n *node, c call, b basis) error {
 	err := cmp.Or(r.unseal(), r.fs.RemoveAll(ctx, r.entryPath(n.name)))
 	if err == nil && n.loop != nil && (r.Force || n.always) {
@@ -138,6 +138,9 @@ func (r *run) redo(ctx context.Context, n *node, c call, b basis) error {
 		if left <= 0 || ctx.Err() != nil || task.IsUsage(err) || errors.Is(err, errStuck) {
 			return err
 		}
+		if r.test.Commands != nil {
+			continue // a unit test does not wait
+		}
 		r.update(n, func(s *Status) {
 			s.Outcome, s.Reason = Waiting, fmt.Sprintf("trying again in %s, after: %v", wait, err)
 		})
@@ -147,7 +150,9 @@ func (r *run) redo(ctx context.Context, n *node, c call, b basis) error {
 			return err
 		}
 	}
-	r.states[n].entry, err = r.save(ctx, n.name, c.Output, entry{Basis: b, Round: r.states[n].Round, Counters: result.Counters})
+	after, err := r.basisOf(ctx, n, c)
+	e := entry{Basis: b, Unsteady: err != nil || after.change(b) != "", Round: r.states[n].Round, Counters: result.Counters}
+	r.states[n].entry, err = r.save(ctx, n.name, c.Output, e)
 	if err == nil && n.loop != nil {
 		err = r.forgetRounds(ctx, n)
 	}

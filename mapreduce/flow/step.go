@@ -1,9 +1,7 @@
 package flow
 
 import (
-	"fmt"
 	"reflect"
-	"slices"
 	"time"
 
 	"github.com/sluice/sluice/internal/task"
@@ -55,9 +53,6 @@ type setting struct {
 	value func(Counters) string
 }
 
-// mark encloses a placeholder. No real argument or path can hold it.
-const mark = "\x00"
-
 // Name is the name of the step, and of its folder.
 func (s *Step[T]) Name() string { return s.step.name }
 
@@ -70,11 +65,9 @@ func (s *Step[T]) Named(name string) *Step[T] {
 	return s
 }
 
-// Path stands, in an argument of a [Command], for the folder that s writes. The
-// command then waits for s.
-func (s *Step[T]) Path() string {
-	return fmt.Sprint(mark, slices.Index(s.step.flow.steps, s.step), mark)
-}
+// Path stands for the folder that s writes, in an argument of a [Command], a path
+// of [Step.Reads] or a value of [Step.Set]. That step then waits for s.
+func (s *Step[T]) Path() string { return s.step.placeholder() }
 
 // After has the step wait for others, and run again whenever they do.
 func (s *Step[T]) After(others ...AnyStep) *Step[T] {
