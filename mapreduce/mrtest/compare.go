@@ -180,8 +180,11 @@ func (d *driver[K, V, K2, V2]) rounding() cmp.Options {
 		cmp.Comparer(func(x, y string) bool {
 			fx, errX := strconv.ParseFloat(x, 64)
 			fy, errY := strconv.ParseFloat(y, 64)
-			if x == y || relative == 0 || errX != nil || errY != nil {
+			switch {
+			case x == y || errX != nil || errY != nil || !strings.Contains(x+y, "."): // whole numbers may be identifiers
 				return x == y
+			case relative == 0: // the values hold no floats, but the reducer may make some
+				return near(fx, fy, precision(fx), 0)
 			}
 			return near(fx, fy, relative, max(margin, 1.01*min(lastDecimal(x), lastDecimal(y))))
 		}),

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"math"
+	"path"
 	"slices"
 	"testing"
 
@@ -106,6 +107,16 @@ func unspent(g graph.Graph, s *settings) error {
 	return errors.Join(faults...)
 }
 
+// covers reports whether pattern matches file or a folder above it.
+func covers(pattern, file string) bool {
+	for ; file != path.Dir(file); file = path.Dir(file) {
+		if ok, _ := path.Match(path.Clean(pattern), file); ok {
+			return true
+		}
+	}
+	return false
+}
+
 // stage writes a test's files, and gives the options that name them.
 func stage(ctx context.Context, memory *memfs.FS, g graph.Graph, paths string, s *settings) (mapreduce.Options, error) {
 	opts := mapreduce.Options{
@@ -131,7 +142,7 @@ func stage(ctx context.Context, memory *memfs.FS, g graph.Graph, paths string, s
 			faults = append(faults, fmt.Errorf("a flow reads files: give %q with mrtest.InputText", in.name()))
 		case slices.Contains(g.Sources, file.file):
 			opts.Sources[file.file] = []string{write(storage.Join(memfs.Root+"sources", file.file), file.text)}
-		case g.Input && !slices.Contains(g.Reads, file.file):
+		case g.Input && !slices.ContainsFunc(g.Reads, func(pattern string) bool { return covers(pattern, file.file) }):
 			write(storage.Join(inputDir, file.file), file.text)
 		default:
 			write(storage.Join(paths, file.file), file.text)

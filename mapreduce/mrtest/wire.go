@@ -74,10 +74,15 @@ func sameKey(a, b record) bool { return a.key == b.key }
 func (w *wire[K, V]) arrange(records []record, how way, random *rand.Rand) (arranged []record, err error) {
 	slices.SortStableFunc(records, func(a, b record) int { return cmp.Or(strings.Compare(a.key, b.key), a.source-b.source) })
 	for _, group := range runs(records, func(a, b record) bool { return a.key == b.key && a.source == b.source }) {
-		if how.order == fully {
+		first, last := group[0].value, group[len(group)-1].value
+		switch how.order {
+		case fully:
 			slices.Reverse(group)
-		} else if how.order == partly {
+			displace(group, 0, first)
+		case partly:
 			random.Shuffle(len(group), func(i, j int) { group[i], group[j] = group[j], group[i] })
+			displace(group, len(group)-1, last)
+		default:
 		}
 		if how.combine != plain && w.Combine != nil {
 			if group, err = w.combine(group, how.combine, random); err != nil {
@@ -90,6 +95,14 @@ func (w *wire[K, V]) arrange(records []record, how way, random *rand.Rand) (arra
 		arranged = append(arranged, group...)
 	}
 	return arranged, nil
+}
+
+// displace puts another value than was at an end of group, if there is one, so that
+// taking the first or the last value never passes by luck.
+func displace(group []record, end int, was string) {
+	if i := slices.IndexFunc(group, func(r record) bool { return r.value != was }); i >= 0 && group[end].value == was {
+		group[i], group[end] = group[end], group[i]
+	}
 }
 
 // combine folds a whole group from the left; or neighbours, starting from the
