@@ -2,6 +2,7 @@
 package lines
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -10,6 +11,8 @@ import (
 
 // BOM is the byte order mark of UTF-8.
 const BOM = "\xef\xbb\xbf"
+
+var errUTF16 = errors.New("the text is UTF-16, which is not read as lines: convert it to UTF-8, as with iconv -f UTF-16 -t UTF-8")
 
 // Split is a part of a file. It has the methods of mapreduce.Split.
 type Split interface {
@@ -38,7 +41,8 @@ func New(r io.Reader) *Reader {
 }
 
 // Open reads the lines of a split: those that start after its start and at or
-// before its end, and in a file's first split the first line, less any BOM.
+// before its end, and in a file's first split the first line, less any BOM. The
+// first split of a UTF-16 file fails, since its lines would be cut within letters.
 func Open(s Split) (*Reader, error) {
 	start, end := s.Bounds()
 	file, err := s.Open(start)
@@ -101,6 +105,9 @@ func (r *Reader) readSlowly() error {
 
 // take consumes the first n bytes of rest as a line, and the ending after them.
 func (r *Reader) take(rest string, n int) error {
+	if r.bom && isUTF16(rest) {
+		return errUTF16
+	}
 	r.last = rest[:n]
 	r.pos += min(n+1, len(rest))
 	if strings.HasPrefix(rest[n:], "\r\n") {
@@ -114,6 +121,13 @@ func (r *Reader) take(rest string, n int) error {
 		return io.EOF
 	}
 	return nil
+}
+
+// isUTF16 tells a byte order mark from a wire record that starts with the same
+// bytes: such a record ends in LF and has no NUL.
+func isUTF16(head string) bool {
+	marked := strings.HasPrefix(head, "\xff\xfe") || strings.HasPrefix(head, "\xfe\xff")
+	return marked && (strings.Contains(head, "\x00") || !strings.Contains(head, "\n"))
 }
 
 // Last gives the place and the text of the line that was read last.

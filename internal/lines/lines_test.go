@@ -153,3 +153,20 @@ func TestRewind(t *testing.T) {
 	}
 	assert.Zero(t, testing.AllocsPerRun(5, step))
 }
+
+func TestUTF16IsRefused(t *testing.T) {
+	for text, refused := range map[string]bool{
+		"\xff\xfea\x00\n\x00": true,
+		"\xfe\xff\x00a\x00\n": true,
+		"\xff\xfe\x34\x6c":    true,
+		"\xff\xfe\t1\n":       false, // a record on the wire
+	} {
+		r, err := lines.Open(splittest.Cut("f", []byte(text))[0])
+		require.NoError(t, err)
+		if err := r.Read(new(string)); refused {
+			assert.ErrorContains(t, err, "UTF-16", "%q", text)
+		} else {
+			assert.NoError(t, err, "%q", text)
+		}
+	}
+}
