@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"maps"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,9 +30,10 @@ const (
 
 // screen is stderr. What is written to it goes above its bars, if it has any.
 type screen struct {
-	mu   sync.Mutex
-	live *mpb.Progress
-	bars []*mpb.Bar
+	mu      sync.Mutex
+	live    *mpb.Progress
+	console *console
+	bars    []*mpb.Bar
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
@@ -55,7 +57,12 @@ func (s *screen) addBar(name string, style mpb.BarFillerBuilder, after ...decor.
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.live == nil {
-		s.live = mpb.New(mpb.WithOutput(os.Stderr))
+		output := mpb.WithOutput(os.Stderr)
+		if runtime.GOOS != "windows" { // whose console may not know escape codes
+			s.console = &console{out: os.Stderr}
+			output = mpb.WithConsoleWriter(s.console)
+		}
+		s.live = mpb.New(output)
 	}
 	s.bars = append(s.bars, s.live.New(barSteps, style, mpb.BarWidth(40),
 		mpb.PrependDecorators(decor.Name(name, decor.WCSyncSpaceR)), mpb.AppendDecorators(after...)))
@@ -71,7 +78,10 @@ func (s *screen) freeze() {
 	if s.live != nil {
 		s.live.Wait()
 	}
-	s.live, s.bars = nil, nil
+	if s.console != nil {
+		s.console.leave()
+	}
+	s.live, s.console, s.bars = nil, nil, nil
 }
 
 // display shows a job: bars on a terminal, plain lines in a log.

@@ -1,6 +1,7 @@
 package streaming
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -23,9 +24,13 @@ func declaredFlags(params []task.Param, files []task.SideFile) (flags []cli.Flag
 		case p.Secret:
 			flags = append(flags, &cli.StringFlag{Name: p.Flag(), Category: ownCategory, Usage: fmt.Sprintf("`FILE` holding a secret, or set $%s: %s", p.Env(), p.Doc)})
 		case isBool:
-			flags = append(flags, &cli.BoolFlag{Name: p.Flag(), Category: ownCategory, Usage: p.Doc, Value: value})
+			flags = append(flags, &cli.BoolFlag{Name: p.Flag(), Category: ownCategory, Usage: p.Doc, Value: value, DefaultText: strconv.FormatBool(value)})
 		default:
-			flags = append(flags, &cli.StringFlag{Name: p.Flag(), Category: ownCategory, Usage: p.Doc, DefaultText: task.ParamText(p.Default)})
+			text := task.ParamText(p.Default)
+			if _, isString := p.Default.(string); isString && text != "" {
+				text = strconv.Quote(text)
+			}
+			flags = append(flags, &cli.StringFlag{Name: p.Flag(), Category: ownCategory, Usage: p.Doc, DefaultText: text})
 		}
 	}
 	for _, f := range files {
@@ -65,7 +70,7 @@ const pathsUsage = "`PATH` of a file, folder or glob, an hdfs:// URL, or - for s
 func commonFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "output", Usage: "`DIR` for the result, written all or nothing", OnlyOnce: true},
-		&cli.IntFlag{Name: "reducers", Usage: "`N` reducers, and so part files", DefaultText: "1"},
+		countFlag("reducers", "`N` reducers, and so part files", "1"),
 		compressFlag(),
 		maxBadFlag(),
 		&cli.StringFlag{Name: "report", Usage: "write the outcome, times and counters to `FILE`, as JSON"},
@@ -73,12 +78,25 @@ func commonFlags() []cli.Flag {
 	}
 }
 
+// decimal keeps a padded 010 from being read as 8.
+var decimal = cli.IntegerConfig{Base: 10}
+
+// countFlag refuses 0, which an engine would take for its default.
+func countFlag(name, usage, defaultText string) cli.Flag {
+	return &cli.IntFlag{Name: name, Usage: usage, DefaultText: defaultText, Config: decimal, Validator: func(n int) error {
+		if n < 1 {
+			return errors.New("want 1 or more")
+		}
+		return nil
+	}}
+}
+
 func compressFlag() cli.Flag {
 	return &cli.StringFlag{Name: "compress", Usage: "compress the output with `CODEC`: gzip or zstd"}
 }
 
 func maxBadFlag() cli.Flag {
-	return &cli.Int64Flag{Name: "max-bad", Usage: "let `N` bad records through, keeping them under _bad in the output"}
+	return &cli.Int64Flag{Name: "max-bad", Config: decimal, Usage: "let `N` bad records through, keeping them under _bad in the output"}
 }
 
 // inputFlags are -input, if it is used, and a flag for each named source.
@@ -135,7 +153,7 @@ func readSources(c *cli.Command, names []string) map[string][]string {
 }
 
 func memoryFlag(value string) cli.Flag {
-	return &cli.StringFlag{Name: "memory", Value: value, Usage: "`SIZE` of the memory for records, such as 64M or 2G"}
+	return &cli.StringFlag{Name: "memory", Value: value, DefaultText: value, Usage: "`SIZE` of the memory for records, such as 64M or 2G"}
 }
 
 // readMemory reads [memoryFlag].

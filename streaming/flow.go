@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/flow"
 )
@@ -26,10 +27,10 @@ func submitFlowCommand(f *flow.Flow, g graph.Graph) *cli.Command {
 
 func flowCommand[E mapreduce.Engine](f *flow.Flow, g graph.Graph, flags []cli.Flag, engine func(*cli.Command) (E, error)) *cli.Command {
 	if g.Fault != nil {
-		return &cli.Command{SkipFlagParsing: true, Action: func(context.Context, *cli.Command) error { return g.Fault }}
+		return faulty(g.Fault)
 	}
 	flags = append(append(flags, commonFlags()...),
-		&cli.IntFlag{Name: "parallel", Usage: "run `N` steps at once", DefaultText: "4"},
+		countFlag("parallel", "run `N` steps at once", "4"),
 		&cli.BoolFlag{Name: "force", Usage: "run the steps that are up to date too"},
 		&cli.BoolFlag{Name: "dry-run", Usage: "say what would run, and why"},
 		&cli.StringFlag{Name: "junit", Usage: "write each step's outcome to `FILE`, as JUnit XML"},
@@ -61,13 +62,17 @@ func runFlow(ctx context.Context, c *cli.Command, f *flow.Flow, g graph.Graph, e
 		statuses, err := f.Run(ctx, engine, opts)
 		return errors.Join(err, printPlan(opts.Stdout, statuses))
 	}
-	asJSON, err := openReport(c.String("report"))
+	inputs := append(inputsOf(c, opts.Options, g.Params), g.Reads...)
+	asJSON, err := openReport(ctx, c, "report", opts.Output, inputs)
 	if err != nil {
 		return err
 	}
-	asJUnit, err := openReport(c.String("junit"))
+	asJUnit, err := openReport(ctx, c, "junit", opts.Output, inputs)
 	if err != nil {
 		return err
+	}
+	if asJSON.file != nil && isFile(asJSON.file, c.String("junit")) {
+		return task.Usagef("-report and -junit name the same file")
 	}
 	table := newStepTable(g, c.Bool("quiet"))
 	opts.Watch, opts.Logger = table.watch, table.logger()

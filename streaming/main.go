@@ -37,6 +37,7 @@ type Program interface{ Name() string }
 func Main(programs ...Program) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	cli.HelpPrinter = printHelp
 	os.Exit(exitCode(command(programs).Run(ctx, os.Args)))
 }
 
@@ -67,22 +68,22 @@ type verb struct {
 
 func verbs() []verb {
 	return []verb{
-		{"run", "run on this machine", runCommand, runFlowCommand},
-		{"submit", "run on a Hadoop cluster", submitCommand, submitFlowCommand},
-		{task.Map, "map stdin to stdout, as a streaming mapper", workerCommand(task.Map), nil},
-		{task.Reduce, "reduce sorted stdin to stdout, as a streaming reducer", workerCommand(task.Reduce), nil},
-		{"explain", "check the wiring, and show which binding fills which field", explainCommand, explainFlowCommand},
+		{"run", "Run on this machine", runCommand, runFlowCommand},
+		{"submit", "Run on a Hadoop cluster", submitCommand, submitFlowCommand},
+		{task.Map, "Map stdin to stdout, as a streaming mapper", workerCommand(task.Map), nil},
+		{task.Reduce, "Reduce sorted stdin to stdout, as a streaming reducer", workerCommand(task.Reduce), nil},
+		{"explain", "Check the wiring, and show which binding fills which field", explainCommand, explainFlowCommand},
 	}
 }
 
 // leaves gives the command for each thing in p that v can name.
 func (v verb) leaves(p Program) (leaves []*cli.Command) {
 	add := func(name string, c *cli.Command) {
-		c.Name, leaves = name, append(leaves, c)
+		c.Name, c.Usage, leaves = name, v.usage, append(leaves, c)
 	}
 	switch p := p.(type) {
 	case mapreduce.AnyJob:
-		add(task.Of(p).ID, v.job(task.Of(p)))
+		add(task.Of(p).ID, v.forJob(task.Of(p)))
 	case *flow.Flow:
 		g := graph.Of(p, graph.Test{})
 		if v.flow != nil {
@@ -90,15 +91,29 @@ func (v verb) leaves(p Program) (leaves []*cli.Command) {
 			break
 		}
 		for _, j := range g.Jobs {
-			add(j.ID, v.job(j))
+			add(j.ID, v.forJob(j))
 		}
 	}
 	return leaves
 }
 
+// forJob keeps a job whose flags clash from disabling the binary's other jobs.
+func (v verb) forJob(j *task.Job) *cli.Command {
+	if task.CheckFlags(j.Params, j.Files, j.SourceNames()) != nil {
+		_, fault := j.Explain(task.Config{})
+		return faulty(fault)
+	}
+	return v.job(j)
+}
+
+// faulty is a command that fails whatever its arguments are.
+func faulty(fault error) *cli.Command {
+	return &cli.Command{SkipFlagParsing: true, Action: func(context.Context, *cli.Command) error { return fault }}
+}
+
 func command(programs []Program) *cli.Command {
 	root := &cli.Command{
-		Name: programName(), Usage: "map-reduce jobs, on this machine or on Hadoop",
+		Name: programName(), Usage: "Map-reduce jobs, on this machine or on Hadoop",
 		HideHelpCommand: true, Action: choose("command"),
 		ExitErrHandler: func(context.Context, *cli.Command, error) {},
 	}
@@ -150,7 +165,11 @@ func strict(leaf *cli.Command) {
 	leaf.OnUsageError, leaf.HideHelpCommand, leaf.DisableSliceFlagSeparator = usageError, true, true
 	leaf.Action = func(ctx context.Context, c *cli.Command) error {
 		for i, arg := range c.Args().Slice() {
-			if !c.SkipFlagParsing && (i > 0 || arg != name) {
+			switch {
+			case c.SkipFlagParsing || i == 0 && arg == name:
+			case arg == "true" || arg == "false":
+				return task.Usagef("unexpected argument %q: a switch takes its value as -flag=%[1]s", arg)
+			default:
 				return task.Usagef("unexpected argument %q: the job is %s, and each path needs a flag of its own (quote a glob)", arg, name)
 			}
 		}
@@ -165,16 +184,25 @@ func choose(kind string) cli.ActionFunc {
 		for _, sub := range c.VisibleCommands() {
 			names = append(names, sub.Name)
 		}
+		if c.Args().First() == "help" {
+			printHelp(os.Stdout, "", c)
+			return nil
+		}
 		if c.Args().Present() {
 			return task.Usagef("there is no %s %q: choose from %s", kind, c.Args().First(), strings.Join(names, ", "))
 		}
-		return task.Usagef("name a %s: %s (-help says more)", kind, strings.Join(names, ", "))
+		return task.Usagef("name a %s, before any flag: %s (-help says more)", kind, strings.Join(names, ", "))
 	}
 }
 
 func usageError(ctx context.Context, c *cli.Command, err error, _ bool) error {
-	if len(c.Commands) > 0 && c != c.Root() {
-		return choose("job")(ctx, c)
+	if len(c.Commands) > 0 {
+		return c.Action(ctx, c)
 	}
-	return task.Usagef("%w (see `%s -help`)", err, c.FullName())
+	// The parser's error has no cause to unwrap, only strconv's text.
+	text, _, notNumber := strings.Cut(err.Error(), "strconv.ParseInt")
+	if notNumber {
+		text += "want a whole number"
+	}
+	return task.Usagef("%s (see `%s -help`)", text, c.FullName())
 }

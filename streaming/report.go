@@ -1,11 +1,8 @@
 package streaming
 
 import (
-	"cmp"
 	"encoding/json"
-	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/sluice/sluice/mapreduce"
@@ -38,28 +35,6 @@ func newReport(name string, start time.Time, result mapreduce.Result, err error)
 		r.Outcome, r.Error = "failed", err.Error()
 	}
 	return r
-}
-
-// reportFile is opened before the run, so that a wrong path costs no work and an
-// earlier run's report is never taken for this one's.
-type reportFile struct{ file *os.File }
-
-func openReport(path string) (reportFile, error) {
-	if path == "" {
-		return reportFile{}, nil
-	}
-	file, err := os.Create(path)
-	if err != nil {
-		return reportFile{}, fmt.Errorf("the report: %w", err)
-	}
-	return reportFile{file}, nil
-}
-
-func (r reportFile) write(encode func(io.Writer) error) error {
-	if r.file == nil {
-		return nil
-	}
-	return cmp.Or(encode(r.file), r.file.Close())
 }
 
 func (r report) asJSON(w io.Writer) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"syscall"
 	"time"
 
@@ -18,10 +19,18 @@ import (
 
 func localFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.IntFlag{Name: "workers", Usage: "run `N` tasks at once", DefaultText: "one for each core"},
+		countFlag("workers", "run `N` tasks at once", "one for each core"),
 		memoryFlag("512M"),
-		&cli.StringFlag{Name: "temp-dir", Usage: "`DIR` for what does not fit in memory", DefaultText: "$TMPDIR"},
+		&cli.StringFlag{Name: "temp-dir", Usage: "`DIR` for what does not fit in memory", DefaultText: "$TMPDIR", Validator: isFolder},
 	}
+}
+
+// isFolder spares a run from finding out at its first spill.
+func isFolder(path string) error {
+	if info, err := os.Stat(path); path != "" && (err != nil || !info.IsDir()) {
+		return errors.New("want an existing folder")
+	}
+	return nil
 }
 
 func localEngine(c *cli.Command) (local.Engine, error) {
@@ -50,7 +59,7 @@ func runJob(ctx context.Context, c *cli.Command, j *task.Job, engine mapreduce.E
 		return err
 	}
 	defer release()
-	file, err := openReport(c.String("report"))
+	file, err := openReport(ctx, c, "report", opts.Output, inputsOf(c, opts, j.Params))
 	if err != nil {
 		return err
 	}

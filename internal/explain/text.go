@@ -17,6 +17,9 @@ func Text(w *task.Wiring) string {
 	j := w.Job
 	fmt.Fprintf(&b, "job %s\n", j.Name)
 	for _, tree := range w.Trees {
+		if strings.HasPrefix(tree.Worker, "task.Identity[") {
+			continue // a reduce-only job has no mapper of the user's
+		}
 		fmt.Fprintf(&b, "\n%s\n", heading(tree))
 		branches(&b, tree.Nodes, "")
 	}

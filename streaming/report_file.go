@@ -1,0 +1,103 @@
+package streaming
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/sluice/sluice/internal/storage"
+	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/mapreduce"
+)
+
+// reportFile is emptied before the run, so that a wrong path costs no work and an
+// earlier run's report is never taken for this one's.
+type reportFile struct{ file *os.File }
+
+// openReport opens the file that flag names, if any. It refuses one that the run
+// would read or replace.
+func openReport(ctx context.Context, c *cli.Command, flag, output string, inputs []string) (reportFile, error) {
+	path := c.String(flag)
+	switch {
+	case !c.IsSet(flag):
+		return reportFile{}, nil
+	case path == "" || path == storage.Stdin || storage.Scheme(path) != "":
+		return reportFile{}, task.Usagef("-%s %q: want the path of a local file", flag, path)
+	case isInside(ctx, path, output):
+		return reportFile{}, task.Usagef("-%s %s lies in the output, which holds only results: put it beside the output", flag, path)
+	}
+	// The file must exist for a folder or a glob to show that it would match.
+	_, err := os.Stat(path)
+	isNew := errors.Is(err, os.ErrNotExist)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
+	if err != nil {
+		return reportFile{}, fmt.Errorf("-%s: %w", flag, err)
+	}
+	if info, err := file.Stat(); err == nil && !info.Mode().IsRegular() {
+		return reportFile{file}, nil
+	}
+	for _, input := range inputs {
+		if matches(ctx, input, file) {
+			_ = file.Close()
+			if isNew {
+				_ = os.Remove(path)
+			}
+			return reportFile{}, task.Usagef("-%s %s is, or would be, read as the input %s: name another file", flag, path, input)
+		}
+	}
+	return reportFile{file}, file.Truncate(0)
+}
+
+func isInside(ctx context.Context, path, dir string) bool {
+	if dir == "" {
+		return false
+	}
+	path, pathErr := storage.Mux{}.Abs(ctx, path)
+	dir, dirErr := storage.Mux{}.Abs(ctx, dir)
+	return pathErr == nil && dirErr == nil && strings.HasPrefix(path+"/", dir+"/")
+}
+
+// inputsOf gives every path or glob that the command line has the run read.
+func inputsOf(c *cli.Command, opts mapreduce.Options, params []task.Param) []string {
+	inputs := slices.AppendSeq(slices.Clone(opts.Input), maps.Values(opts.Files))
+	for _, paths := range opts.Sources {
+		inputs = append(inputs, paths...)
+	}
+	for _, p := range params {
+		if p.Secret {
+			inputs = append(inputs, c.String(p.Flag()))
+		}
+	}
+	return inputs
+}
+
+// matches reports whether an input leads to file, by any name.
+func matches(ctx context.Context, input string, file *os.File) bool {
+	if input == storage.Stdin {
+		input = os.Stdin.Name()
+	}
+	// An input that cannot be listed is not local, or the run will say what is wrong.
+	listed, _ := storage.List(ctx, storage.Mux{}, []string{input})
+	return isFile(file, input) || slices.ContainsFunc(listed, func(f storage.File) bool { return isFile(file, f.Path) })
+}
+
+func isFile(file *os.File, path string) bool {
+	a, errA := file.Stat()
+	b, errB := os.Stat(path)
+	return errA == nil && errB == nil && os.SameFile(a, b)
+}
+
+func (r reportFile) write(encode func(io.Writer) error) error {
+	if r.file == nil {
+		return nil
+	}
+	return cmp.Or(encode(r.file), r.file.Close())
+}
