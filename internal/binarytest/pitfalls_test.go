@@ -3,6 +3,7 @@ package binarytest
 import (
 	"encoding/csv"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -105,6 +106,8 @@ func TestJarCommandsThatWouldBeWrongFail(t *testing.T) {
 		{"121 counters in one task", jar{job: "script"}, files{"in": counts(0, 121)}, "limit of 120"},
 		{"140 counters over two tasks", jar{job: "script"}, files{"a": counts(0, 70), "b": counts(70, 140)}, "limit of 120"},
 		{"a record that hangs", jar{job: "script", settings: []string{"sluice.hang.limit=500ms"}}, files{"in": "sleep 1h"}, "the task hangs"},
+		{"reduce as a combiner", jar{job: "script", options: []string{"-combiner", "/bin/true reduce"}}, files{"in": ""}, "cannot be a -combiner"},
+		{"more bad records than allowed over two tasks", jar{job: "script", flags: "-max-bad 1"}, files{"a": "emit", "b": "emit"}, "-max-bad"},
 		{"a panic", jar{job: "script"}, files{"in": "count a\npanic boom"}, "/in: line 2: panic: boom"},
 	}
 	for _, tt := range tests {
@@ -121,6 +124,16 @@ func TestJarCommandsThatWouldBeWrongFail(t *testing.T) {
 			assert.NotContains(t, got.Files, "_SUCCESS")
 		})
 	}
+}
+
+func TestAJoinUnderTheJar(t *testing.T) {
+	p := build(t, "examples/movies")
+	dir, err := filepath.Abs("../../examples/movies/testdata")
+	require.NoError(t, err)
+	flags := "-movies " + dir + "/movies.csv -ratings " + dir + "/ratings.csv"
+	want := byRun(t, p, "titles", append(strings.Fields(flags), "-reducers", "2")...)
+	assert.Contains(t, want.Files["part-00000"]+want.Files["part-00001"], "11\tWeir, The (1995)\t1\t3.5000\n")
+	assert.Empty(t, cmp.Diff(want, jar{job: "titles", input: dir, flags: flags, settings: sortedValues, reducers: 2}.must(t, p)))
 }
 
 func TestPipes(t *testing.T) {

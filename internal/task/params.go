@@ -157,6 +157,14 @@ func ParamText(value any) string {
 	return fmt.Sprint(value)
 }
 
+// DefaultText spells the default, if [Param.Parse] reads that back as the same.
+func (p Param) DefaultText() (text string, exact bool) {
+	text = ParamText(p.Default)
+	back, err := p.Parse(text)
+	_, isTime := back.(time.Time) // its zone comes back as an offset
+	return text, err == nil && (isTime || reflect.DeepEqual(back, p.Default))
+}
+
 // values gives each parameter's value, in the order they were declared.
 func (j *Job) values(given map[string]string) ([]any, error) {
 	var faults []error

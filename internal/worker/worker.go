@@ -78,6 +78,7 @@ func (w *worker) run(ctx context.Context) (contract.Counters, error) {
 			return err
 		}
 		w.process.Store(p)
+		defer task.PadHeap(w.Memory)()
 		if w.Phase == task.Map {
 			return cmp.Or(w.runMap(ctx, p), p.Close())
 		}

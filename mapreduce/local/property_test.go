@@ -64,9 +64,10 @@ func TestEngineEqualsTheReference(t *testing.T) {
 			emit(describe(k, values, shape), mapreduce.None{})
 			return nil
 		}))
-		if shape == "sorted" {
+		switch shape {
+		case "sorted":
 			job.SortValues()
-		} else if shape == "combined" {
+		case "combined":
 			job.Combine(mapreduce.Add)
 		}
 		total := rapid.Bool().Draw(r, "total order")

@@ -51,6 +51,10 @@ func (s *submission) packManifest(context.Context) error {
 	}
 	for _, p := range s.Job.Params {
 		value, given := s.Options.Params[p.Name]
+		if !given && !p.Secret {
+			// A default such as today's date must not be worked out again on each node.
+			value, given = p.DefaultText()
+		}
 		switch {
 		case !given:
 		case p.Secret:
