@@ -71,17 +71,17 @@ type wrongFlush struct{ quiet }
 func (*wrongFlush) Flush(mapreduce.Emit[string, int]) error { return nil }
 
 type (
-	setupA    struct{}
-	setupB    struct{}
+	SetupA    struct{}
+	SetupB    struct{}
 	twoSetups struct {
 		quiet
-		setupA
-		setupB
+		SetupA
+		SetupB
 	}
 )
 
-func (setupA) Setup() error { return nil }
-func (setupB) Setup() error { return nil }
+func (SetupA) Setup() error { return nil }
+func (SetupB) Setup() error { return nil }
 
 type sharing struct {
 	quiet

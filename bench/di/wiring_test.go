@@ -23,16 +23,16 @@ type (
 	service3 struct{ id int }
 	service4 struct{ id int }
 	service5 struct{ id int }
-	spare0   struct{ id int }
-	spare1   struct{ id int }
-	spare2   struct{ id int }
-	spare3   struct{ id int }
-	spare4   struct{ id int }
-	spare5   struct{ id int }
-	spare6   struct{ id int }
-	spare7   struct{ id int }
-	spare8   struct{ id int }
-	spare9   struct{ id int }
+	spare0   struct{ ID int }
+	spare1   struct{ ID int }
+	spare2   struct{ ID int }
+	spare3   struct{ ID int }
+	spare4   struct{ ID int }
+	spare5   struct{ ID int }
+	spare6   struct{ ID int }
+	spare7   struct{ ID int }
+	spare8   struct{ ID int }
+	spare9   struct{ ID int }
 )
 
 type target struct {

@@ -35,7 +35,7 @@ func (c *compiled) declare(n *node) {
 		}
 	}
 	note(n.kind != "", "kind %s, %d at once", n.kind, c.flow.limits[n.kind])
-	note(n.retries > 0, "%d retries", n.retries)
+	note(n.retries > 0, "up to %d attempts", n.retries+1)
 	note(n.timeout > 0, "timeout %s", n.timeout)
 	note(n.always, "always runs")
 	c.Steps, c.Reads = append(c.Steps, s), append(c.Reads, n.reads...)
@@ -56,6 +56,12 @@ func (c *compiled) checkWiring(n *node) {
 			return slices.ContainsFunc(n.wiring.Unused, di.Binding{Name: p.Name}.Shadows)
 		})
 		n.wiring.Job.Params, n.wiring.Unused = n.job.Params, nil
+		// Show what the function asks for, not the mapper that calls it.
+		for i, tree := range n.wiring.Trees {
+			if len(tree.Nodes) > 0 {
+				n.wiring.Trees[i] = task.Tree{Phase: "function", Nodes: tree.Nodes[len(tree.Nodes)-1].Needs}
+			}
+		}
 	}
 }
 

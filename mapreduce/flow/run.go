@@ -108,8 +108,11 @@ func (r *run) seal(ctx context.Context) error {
 
 // check finds the faults of the options, before any step runs.
 func (r *run) check(ctx context.Context) (err error) {
-	if r.Output == "" || r.Parallel < 0 {
-		return task.Usagef("flow %s needs -output, and a -parallel of 1 or more", r.Name)
+	if r.Output == "" {
+		return task.Usagef("flow %s needs -output", r.Name)
+	}
+	if r.Parallel < 0 {
+		return task.Usagef("-parallel cannot be negative")
 	}
 	if r.Output, err = r.fs.Abs(ctx, r.Output); err != nil {
 		return err
