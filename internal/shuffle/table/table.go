@@ -184,6 +184,12 @@ func (t *Table) grow() {
 // arguments are valid during the call.
 func (t *Table) Drain(visit func(key []byte, value unsafe.Pointer)) {
 	for i := range t.count {
+		// Long keys lie in the order they came, which is not that of their slots.
+		if ahead := t.slot((i + 32) & (t.count - 1)); ahead.hi >= long {
+			stored := t.arena.S[ahead.hi&^long:]
+			mem.Prefetch(&stored[0])
+			mem.Prefetch(&stored[min(64, len(stored)-1)])
+		}
 		if s := t.slot(i); s.hi != 0 {
 			visit(s.bytes(&t.buf, t.arena.S), s.value())
 		}
