@@ -50,11 +50,7 @@ func runCommand(j *task.Job) *cli.Command {
 
 // runJob is run and submit: they differ only in the engine.
 func runJob(ctx context.Context, c *cli.Command, j *task.Job, engine mapreduce.Engine) error {
-	opts, err := readJob(c, j)
-	if err != nil {
-		return err
-	}
-	release, err := connect(&opts)
+	opts, release, err := openJob(c, j)
 	if err != nil {
 		return err
 	}
@@ -69,6 +65,14 @@ func runJob(ctx context.Context, c *cli.Command, j *task.Job, engine mapreduce.E
 	result, err := engine.Run(ctx, task.Hold(j), opts)
 	screen.finish(result, err)
 	return errors.Join(err, file.write(newReport(j.Name, start, result, err).asJSON))
+}
+
+// openJob reads a job's options from its flags, and connects them.
+func openJob(c *cli.Command, j *task.Job) (opts mapreduce.Options, release func(), err error) {
+	if opts, err = readJob(c, j); err == nil {
+		release, err = connect(&opts)
+	}
+	return opts, release, err
 }
 
 // connect gives opts the process's stdout and the storage that it can open.

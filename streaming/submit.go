@@ -51,11 +51,7 @@ func submitCommand(j *task.Job) *cli.Command {
 }
 
 func dryRun(ctx context.Context, c *cli.Command, j *task.Job, engine hadoop.Engine) error {
-	opts, err := readJob(c, j)
-	if err != nil {
-		return err
-	}
-	release, err := connect(&opts)
+	opts, release, err := openJob(c, j)
 	if err != nil {
 		return err
 	}

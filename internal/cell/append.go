@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"time"
 	"unsafe"
+
+	"github.com/sluice/sluice/internal/integer"
 )
 
 // Append adds the text of the field at src to buf. absent is true for a nil, which
@@ -23,9 +25,9 @@ func (t *Type) Append(buf []byte, src unsafe.Pointer, style *Style) (_ []byte, a
 	switch t.Kind {
 	case Int:
 		unused := 64 - 8*t.Size
-		buf = strconv.AppendInt(buf, int64(loadInteger(src, t.Size)<<unused)>>unused, 10)
+		buf = strconv.AppendInt(buf, int64(integer.Load(src, t.Size)<<unused)>>unused, 10)
 	case Uint:
-		buf = strconv.AppendUint(buf, loadInteger(src, t.Size), 10)
+		buf = strconv.AppendUint(buf, integer.Load(src, t.Size), 10)
 	case Float:
 		if t.Size == 4 {
 			return appendFloat(buf, float64(*(*float32)(src)), 32, style), false, nil
@@ -51,18 +53,6 @@ func (t *Type) Append(buf []byte, src unsafe.Pointer, style *Style) (_ []byte, a
 		buf, err = appendJSON(buf, v.Interface())
 	}
 	return buf, absent, err
-}
-
-func loadInteger(src unsafe.Pointer, size uintptr) uint64 {
-	switch size {
-	case 8:
-		return *(*uint64)(src)
-	case 4:
-		return uint64(*(*uint32)(src))
-	case 2:
-		return uint64(*(*uint16)(src))
-	}
-	return uint64(*(*uint8)(src))
 }
 
 func appendFloat(buf []byte, v float64, bits int, style *Style) []byte {

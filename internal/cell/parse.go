@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unsafe"
+
+	"github.com/sluice/sluice/internal/integer"
 )
 
 var errEmpty = errors.New("empty; make the field a pointer if it may be missing")
@@ -62,7 +64,7 @@ func (p *Parser) parse(text string, absent bool, dst unsafe.Pointer) (err error)
 	case Int, Uint:
 		var v uint64
 		v, err = parseInteger(text, &p.Style, &p.Type)
-		StoreInteger(dst, p.Size, v)
+		integer.Store(dst, p.Size, v)
 	case Float:
 		var v float64
 		if v, err = parseFloat(text, &p.Style, &p.Type); p.Size == 4 {
@@ -102,20 +104,6 @@ func (p *Parser) unmarshal(text string, absent bool, dst reflect.Value) error {
 		return errEmpty
 	}
 	return nil
-}
-
-// StoreInteger writes the low size bytes of v to dst.
-func StoreInteger(dst unsafe.Pointer, size uintptr, v uint64) {
-	switch size {
-	case 8:
-		*(*uint64)(dst) = v
-	case 4:
-		*(*uint32)(dst) = uint32(v)
-	case 2:
-		*(*uint16)(dst) = uint16(v)
-	default:
-		*(*uint8)(dst) = uint8(v)
-	}
 }
 
 func trim(text string) string {

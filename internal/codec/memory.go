@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 	"unsafe"
+
+	"github.com/sluice/sluice/internal/integer"
 )
 
 var (
@@ -32,36 +34,11 @@ func setString(p unsafe.Pointer, s string, clone bool) {
 	*(*string)(p) = s
 }
 
-func loadUint(p unsafe.Pointer, size uintptr) uint64 {
-	switch size {
-	case 8:
-		return *(*uint64)(p)
-	case 4:
-		return uint64(*(*uint32)(p))
-	case 2:
-		return uint64(*(*uint16)(p))
-	}
-	return uint64(*(*uint8)(p))
-}
-
-func loadInt(p unsafe.Pointer, size uintptr) int64 { return signExtend(loadUint(p, size), size) }
+func loadInt(p unsafe.Pointer, size uintptr) int64 { return signExtend(integer.Load(p, size), size) }
 
 func signExtend(u uint64, size uintptr) int64 {
 	unused := (64 - 8*size) & 63
 	return int64(u<<unused) >> unused
-}
-
-func storeUint(p unsafe.Pointer, size uintptr, u uint64) {
-	switch size {
-	case 8:
-		*(*uint64)(p) = u
-	case 4:
-		*(*uint32)(p) = uint32(u)
-	case 2:
-		*(*uint16)(p) = uint16(u)
-	default:
-		*(*uint8)(p) = uint8(u)
-	}
 }
 
 // quarterHours holds the zones that clocks are really set to, so that a time costs no allocation.

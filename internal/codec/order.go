@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 	"unsafe"
+
+	"github.com/sluice/sluice/internal/integer"
 )
 
 const (
@@ -139,7 +141,7 @@ func storeRank(p unsafe.Pointer, size uintptr, rank int64) {
 	case rank < 0:
 		rank = ^rank | 1<<(8*size-1)
 	}
-	storeUint(p, size, uint64(rank))
+	integer.Store(p, size, uint64(rank))
 }
 
 // extra returns l's part of the trailer. The usual case is 0.
@@ -149,7 +151,7 @@ func (l *leaf) extra(base unsafe.Pointer) uint64 {
 		_, offset := (*time.Time)(p).Zone()
 		return uint64(uint32(int32(offset)<<1 ^ int32(offset)>>31))
 	}
-	if loadUint(p, l.size) == 1<<(8*l.size-1) {
+	if integer.Load(p, l.size) == 1<<(8*l.size-1) {
 		return 1
 	}
 	return 0
@@ -163,7 +165,7 @@ func (l *leaf) setExtra(base unsafe.Pointer, x uint64) {
 		t := (*time.Time)(p)
 		*t = makeTime(t.Unix(), uint32(t.Nanosecond()), int(int32(x>>1)^-int32(x&1)))
 	default:
-		storeUint(p, l.size, 1<<(8*l.size-1))
+		integer.Store(p, l.size, 1<<(8*l.size-1))
 	}
 }
 
@@ -206,7 +208,7 @@ func (o *order) pack(dst []byte, base unsafe.Pointer) []byte {
 		start := len(dst)
 		switch l.kind {
 		case kBool, kInt, kUint:
-			dst = appendBig(dst, loadUint(p, l.size)^l.mask, l.size)
+			dst = appendBig(dst, integer.Load(p, l.size)^l.mask, l.size)
 		case kVarint:
 			dst = l.packVarint(dst, p)
 		case kFloat:
@@ -241,7 +243,7 @@ func (o *order) unpack(src string, base unsafe.Pointer, clone bool) string {
 		switch l.kind {
 		case kBool, kInt, kUint:
 			u, src = cutBig(src, l.size)
-			storeUint(p, l.size, u^l.mask)
+			integer.Store(p, l.size, u^l.mask)
 		case kVarint:
 			src = l.unpackVarint(src, p)
 		case kFloat:
@@ -287,7 +289,7 @@ func (o *order) skip(src string) (n int) {
 
 // packVarint writes 0x80 plus the number of bytes that follow; or, if negative, 0x7F minus it.
 func (l *leaf) packVarint(dst []byte, p unsafe.Pointer) []byte {
-	u, sign := loadUint(p, l.size), uint64(0)
+	u, sign := integer.Load(p, l.size), uint64(0)
 	if l.node.kind == kInt {
 		v := signExtend(u, l.size)
 		u, sign = uint64(v), uint64(v>>63)
@@ -302,7 +304,7 @@ func (l *leaf) unpackVarint(src string, p unsafe.Pointer) string {
 	size := uintptr(head^byte(sign)) - 0x80
 	u, rest := cutBig(src[1:], size)
 	low := uint64(1)<<(8*size) - 1
-	storeUint(p, l.size, (u^l.flip)&low|sign&^low)
+	integer.Store(p, l.size, (u^l.flip)&low|sign&^low)
 	return rest
 }
 

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 	"unsafe"
+
+	"github.com/sluice/sluice/internal/integer"
 )
 
 // appendScalar writes a bool, number, time or byte array as people do. The result is plain ASCII.
@@ -15,7 +17,7 @@ func appendScalar(dst []byte, k kind, p unsafe.Pointer, size uintptr) []byte {
 	case kInt:
 		return appendInt(dst, loadInt(p, size))
 	case kUint:
-		return appendUint(dst, loadUint(p, size))
+		return appendUint(dst, integer.Load(p, size))
 	case kFloat:
 		if size == 4 {
 			return appendFloat(dst, float64(*(*float32)(p)), size)
@@ -46,7 +48,7 @@ func parseScalar(s string, k kind, p unsafe.Pointer, size uintptr) (err error) {
 		if !ok || !fits {
 			return errors.New("want a decimal integer in its range")
 		}
-		storeUint(p, size, u)
+		integer.Store(p, size, u)
 	case kFloat:
 		f, err := parseFloat(s, size)
 		if err != nil {

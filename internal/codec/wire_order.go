@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 	"unsafe"
+
+	"github.com/sluice/sluice/internal/integer"
 )
 
 const (
@@ -29,7 +31,7 @@ func (o *order) appendWire(dst []byte, base unsafe.Pointer, ascii bool) []byte {
 			v := loadInt(p, l.size)
 			dst = appendOrdered(dst, (v < 0) != (l.flip != 0), magnitudeOf(v))
 		case kUint:
-			dst = appendOrdered(dst, l.flip != 0, loadUint(p, l.size))
+			dst = appendOrdered(dst, l.flip != 0, integer.Load(p, l.size))
 		case kFloat:
 			dst = appendOrderedInt(dst, o.rank(l, p)^int64(l.flip))
 		case kTime:
@@ -92,7 +94,7 @@ func (o *order) parseWire(r *fieldReader, base unsafe.Pointer) error {
 		s, _ := r.next()
 		negative, x, ok := parseOrdered(s)
 		if l.kind == kFloat {
-			ok = ok && (x == 0 || x == 1 && loadUint(unsafe.Add(base, l.off), l.size) == 0)
+			ok = ok && (x == 0 || x == 1 && integer.Load(unsafe.Add(base, l.off), l.size) == 0)
 		}
 		valid = valid && ok && !negative && x <= math.MaxUint32
 		l.setExtra(base, x)
@@ -119,7 +121,7 @@ func (o *order) parseField(l *leaf, s string, p unsafe.Pointer, ascii bool) (err
 		if !fits {
 			return strconv.ErrRange
 		}
-		storeUint(p, l.size, u)
+		integer.Store(p, l.size, u)
 	case kFloat:
 		rank, ok := parseOrderedInt(s)
 		rank ^= int64(l.flip)

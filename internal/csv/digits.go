@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"unsafe"
 
-	"github.com/sluice/sluice/internal/cell"
+	"github.com/sluice/sluice/internal/integer"
 )
 
 // zeros, by XOR, turns eight digits into their values.
@@ -35,7 +35,7 @@ func (o *op) number(text string, dst unsafe.Pointer) bool {
 	case whole == 0 || end != len(text) || whole+decimals > 19:
 		return false
 	case o.code == opInteger && v <= o.max && (o.signed || minus == 0):
-		cell.StoreInteger(dst, o.size, uint64(sign)*v)
+		integer.Store(dst, o.size, uint64(sign)*v)
 	case o.code == opFloat && o.size == 8:
 		*(*float64)(dst) = float64(sign) * divide(v, powers[decimals])
 	case o.code == opFloat && v < 1<<24 && decimals <= 10: // both are exact in a float32

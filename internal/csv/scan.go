@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"unsafe"
 
-	"github.com/sluice/sluice/internal/cell"
+	"github.com/sluice/sluice/internal/integer"
 )
 
 // The fast path. It takes only rows that readSlowly would take with the same
@@ -97,7 +97,7 @@ func (r *Reader) scan(o *op, p int, rec unsafe.Pointer) (*op, int) {
 			if o.size == 8 {
 				*(*uint64)(unsafe.Add(rec, o.offset)) = w
 			} else if w <= o.max {
-				cell.StoreInteger(unsafe.Add(rec, o.offset), o.size, w)
+				integer.Store(unsafe.Add(rec, o.offset), o.size, w)
 			} else {
 				return o, p
 			}

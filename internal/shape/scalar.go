@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 	"unsafe"
+
+	"github.com/sluice/sluice/internal/integer"
 )
 
 // Int gives the value of an Int at p.
@@ -20,38 +22,15 @@ func (t *Type) Int(p unsafe.Pointer) int64 {
 }
 
 // Uint gives the value of a Uint at p.
-func (t *Type) Uint(p unsafe.Pointer) uint64 {
-	switch t.Size {
-	case 8:
-		return *(*uint64)(p)
-	case 4:
-		return uint64(*(*uint32)(p))
-	case 2:
-		return uint64(*(*uint16)(p))
-	}
-	return uint64(*(*uint8)(p))
-}
+func (t *Type) Uint(p unsafe.Pointer) uint64 { return integer.Load(p, t.Size) }
 
 // SetInt stores n in the Int or Uint at p, and reports whether it fits.
 func (t *Type) SetInt(p unsafe.Pointer, n int64) bool {
-	t.setBits(p, uint64(n))
+	integer.Store(p, t.Size, uint64(n))
 	if t.Kind == Int {
 		return t.Int(p) == n
 	}
 	return n >= 0 && t.Uint(p) == uint64(n)
-}
-
-func (t *Type) setBits(p unsafe.Pointer, n uint64) {
-	switch t.Size {
-	case 8:
-		*(*uint64)(p) = n
-	case 4:
-		*(*uint32)(p) = uint32(n)
-	case 2:
-		*(*uint16)(p) = uint16(n)
-	default:
-		*(*uint8)(p) = uint8(n)
-	}
 }
 
 // Float gives the value of a Float at p.
@@ -80,11 +59,11 @@ func (t *Type) Parse(p unsafe.Pointer, text string) (err error) {
 	case Int:
 		var n int64
 		n, err = strconv.ParseInt(text, 10, bits)
-		t.setBits(p, uint64(n))
+		integer.Store(p, t.Size, uint64(n))
 	case Uint:
 		var n uint64
 		n, err = strconv.ParseUint(text, 10, bits)
-		t.setBits(p, n)
+		integer.Store(p, t.Size, n)
 	case Float:
 		var f float64
 		f, err = strconv.ParseFloat(text, bits)

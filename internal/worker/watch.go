@@ -3,7 +3,6 @@ package worker
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"runtime"
@@ -30,11 +29,7 @@ func (w *worker) watch(ctx context.Context, body func() error) error {
 		return err
 	}
 	done := make(chan error, 1)
-	go func() {
-		err := errors.New("the task ended its goroutine (runtime.Goexit)")
-		defer func() { done <- err }()
-		err = task.Protect(body)
-	}()
+	go task.Guard(func() error { return task.Protect(body) }, func(err error) { done <- err })
 	for life, since := int64(0), time.Now(); ; {
 		select {
 		case err := <-done:

@@ -22,9 +22,9 @@ func ExampleCSV() {
 
 	const export = `Orders in March
 
-Day;Customer;Order_No;Total;Discount
-04.03.2024;"Lind; Berg";1;1.234,50;
-19.03.2024;Okafor;2;80;2,5
+Day;Shop;Order_No;Total;Discount
+04.03.2024;"Mill; North";1;1.234,50;
+19.03.2024;Quay;2;80;2,5
 `
 	// A job does the rest, given orders as its Input and Output.
 	in, err := orders.Open(wholeText(export))
