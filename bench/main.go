@@ -24,7 +24,7 @@ var (
 	movieLens = flag.String("movielens", "../../shared/data/movielens", "the `folder` of MovieLens ml-latest-small")
 	only      = flag.String("only", "", "run the races whose suite/name matches this `regexp`")
 	skip      = flag.String("skip", "^$", "leave out the peers whose name matches this `regexp`")
-	runs      = flag.Int("runs", 5, "how many times each contender runs; one that takes over half a minute runs once")
+	runs      = flag.Int("runs", 5, "how many times each contender runs; one that takes over 15 seconds runs once")
 	chart     = flag.String("chart", "", "draw the ratios to DuckDB in this SVG `file`")
 	avroDuck  = flag.String("duckdb-avro", "", "a DuckDB `command` that has the avro extension, where INSTALL cannot fetch it")
 )

@@ -66,7 +66,7 @@ func (r race) run() result {
 	for round := range *runs {
 		for i := range res.timings {
 			t := &res.timings[i]
-			if round > 0 && t.seconds[0] > 30 {
+			if round > 0 && t.seconds[0] > 15 {
 				continue
 			}
 			if t.once(); round > 0 || r.unlike {

@@ -168,7 +168,7 @@ func scaleRaces() (races []race) {
 		name  string
 		run   func(size int, args ...string) contender
 		small int
-	}{{"words", words, 1}, {"years", years, 25}, {"gaps", gaps, 25}, {"distinct-keys", events("distinct-keys"), 3}, {"huge-key", events("huge-key"), 3}} {
+	}{{"words", words, 1}, {"years", years, 25}, {"gaps", gaps, 25}, {"distinct-keys", events("distinct-keys"), 2}, {"huge-key", events("huge-key"), 2}} {
 		races = append(races, race{name: "scale/" + w.name, unlike: true, contenders: func() []contender {
 			return []contender{
 				w.run(w.small, "-memory", "64M").named("64M"),

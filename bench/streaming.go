@@ -4,6 +4,7 @@ package main
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -42,11 +43,16 @@ func pipeRaces() (races []race) {
 	return races
 }
 
-// hadoopRaces use the local job runner, with a map task on each core.
+// hadoopRaces use the local job runner, with a map task on each core. The size of
+// its blocks decides the splits, except under submit, which plans its own.
 func hadoopRaces() []race {
-	return []race{{name: "hadoop/words", contenders: func() []contender {
+	return []race{hadoopRace("hadoop/32M-splits", 32<<20), hadoopRace("hadoop/200M-splits", 200<<20)}
+}
+
+func hadoopRace(name string, split int) race {
+	return race{name: name, contenders: func() []contender {
 		h, input, program := hadoop(), wordsFile(10), in("bin", "wordcount")
-		parallel := []string{"-D", "mapreduce.local.map.tasks.maximum=" + cores()}
+		parallel := []string{"-D", "mapreduce.local.map.tasks.maximum=" + cores(), "-D", "fs.local.block.size=" + strconv.Itoa(split)}
 		jar := func(name string, head []string, tail ...string) contender {
 			return contender{name: name, args: slices.Concat([]string{h.Home + "/bin/hadoop", "jar"}, head, parallel, tail), env: h.Env()}
 		}
@@ -64,5 +70,5 @@ func hadoopRaces() []race {
 			contenders = append(contenders, streaming(mrjob.name, "-mapper", step+"mapper", "-combiner", step+"combiner", "-reducer", step+"reducer"))
 		}
 		return contenders
-	}}}
+	}}
 }

@@ -170,6 +170,6 @@ func TestAFlowOnTheCommandLine(t *testing.T) {
 	assert.Regexp(t, `(?m)^left +up to date\ngate +would run: it has no finished run\nright +would run: gate would run`, p.Must(t, append(args, "-dry-run")...).Stdout)
 	assert.Equal(t, []string{"bottom", "gate", "right"}, ran(p.Must(t, args...)))
 	assert.Empty(t, ran(p.Must(t, args...)))
-	rebuilt := build(t, probe, "GOFLAGS=-ldflags=-X=main.version=2")
+	rebuilt := build(t, probe, "GOFLAGS="+os.Getenv("GOFLAGS")+" -ldflags=-X=main.version=2")
 	assert.Equal(t, []string{"bottom", "left", "right", "top"}, ran(rebuilt.Must(t, args...)))
 }

@@ -1,10 +1,13 @@
 package clustertest
 
 import (
+	"debug/buildinfo"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -80,13 +83,30 @@ func TestYearsOnYARN(t *testing.T) {
 	cleaned()
 }
 
-// The binary that is to be shipped was built for a Mac.
 func TestGapsOnYARN(t *testing.T) {
 	h, p := onYARN(t, "examples/movies")
 	in := Write(t, h, Folder(h), movieFiles())
-	o := agree(t, h, p, t.TempDir()+"/out", []string{"gaps", "-input", in + "/ratings.csv", "-reducers", "3"},
-		splitsOf(70_000), "-D", "sluice.binary="+Build(t, h, "examples/movies", "GOOS=darwin").Path)
+	agree(t, h, p, t.TempDir()+"/out", []string{"gaps", "-input", in + "/ratings.csv", "-reducers", "3"}, splitsOf(70_000))
+}
+
+// TestYearsOnYARN runs a rebuilt binary. This one is empty, because compiling a
+// whole job for another system takes a minute.
+func TestABinaryForAMacIsRebuilt(t *testing.T) {
+	h, p := onYARN(t, "examples/wordcount")
+	tmp := t.TempDir()
+	o := p.With("TMPDIR="+tmp).Must(t, "submit", "-dry-run", "-input", Write(t, h, Folder(h), map[string]string{"in": "a"}), "-output", Folder(h),
+		"-D", "sluice.binary="+Build(t, h, "internal/clustertest/empty", "GOOS=darwin").Path)
 	assert.Contains(t, o.Stderr, "it is built for darwin/")
+	var systems []string
+	require.NoError(t, filepath.WalkDir(tmp, func(path string, _ fs.DirEntry, err error) error {
+		if info, notGo := buildinfo.ReadFile(path); notGo == nil {
+			systems = append(systems, info.String())
+		}
+		return err
+	}))
+	require.Len(t, systems, 1)
+	assert.Contains(t, systems[0], "GOOS=linux")
+	assert.Contains(t, systems[0], "CGO_ENABLED=0")
 }
 
 // One map attempt dies of SIGKILL, and Hadoop is told to kill one reduce attempt.

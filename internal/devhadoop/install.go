@@ -25,7 +25,7 @@ const Version = "3.4.2"
 
 // QuickJVM trades a JVM's peak speed for a fast start. It suits short jobs, and
 // would be unfair to Hadoop in a benchmark.
-const QuickJVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+const QuickJVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 
 // The JVM reads class archives made at exit from 13 on; from 23 on it refuses
 // the Subject.getSubject call that Hadoop logs in with.

@@ -145,11 +145,11 @@ func TestAnotherModuleCanDependOnAClone(t *testing.T) {
 		`git --git-dir sluice/.git --work-tree "$CHECKOUT" add -A`,
 		"git -C sluice -c user.name=test -c user.email=test@localhost commit -qm copy",
 		"cd job",
-	}, script, []string{"go run -trimpath . run -input input"}), "\n"))
+	}, script, []string{"go run . run -input input"}), "\n"))
 	// The usual module cache serves the dependencies, and keeps no trace of the copy.
 	cmd.Dir, cmd.Stderr = dir, t.Output()
 	cmd.Env = append(os.Environ(), "CHECKOUT="+checkout, "GIT_CONFIG_GLOBAL="+dir+"/gitconfig", "GOMODCACHE="+dir+"/modules",
-		"GOPROXY=file://"+filepath.ToSlash(strings.TrimSpace(string(modules)))+"/cache/download", "GONOSUMDB=*", "GOFLAGS=-modcacherw", "CGO_ENABLED=0")
+		"GOPROXY=file://"+filepath.ToSlash(strings.TrimSpace(string(modules)))+"/cache/download", "GONOSUMDB=*", "GOFLAGS="+os.Getenv("GOFLAGS")+" -modcacherw")
 	out, err := cmd.Output()
 	require.NoError(t, err)
 	assert.Equal(t, "g\t6\nr\t5\n", string(out))

@@ -50,19 +50,22 @@ func captured(bindings []di.Binding, wires []func(*di.Container)) []di.Binding {
 // where that binding lives, so that it is built as often and sees as much.
 type layer struct {
 	*di.Container
-	overrides []di.Binding
-	label     bool // whether origins matter, which they do only to messages
+	w        *Wiring
+	checking bool // origins matter only then, and that is when overrides are found
 }
 
 // bind adds the bindings of wire, giving them origin unless it is empty.
 func (l layer) bind(origin string, wire func(*di.Container)) {
-	if len(l.overrides) == 0 && (origin == "" || !l.label) {
+	if !l.checking && !l.w.overridden[origin] || len(l.w.overrides) == 0 && origin == "" {
 		wire(l.Container)
 		return
 	}
 	adopt(l.Container, wire, func(b di.Binding) (di.Binding, bool) {
-		if i := slices.IndexFunc(l.overrides, b.Shadows); i >= 0 {
-			return l.overrides[i], true
+		if i := slices.IndexFunc(l.w.overrides, b.Shadows); i >= 0 {
+			if l.checking {
+				l.w.overridden[origin] = true
+			}
+			return l.w.overrides[i], true
 		}
 		if origin != "" {
 			b = b.At(origin)
@@ -79,15 +82,15 @@ func (l layer) bindAll(wires []func(*di.Container)) {
 
 // shared builds the container of a run. With placeholders, the side files and
 // secrets that were not given are bound all the same.
-func (w *Wiring) shared(ctx context.Context, counters *Counters, label, placeholders bool) *di.Container {
+func (w *Wiring) shared(ctx context.Context, counters *Counters, checking, placeholders bool) *di.Container {
 	// These are one level up, so that a job may bind its own in their place.
-	root := layer{di.New(), w.overrides, label}
+	root := layer{di.New(), w, checking}
 	root.bind(BuiltIn, func(c *di.Container) {
 		di.Bind(c, ctx)
 		di.Bind[*slog.Logger](c, w.logger)
 		w.Job.Builtins.Counters(c, counters)
 	})
-	l := layer{root.Child(), w.overrides, label}
+	l := layer{root.Child(), w, checking}
 	for i, p := range w.Job.Params {
 		if _, given := w.config.Params[p.Name]; given || !p.Secret || placeholders {
 			l.bind(w.paramOrigins[i], func(c *di.Container) { di.BindName(c, p.Name, w.values[i]) })
@@ -106,8 +109,8 @@ func (w *Wiring) shared(ctx context.Context, counters *Counters, label, placehol
 }
 
 // task builds the container of one task.
-func (w *Wiring) task(shared *di.Container, counters *Counters, facts Facts, label bool) *di.Container {
-	l := layer{shared.Child(di.Isolated()), w.overrides, label}
+func (w *Wiring) task(shared *di.Container, counters *Counters, facts Facts, checking bool) *di.Container {
+	l := layer{shared.Child(di.Isolated()), w, checking}
 	l.bind(BuiltIn, func(c *di.Container) {
 		w.Job.Builtins.Counters(c, counters)
 		w.Job.Builtins.Facts(c, facts)

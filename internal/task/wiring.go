@@ -41,6 +41,7 @@ type Wiring struct {
 	statics                   []any // what a run fills, and so cannot share with another
 	paramOrigins, fileOrigins []string
 	overrides, additions      []di.Binding
+	overridden                map[string]bool // the origins among whose bindings is one that an override replaces
 	blankInMap, blankInReduce []di.Binding
 }
 
@@ -62,7 +63,7 @@ const (
 // Explain checks the job and constructs nothing. The error lists every fault;
 // the Wiring is returned all the same, but must not then be started.
 func (j *Job) Explain(config Config) (*Wiring, error) {
-	w := &Wiring{Job: j, config: config}
+	w := &Wiring{Job: j, config: config, overridden: map[string]bool{}}
 	for _, wire := range j.Override {
 		for _, b := range bindingsOf(wire) {
 			w.overrides = append(slices.DeleteFunc(w.overrides, b.Shadows), b)
