@@ -143,7 +143,7 @@ func (r *run) callFunction(ctx context.Context, n *node, opts mapreduce.Options)
 		case <-ctx.Done():
 		}
 		select {
-		case <-done: //nolint:errcheck // being stopped is the cause
+		case <-done: // being stopped is the cause
 			return context.Cause(ctx)
 		case <-time.After(grace):
 			return errors.Join(context.Cause(ctx), errStuck)
