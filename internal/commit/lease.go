@@ -80,6 +80,8 @@ func (l *lease) try(ctx context.Context) (won bool, _ error) {
 		if err == nil && len(others) == 1 && others[0].id == l.me.id {
 			return true, nil
 		}
+	} else if errors.Is(err, fs.ErrExist) {
+		err = nil // the folder came and went while it was being made
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTime)
 	defer cancel()
@@ -122,9 +124,15 @@ func (l *lease) check(ctx context.Context) error {
 	return errLost
 }
 
+// drop moves the folder aside first. Removing it in place may take several steps,
+// and so take with it the entry of a run that wins in between.
 func (l *lease) drop(ctx context.Context) {
-	l.stop()
-	if l.check(ctx) == nil {
-		_ = l.store.RemoveAll(ctx, l.folder) // or it expires
+	if l.stop(); l.check(ctx) != nil {
+		return
 	}
+	gone := l.folder + "-dropped"
+	if l.store.RemoveAll(ctx, gone) != nil || l.store.Rename(ctx, l.folder, gone) != nil {
+		gone = l.entry(l.me)
+	}
+	_ = l.store.RemoveAll(ctx, gone) // or it expires
 }
