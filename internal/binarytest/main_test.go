@@ -2,6 +2,7 @@ package binarytest
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -65,6 +66,8 @@ type jar struct {
 	settings   []string // each given with -D
 	options    []string
 	reducers   int
+	// mapper and reducer, if set, replace the program.
+	mapper, reducer string
 }
 
 var sortedValues = []string{
@@ -81,7 +84,8 @@ func (j jar) run(t *testing.T, p clustertest.Program) (r result, log string, err
 		args = append(args, "-D", s)
 	}
 	args = append(args, "-input", j.input, "-output", out, "-numReduceTasks", strconv.Itoa(max(j.reducers, 1)),
-		"-mapper", strings.TrimSpace(fmt.Sprint(p.Path, " map ", j.job, " ", j.flags)), "-reducer", p.Path+" reduce "+j.job)
+		"-mapper", cmp.Or(j.mapper, strings.TrimSpace(fmt.Sprint(p.Path, " map ", j.job, " ", j.flags))),
+		"-reducer", cmp.Or(j.reducer, p.Path+" reduce "+j.job))
 	text, err := h.Command(t, append(args, j.options...)...).CombinedOutput()
 	r = result{testjob.Read(t, out, ""), map[string]int64{}}
 	if groups := regexp.MustCompile(`\n\t`+j.job+`((?:\n\t\t.*)+)`).FindAllStringSubmatch(string(text), -1); groups != nil {

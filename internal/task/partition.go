@@ -5,6 +5,7 @@ import (
 	"math"
 	"sort"
 	"strconv"
+	"strings"
 )
 
 // Routing decides which reducer gets a key.
@@ -45,8 +46,39 @@ func (l Layout) KeyFields() int {
 
 func (l Layout) ascii() bool { return l.KeyFields() > 1 }
 
-// hadoopHash is the partition that Hadoop gives text. Its default partitioner
-// starts from 1, and its key-field partitioner from 0.
+// SortKey is the part of a line that Hadoop sorts by.
+func (l Layout) SortKey(line string) string {
+	end := -1
+	for range l.KeyFields() {
+		n := strings.IndexByte(line[end+1:], '\t')
+		if n < 0 {
+			return line
+		}
+		end += n + 1
+	}
+	return line[:end]
+}
+
+// Partitioner gives the reducer to which Hadoop sends a line. It is nil if there
+// is only one.
+func (l Layout) Partitioner(reducers int) func(line []byte) int {
+	if reducers == 1 {
+		return nil
+	}
+	seed := l.seed()
+	return func(line []byte) int { return hadoopHash(seed, line[:bytes.IndexByte(line, '\t')], reducers) }
+}
+
+// seed is where Hadoop's hash starts: at 1 in its default partitioner, and at 0 in
+// its key-field partitioner.
+func (l Layout) seed() int32 {
+	if l.KeyFields() > 1 {
+		return 0
+	}
+	return 1
+}
+
+// hadoopHash is the partition that Hadoop gives text.
 func hadoopHash[S string | []byte](h int32, text S, reducers int) int {
 	for i := range len(text) {
 		h = 31*h + int32(int8(text[i]))
@@ -92,13 +124,10 @@ func (m *Keyed[K, V]) Partitioner(j *Job, r Routing) func(*K) int {
 			return hadoopHash(1, m.PartitionBy(*canonical), r.Reducers)
 		}
 	}
-	start := int32(1)
-	if ascii {
-		start = 0
-	}
+	seed := j.Layout().seed()
 	return func(key *K) int {
 		buf = c.AppendWire(buf[:0], key, ascii)
-		return hadoopHash(start, buf, r.Reducers)
+		return hadoopHash(seed, buf, r.Reducers)
 	}
 }
 

@@ -38,12 +38,14 @@ func (e env) attempt() int {
 	return n
 }
 
-// runs reports whether the command of a role ("map", "combine" or "reduce") has
-// verb as its first argument.
-func (e env) runs(role, verb string) bool {
+// command gives the words of the command of a role: "map", "combine" or "reduce".
+func (e env) command(role string) []string {
 	command, _ := url.QueryUnescape(e.get("stream." + role + ".streamprocessor"))
-	return slices.Index(strings.Fields(command), verb) == 1
+	return strings.Fields(command)
 }
+
+// runs reports whether the command of a role has verb as its first argument.
+func (e env) runs(role, verb string) bool { return slices.Index(e.command(role), verb) == 1 }
 
 // checkSpelling refuses a path in which Java may have put ? for other characters.
 func (w *worker) checkSpelling(path string) error {

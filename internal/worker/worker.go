@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/sluice/sluice/internal/bundle"
 	"github.com/sluice/sluice/internal/contract"
 	"github.com/sluice/sluice/internal/plan"
 	"github.com/sluice/sluice/internal/storage"
@@ -198,9 +199,12 @@ func (w *worker) runMap(ctx context.Context, p *task.Process) error {
 // toWire runs body with a sink that writes wire lines to stdout.
 func (w *worker) toWire(source int, body func(task.Sink) error) error {
 	out, memory := w.Options.Stdout, w.Memory
-	sorted := &presorter{out: out, limit: int(min(memory/3, 1<<30))}
-	if w.env.hadoop() && w.Job.Middle.Combines() {
-		out, memory = sorted, memory-int64(sorted.limit)
+	bundles := &bundle.Writer{
+		Out: out, Layout: w.Job.Layout(), Reducers: w.manifest.Routing.Reducers,
+		Tasks: max(w.env.int("mapreduce.job.maps", 1), 1), Memory: int(min(memory/3, 1<<30)),
+	}
+	if w.bundles() {
+		out, memory = bundles, memory-int64(bundles.Memory)
 	}
 	wire := w.Job.Middle.WireWriter(w.Job, out, source, w.manifest.Routing, memory)
 	if err := body(wire); err != nil {
@@ -209,7 +213,7 @@ func (w *worker) toWire(source int, body func(task.Sink) error) error {
 	if err := wire.Close(); err != nil {
 		return err
 	}
-	return sorted.flush()
+	return bundles.Close()
 }
 
 // drain reads what is left of stdin: Hadoop fails a task whose pipe breaks.
@@ -221,7 +225,11 @@ func (w *worker) drain() (err error) {
 }
 
 func (w *worker) runReduce(ctx context.Context, p *task.Process) error {
-	groups := w.Job.Middle.WireReader(w.Job, w.Options.Stdin)
+	in := w.Options.Stdin
+	if w.bundles() {
+		in = bundle.NewReader(in, w.Job.Layout())
+	}
+	groups := w.Job.Middle.WireReader(w.Job, in)
 	defer groups.Close()
 	return w.output(ctx, p, func(out task.Sink) error {
 		return p.Reduce(task.ReduceTask{Partition: w.number, Attempt: w.env.attempt(), In: groups, Out: out})

@@ -67,11 +67,7 @@ func (s *submission) launch(parent context.Context) (mapreduce.Result, error) {
 // lightForJava reports whether the client's JVM will have too little to do for its
 // optimising compiler to earn back the cores that it takes.
 func (s *submission) lightForJava() bool {
-	most := int64(64 << 20)
-	if s.Job.Reducer == nil || s.Job.Middle.Combines() {
-		most = 2 << 30
-	}
-	return !s.hadoop.local || s.manifest.Fed == nil && s.Size() <= most
+	return !s.hadoop.local || s.manifest.Fed == nil && s.Size() <= 2<<30
 }
 
 func isLocal(id string) bool { return strings.HasPrefix(id, "job_local") }

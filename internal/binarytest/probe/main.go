@@ -142,6 +142,7 @@ func main() {
 	}
 	streaming.Main(
 		mapreduce.New("script", &script{}, &list{}),
+		mapreduce.New("ordered", &script{}, &list{}).SortValues(),
 		mapreduce.New("lines", &located{}, each[string, none]{}),
 		mapreduce.New("notes", byID{}, each[int, string]{}).Input(format.CSV[note]()).SortValues(),
 		mapreduce.New("miswired", miswired{}, tally{}).Param("spare", 0, "unused"),
