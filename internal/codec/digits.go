@@ -17,17 +17,38 @@ func spread(u uint64) uint64 {
 	return tens | (twos-10*tens)<<8
 }
 
+// least is the least number of each width, from 1.
+var least = [...]uint64{0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19}
+
+// width is how many digits u has. It is known long before they are, so whatever
+// follows them need not wait.
+func width(u uint64) int {
+	n := bits.Len64(u) * 1233 >> 12
+	_, below := bits.Sub64(u, least[n], 0)
+	return n + 1 - int(below)
+}
+
 // appendUint is strconv.AppendUint, but may also write to spare capacity.
 func appendUint(dst []byte, u uint64) []byte {
-	switch {
-	case u < 10:
+	if u < 10 {
 		return append(dst, '0'+byte(u))
-	case u >= 1e8:
-		return le.AppendUint64(appendUint(dst, u/1e8), spread(u%1e8)|zeros)
 	}
-	w := spread(u)
-	leading := bits.TrailingZeros64(w) / 8
-	return le.AppendUint64(dst, (w|zeros)>>(8*leading&63))[:len(dst)+8-leading]
+	return appendDigits(dst, u, width(u))
+}
+
+// appendDigits appends u, whose width is n.
+func appendDigits(dst []byte, u uint64, n int) []byte {
+	switch {
+	case n <= 8:
+		return le.AppendUint64(dst, (spread(u)|zeros)>>(8*(8-n)&63))[:len(dst)+n]
+	case n <= 10:
+		head := u / 1e8
+		tens := head * 103 >> 10
+		dst = le.AppendUint16(dst, uint16((tens|(head-10*tens)<<8|zeros&0xFFFF)>>(8*(10-n)&63)))[:len(dst)+n-8]
+	default:
+		dst = appendDigits(dst, u/1e8, n-8)
+	}
+	return le.AppendUint64(dst, spread(u%1e8)|zeros)
 }
 
 func appendInt(dst []byte, v int64) []byte {
@@ -131,15 +152,12 @@ func parseFloat(s string, size uintptr) (float64, error) {
 // appendOrdered writes an integer so that text order is numeric order: a letter for the number
 // of digits (a, b, ... or, if negative, Z, Y, ...), then the digits, each taken from 9 if negative.
 func appendOrdered(dst []byte, negative bool, magnitude uint64) []byte {
-	start := len(dst)
-	dst = appendUint(append(dst, 0), magnitude)
-	digits := dst[start+1:]
+	n := width(magnitude)
 	if !negative || magnitude == 0 {
-		dst[start] = 'a' - 1 + byte(len(digits))
-		return dst
+		return appendDigits(append(dst, 'a'-1+byte(n)), magnitude, n)
 	}
-	dst[start] = 'Z' + 1 - byte(len(digits))
-	complement(digits)
+	dst = appendDigits(append(dst, 'Z'+1-byte(n)), magnitude, n)
+	complement(dst[len(dst)-n:])
 	return dst
 }
 

@@ -24,6 +24,11 @@ func TestIntegersMatchStrconv(t *testing.T) {
 		try(i * 1e4)
 		try(r.Uint64() >> (i % 64))
 	}
+	for i, ten := 0, uint64(1); i < 64; i, ten = i+1, ten*10 {
+		for _, edge := range []uint64{ten - 1, ten, 1<<i - 1, 1 << i} {
+			try(edge)
+		}
+	}
 	try(math.MaxUint64)
 	for _, s := range []string{"", "18446744073709551616", "99999999999999999999", "1234567/", "123:5678", "1234567\xb0", "1 "} {
 		_, ok := parseDigits(s)
