@@ -3,6 +3,8 @@ package binarytest
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -52,13 +54,15 @@ func TestRecordsCrossHadoopInBundles(t *testing.T) {
 
 func TestOtherProgramsSeeNoBundles(t *testing.T) {
 	const script = `emit "ax" "1"` + "\n" + `emit "ax" "1"` + "\n" + `emit "by" "2"` + "\n"
+	namesake := filepath.Join(t.TempDir(), filepath.Base(build(t, probe).Path))
+	require.NoError(t, os.WriteFile(namesake, []byte("#!/bin/sh\nexec cat\n"), 0o777))
 	tests := []struct {
 		name string
 		jar
 		in   string
 		want []string // the parts
 	}{
-		{"as the reducer", jar{reducer: "cat"}, script, []string{"ax\t1\nax\t1\nby\t2\n"}},
+		{"as the reducer, under the same name", jar{reducer: namesake + " reduce"}, script, []string{"ax\t1\nax\t1\nby\t2\n"}},
 		{"as the mapper", jar{mapper: "cat"}, "k\tx\x01 y\n", []string{`"k"	["x\x01 y"]` + "\nkeys\t1\n"}},
 		{"as the combiner", jar{options: []string{"-combiner", "uniq"}}, script, []string{`"ax"	["1"]` + "\n" + `"by"	["2"]` + "\nkeys\t2\n"}},
 		{

@@ -100,6 +100,7 @@ func TestJarCommandsThatWouldBeWrongFail(t *testing.T) {
 		want string
 	}{
 		{"sorted values without their settings", jar{job: "notes", reducers: 2}, files{"in": "id,text\n1,a\n"}, "-D stream.num.map.output.key.fields=2"},
+		{"a partitioner that looks at values", jar{job: "notes", reducers: 2, settings: append(slices.Clip(sortedValues), "num.key.fields.for.partition=2")}, files{"in": "id,text\n1,a\n"}, "num.key.fields.for.partition"},
 		{"a key with no value without its setting", jar{job: "lines"}, files{"in": "a"}, "-D stream.reduce.output=keyonlytext"},
 		{"a comma in a counter", jar{job: "script"}, files{"in": "count a,b"}, "no comma"},
 		{"a long counter name", jar{job: "script"}, files{"in": "count " + strings.Repeat("n", 65)}, "63 bytes"},
@@ -142,6 +143,7 @@ func TestPipes(t *testing.T) {
 		{"a mapper in another language", "examples/wordcount", `printf 'gate\t1\nthe\t3\nthe\t-1\n' | $PROG reduce`, "gate\t1\nthe\t2\n", ""},
 		{"the order of a UTF-8 locale", "examples/wordcount", `! printf 'a\t1\nB\t1\na\t1\nA\t1\n' | $PROG reduce >/dev/null`, "", "LC_ALL=C"},
 		{"values out of order", probe, `! printf 'id,text\n1,b\n1,a\n' | $PROG map notes | $PROG reduce notes >/dev/null`, "", "LC_ALL=C"},
+		{"a record that its escapes make too long", "examples/wordcount", `! head -c 40M /dev/zero | $PROG map >/dev/null`, "", "take 80 MiB as a line"},
 		{"a value that is no number", "examples/wordcount", `! printf 'a\t1\nb\tx\n' | $PROG reduce >/dev/null`, "", "line 2"},
 	}
 	for _, tt := range tests {

@@ -64,9 +64,9 @@ func TestLinesArriveSortedAtTheirReducer(t *testing.T) {
 		partition := w.Layout.Partitioner(w.Reducers)
 		for reducer := range w.Reducers {
 			own := func(all []string) []string {
-				return slices.DeleteFunc(slices.Clone(all), func(s string) bool { return partition != nil && partition([]byte(s)) != reducer })
+				return slices.DeleteFunc(slices.Clone(all), func(s string) bool { return partition([]byte(s)) != reducer })
 			}
-			text, err := io.ReadAll(iotest.HalfReader(NewReader(strings.NewReader(strings.Join(own(bundles), "")), w.Layout)))
+			text, err := io.ReadAll(iotest.HalfReader(NewReader(strings.NewReader(strings.Join(own(bundles), "")), w.Layout, reducer, w.Reducers)))
 			require.NoError(t, err)
 			got := strings.FieldsFunc(string(text), func(c rune) bool { return c == '\n' })
 			require.True(t, slices.IsSortedFunc(got, bySortKey(w.Layout)), "%q", got)
@@ -90,7 +90,7 @@ func TestAReducerHoldsOneBundleOfEachRun(t *testing.T) {
 			}
 			assert.Less(t, len(bundles), tasks*perTask/50)
 			slices.SortStableFunc(bundles, bySortKey(task.Layout{}))
-			r, most := NewReader(strings.NewReader(strings.Join(bundles, "")), task.Layout{}).(*reader), 0
+			r, most := NewReader(strings.NewReader(strings.Join(bundles, "")), task.Layout{}, 0, 1).(*reader), 0
 			for err := error(nil); err == nil; most = max(most, len(r.open)) {
 				_, err = r.Read(make([]byte, 30))
 			}
@@ -118,11 +118,12 @@ func TestFaultsAreNotAnEnd(t *testing.T) {
 		"cut after a mark":    {strings.NewReader("a\t1\x01\n"), errDamaged},
 		"shares more than is": {strings.NewReader("a\t1\x01$b\n"), errDamaged},
 		"no count":            {strings.NewReader("a\t1\x01\x02b\n"), errDamaged},
+		"another's key":       {strings.NewReader("a\t1\nb\t1\n"), errMisrouted},
 		"a read fails":        {io.MultiReader(strings.NewReader("a\t1\x01 b\t2\n"), iotest.ErrReader(broken)), broken},
 	}
 	for name, tt := range tests {
 		t.Run(name, func(t *testing.T) {
-			_, err := io.ReadAll(NewReader(tt.in, task.Layout{}))
+			_, err := io.ReadAll(NewReader(tt.in, task.Layout{}, 0, 2))
 			assert.ErrorIs(t, err, tt.want)
 		})
 	}
@@ -132,7 +133,7 @@ func FuzzReader(f *testing.F) {
 	f.Add("a\t1\x01\"2\x01 b\t\nb\t3\n", false)
 	f.Add("\t\t\x01!x\n\t\t\r\x01", true)
 	f.Fuzz(func(t *testing.T, text string, sorted bool) {
-		got, err := io.ReadAll(NewReader(strings.NewReader(text), task.Layout{Sorted: sorted}))
+		got, err := io.ReadAll(NewReader(strings.NewReader(text), task.Layout{Sorted: sorted}, 0, 1))
 		if err != nil {
 			require.ErrorIs(t, err, errDamaged)
 			return

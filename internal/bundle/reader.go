@@ -10,12 +10,18 @@ import (
 	"github.com/sluice/sluice/internal/task"
 )
 
-var errDamaged = errors.New("a bundle of records was changed on its way from the mapper")
+var (
+	errDamaged   = errors.New("a bundle of records was changed on its way from the mapper")
+	errMisrouted = errors.New("a key came to the wrong reducer, so groups would be split: " +
+		"leave out the property, of the command or the site, that changes how Hadoop partitions")
+)
 
 // reader merges bundles. No line of those still to come sorts before the first
 // line of the next, so up to that one the open bundles are all that there is.
 type reader struct {
 	layout task.Layout
+	route  func(line []byte) int
+	number int // of the reducer
 	in     *lines.Reader
 	open   []*cursor // a heap, with the least line first
 	next   *cursor   // nil at the start and at the end of the input
@@ -30,9 +36,10 @@ type cursor struct {
 	rest string
 }
 
-// NewReader yields the lines of bundles that Hadoop has sorted, in order.
-func NewReader(r io.Reader, layout task.Layout) io.Reader {
-	return &reader{layout: layout, in: lines.New(r)}
+// NewReader yields, in order, the lines of the bundles that Hadoop has sorted for
+// one of so many reducers.
+func NewReader(r io.Reader, layout task.Layout, number, reducers int) io.Reader {
+	return &reader{layout: layout, route: layout.Partitioner(reducers), number: number, in: lines.New(r)}
 }
 
 func (r *reader) Read(p []byte) (int, error) {
@@ -66,6 +73,9 @@ func (r *reader) take() {
 	}
 	// A copy, or a bundle that stays open would pin a whole block of input.
 	r.next = &cursor{[]byte(first), strings.Clone(rest)}
+	if r.route(r.next.line) != r.number {
+		r.err = errMisrouted
+	}
 	// LF sorts after the TAB that ends a key, and before any byte that continues one.
 	r.bound = append(append(r.bound[:0], r.layout.SortKey(first)...), '\n')
 }

@@ -216,6 +216,7 @@ func TestRefusalsBeforeHadoopStarts(t *testing.T) {
 		"missing input":      {[]string{"-output", "out", "-input", "nope"}, 1, "input nope: no such file"},
 		"half a setting":     {[]string{"-output", "out", "-D", "x"}, 2, "want key=value"},
 		"a needed setting":   {[]string{"-output", "out", "-D", "mapreduce.job.reduces=4"}, 2, "use -reducers"},
+		"its old name":       {[]string{"-output", "out", "-D", "mapred.reduce.tasks=4"}, 2, "use -reducers"},
 		"a secret setting":   {[]string{"-output", "out", "-D", "key=" + secret}, 2, "key=[secret]: a setting is public"},
 		"a bad limit":        {[]string{"-output", "out", "-D", "sluice.hang.limit=5"}, 2, "want a time"},
 		"no hadoop":          {[]string{"-output", "out", "-hadoop", "/no/hadoop"}, 1, "-hadoop"},

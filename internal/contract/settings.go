@@ -42,7 +42,7 @@ func LastPhase(j *task.Job) string {
 func Plumbing(j *task.Job) map[string]string {
 	settings := map[string]string{"stream.map.input": "text", "stream.non.zero.exit.is.failure": "true"}
 	if j.Reducer != nil {
-		settings[KeyFields] = "1"
+		settings[KeyFields], settings["num.key.fields.for.partition"] = "1", "1"
 		settings["stream.map.output"], settings["stream.reduce.input"] = "text", "text"
 		settings["stream.map.output.field.separator"], settings["stream.reduce.input.field.separator"] = "\t", "\t"
 		settings["mapreduce.map.output.key.field.separator"] = "\t"

@@ -59,14 +59,16 @@ func (l Layout) SortKey(line string) string {
 	return line[:end]
 }
 
-// Partitioner gives the reducer to which Hadoop sends a line. It is nil if there
-// is only one.
+// Partitioner gives the reducer to which Hadoop sends a line.
 func (l Layout) Partitioner(reducers int) func(line []byte) int {
 	if reducers == 1 {
-		return nil
+		return func([]byte) int { return 0 }
 	}
 	seed := l.seed()
-	return func(line []byte) int { return hadoopHash(seed, line[:bytes.IndexByte(line, '\t')], reducers) }
+	return func(line []byte) int {
+		first, _, _ := bytes.Cut(line, []byte{'\t'})
+		return hadoopHash(seed, first, reducers)
+	}
 }
 
 // seed is where Hadoop's hash starts: at 1 in its default partitioner, and at 0 in

@@ -1,9 +1,11 @@
 package task
 
 import (
+	"fmt"
 	"io"
 
 	"github.com/sluice/sluice/internal/codec"
+	"github.com/sluice/sluice/internal/record"
 	"github.com/sluice/sluice/internal/shuffle"
 )
 
@@ -56,7 +58,12 @@ func (w *wireWriter[K, V]) write(key *K, value *V) {
 	if w.source != 0 {
 		buf = append(buf, w.source)
 	}
-	w.endLine(w.value.AppendWire(buf, value, w.ascii))
+	// One byte is left for the TAB that Hadoop may add.
+	if buf = w.value.AppendWire(buf, value, w.ascii); len(buf)-len(w.buf) >= record.MaxSize {
+		w.err = fmt.Errorf("a key and value take %d MiB as a line, with their escapes: %w", (len(buf)-len(w.buf))>>20, record.ErrTooLarge)
+		panic(abort{w.err})
+	}
+	w.endLine(buf)
 }
 
 func (w *wireWriter[K, V]) Close() error {

@@ -44,6 +44,7 @@ type worker struct {
 	ext       string
 	wiring    *task.Wiring
 	reporter  *reporter
+	bundled   bool
 	number    int // of the task, which names its files
 	process   atomic.Pointer[task.Process]
 	moved     atomic.Int64 // bytes
@@ -115,7 +116,7 @@ func (w *worker) prepare(ctx context.Context) (err error) {
 	if err != nil || !w.env.hadoop() {
 		return err
 	}
-	w.reporter = newReporter(w)
+	w.reporter, w.bundled = newReporter(w), w.canBundle()
 	if w.submitted {
 		return nil
 	}
@@ -203,7 +204,7 @@ func (w *worker) toWire(source int, body func(task.Sink) error) error {
 		Out: out, Layout: w.Job.Layout(), Reducers: w.manifest.Routing.Reducers,
 		Tasks: max(w.env.int("mapreduce.job.maps", 1), 1), Memory: int(min(memory/3, 1<<30)),
 	}
-	if w.bundles() {
+	if w.bundled {
 		out, memory = bundles, memory-int64(bundles.Memory)
 	}
 	wire := w.Job.Middle.WireWriter(w.Job, out, source, w.manifest.Routing, memory)
@@ -226,8 +227,8 @@ func (w *worker) drain() (err error) {
 
 func (w *worker) runReduce(ctx context.Context, p *task.Process) error {
 	in := w.Options.Stdin
-	if w.bundles() {
-		in = bundle.NewReader(in, w.Job.Layout())
+	if w.bundled {
+		in = bundle.NewReader(in, w.Job.Layout(), w.number, w.manifest.Routing.Reducers)
 	}
 	groups := w.Job.Middle.WireReader(w.Job, in)
 	defer groups.Close()

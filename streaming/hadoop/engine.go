@@ -120,9 +120,7 @@ func (e Engine) start(job mapreduce.AnyJob, opts mapreduce.Options) (*submission
 	if e.Memory < 0 {
 		return nil, task.Usagef("-memory cannot be negative")
 	}
-	s := &submission{Plan: p, engine: e, settings: map[string]string{}}
-	maps.Copy(s.settings, p.Job.Settings)
-	maps.Copy(s.settings, e.Settings)
+	s := &submission{Plan: p, engine: e, settings: merge(p.Job.Settings, e.Settings)}
 	if s.hadoop, err = find(e, s.settings); err != nil {
 		return nil, err
 	}

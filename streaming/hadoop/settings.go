@@ -31,6 +31,30 @@ const (
 	cleanupTime = 30 * time.Second
 )
 
+// renamed gives, for the old names that Hadoop still takes, those that submit knows.
+var renamed = map[string]string{
+	"mapred.reduce.tasks":                  contract.Reduces,
+	"mapred.text.key.partitioner.options":  contract.PartitionerOptions,
+	"map.output.key.field.separator":       "mapreduce.map.output.key.field.separator",
+	"mapred.output.compress":               "mapreduce.output.fileoutputformat.compress",
+	"mapred.line.input.format.linespermap": "mapreduce.input.lineinputformat.linespermap",
+	"mapred.max.map.failures.percent":      "mapreduce.map.failures.maxpercent",
+	"mapred.max.reduce.failures.percent":   "mapreduce.reduce.failures.maxpercent",
+	"mapred.max.split.size":                splitSize,
+	"mapred.job.name":                      "mapreduce.job.name",
+}
+
+// merge lays settings over one another.
+func merge(layers ...map[string]string) map[string]string {
+	all := map[string]string{}
+	for _, layer := range layers {
+		for _, name := range slices.Sorted(maps.Keys(layer)) {
+			all[cmp.Or(renamed[name], name)] = layer[name]
+		}
+	}
+	return all
+}
+
 // tuning is the settings that submit reads itself.
 type tuning struct {
 	splitSize int64         // 0 leaves it to submit
