@@ -3,6 +3,7 @@ package di
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"sync/atomic"
 )
@@ -156,8 +157,20 @@ func (c *Container) addValue(e *entry, at site) {
 			e.recipe = &recipe{fills: s, object: &object{ptr: p}}
 			e.recipe.same = c.firstBinding(p)
 		}
+	} else if e.unfilled() {
+		e.annotate().mistake = "its tagged fields are zero, and only those behind a pointer are filled: bind its address"
 	}
 	c.add(e)
+}
+
+// unfilled reports whether e is a struct that needs injection, with no tagged field set.
+func (e *entry) unfilled() bool {
+	if e.typ.Kind() != reflect.Struct {
+		return false
+	}
+	own := shapeOf(e.typ).own
+	return slices.ContainsFunc(own, func(f field) bool { return !f.optional }) &&
+		!slices.ContainsFunc(own, func(f field) bool { return !variable(f.typ, offset(e.value, f.offset)).IsZero() })
 }
 
 // pointer returns the non-nil pointer that e binds as a value, if it does.

@@ -102,7 +102,7 @@ func TestBlank(t *testing.T) {
 
 	nodes, err := c.Explain(&target)
 	require.NoError(t, err)
-	assert.Equal(t, di.Node{Field: "struct.Clock", Type: reflect.TypeFor[Clock](), Binding: from.Bindings()[0].Blank(), Blank: true}, nodes[0])
+	assert.Equal(t, di.Node{Field: "struct.Clock", Name: "Clock", Type: reflect.TypeFor[Clock](), Binding: from.Bindings()[0].Blank(), Blank: true}, nodes[0])
 }
 
 func outline(nodes []di.Node) (lines []string) {

@@ -46,7 +46,8 @@
 // A bound or provided pointer to a struct has its own tagged fields filled, once.
 // A bound value is judged by its dynamic type, a constructor's result by its
 // declared type. Such structs may need each other in a cycle. A constructor is
-// only ever handed finished values, so a cycle through a parameter is a fault.
+// only ever handed finished values, so a cycle through a parameter is a fault. A
+// struct bound by value is not filled; one whose tagged fields are all zero is a fault.
 //
 // # Overriding
 //

@@ -5,6 +5,7 @@ import "reflect"
 // A Node says what fills one field.
 type Node struct {
 	Field   string // Type.Field, or "func(A, B) T, parameter 2"
+	Name    string // that it asks by, as spelt; "" for a plain parameter
 	Type    reflect.Type
 	Binding Binding // zero if the field is unbound or faulty
 	Blank   bool    // the binding comes from [Binding.Blank]
@@ -26,7 +27,7 @@ func (c *Container) Explain(targets ...any) ([]Node, error) {
 }
 
 func (e edge) explain(seen map[*node][]Node) Node {
-	n := Node{Field: e.field.label, Type: e.field.typ}
+	n := Node{Field: e.field.label, Name: e.field.name, Type: e.field.typ}
 	if e.via != nil {
 		n.Binding, n.Blank = e.via.binding(), e.via.blank()
 	}

@@ -45,6 +45,7 @@ func TestFaults(t *testing.T) {
 		{"optional with a broken binding", provide(newDB), &maybe[*db]{}, "func(di_test.config) *di_test.db, parameter 1: nothing is bound to the type di_test.config\nneeded by *di_test.db (@), for maybe["},
 		{"type twice", func(c *di.Container) { di.Bind(c, 1); di.Provide(c, func() int { return 2 }) }, &config{}, "int (@): bound twice, first as int (@)"},
 		{"name twice", func(c *di.Container) { di.BindName(c, "x", 1); di.BindName(c, "X", "") }, &one[int]{}, `"X" string (@): bound twice, first as "x" int (@)`},
+		{"tagged struct by value", func(c *di.Container) { di.Bind(c, repo{}) }, &one[repo]{}, "di_test.repo (@): its tagged fields are zero, and only those behind a pointer are filled: bind its address"},
 		{"empty name", func(c *di.Container) { di.BindName(c, "", 1) }, &config{}, "int (@): the name is empty"},
 		{"comma", func(c *di.Container) { di.BindName(c, "a,b", 1) }, &config{}, "a name with a comma"},
 		{"no function", provide(3), &config{}, "binding (@): a constructor is a func(...) T or a func(...) (T, error), not int"},

@@ -39,6 +39,7 @@ func unbound(f *field, view, asked *Container) string {
 	if len(strong) == 0 {
 		strong = weak
 	}
+	strong = slices.Compact(strong) // a child may bind what its parent does
 	return strings.Join(append([]string{why}, strong[:min(len(strong), maxMisses)]...), "; ")
 }
 
