@@ -62,7 +62,7 @@ func TestOtherProgramsSeeNoBundles(t *testing.T) {
 		in   string
 		want []string // the parts
 	}{
-		{"as the reducer, under the same name", jar{reducer: namesake + " reduce"}, script, []string{"ax\t1\nax\t1\nby\t2\n"}},
+		{"as the reducer under the same name", jar{reducer: namesake + " reduce"}, script, []string{"ax\t1\nax\t1\nby\t2\n"}},
 		{"as the mapper", jar{mapper: "cat"}, "k\tx\x01 y\n", []string{`"k"	["x\x01 y"]` + "\nkeys\t1\n"}},
 		{"as the combiner", jar{options: []string{"-combiner", "uniq"}}, script, []string{`"ax"	["1"]` + "\n" + `"by"	["2"]` + "\nkeys\t2\n"}},
 		{

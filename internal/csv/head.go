@@ -32,6 +32,21 @@ type layout struct {
 	columns []column
 	top     int    // the offset of the first row
 	eol     string // the likely ending of a row
+	header  string // as it is spelt, or "" if there is none
+	wary    bool   // whether a repeat of the header would pass for a record
+}
+
+// setHeader notes the header, which files that were joined repeat. The title of a
+// single column, or titles of one letter, are as likely to be data.
+func (l *layout) setHeader(text string) {
+	n := len(l.columns)
+	l.header = strings.Clone(text)
+	l.wary = n > 1 && len(text) > n+(n-1)*len(l.sep) &&
+		!slices.ContainsFunc(l.columns, func(c column) bool { return c.field != nil && !c.typ.Textual() })
+}
+
+func (l *layout) startsAsHeader(text string) bool {
+	return strings.HasPrefix(strings.TrimPrefix(text, lines.BOM), l.header)
 }
 
 // column is one column of a file. Its field is nil if the struct has none for it.
@@ -101,6 +116,7 @@ func (h *head) byName(top int, seps []string) (*layout, error) {
 			missing, err := h.bind(l, cells)
 			if n := len(h.fields) - len(missing); len(missing) == 0 {
 				l.top = afterBreak(h.text, p+r.end)
+				l.setHeader(h.text[p : p+r.end])
 				return l, cmp.Or(err, h.checkTitle(l, top, p))
 			} else if n > found {
 				found, nearest = n, fmt.Errorf("line %d: the header has no column %s, only %s",

@@ -41,6 +41,9 @@ func (t *Table) open(s lines.Split, near, span int64) (*Reader, error) {
 			return nil, err
 		}
 	}
+	if err := lines.CheckText(r.text); err != nil {
+		return nil, err
+	}
 	h := head{Table: t, text: r.text[:min(headSize, len(r.text))], whole: len(r.text) <= headSize}
 	l, err := h.layout()
 	if l == nil || err != nil {

@@ -11,7 +11,10 @@ import (
 	"github.com/sluice/sluice/internal/record"
 )
 
-var errStray = errors.New(`text follows the closing quote; a quote inside quotes is written ""`)
+var (
+	errStray  = errors.New(`text follows the closing quote; a quote inside quotes is written ""`)
+	errHeader = errors.New("the row repeats the header, as in files that were joined: remove it, or if it is data, quote it differently")
+)
 
 // Reader yields the rows of one split.
 type Reader struct {
@@ -38,10 +41,24 @@ type Reader struct {
 
 // readSlowly is the whole of the reader; the fast path only gets there sooner.
 func (r *Reader) readSlowly(rec unsafe.Pointer) error {
-	row, err := r.nextRow()
-	if err != nil {
-		return err
+	for {
+		row, err := r.nextRow()
+		if err != nil {
+			return err
+		}
+		text := r.text[r.from : r.from+row.end]
+		if err = r.convert(row, rec); r.header == "" || strings.TrimPrefix(text, lines.BOM) != r.header || err == nil && !r.wary {
+			return err
+		}
+		if err == nil && text == r.header {
+			return record.Bad(errHeader)
+		}
+		// It is no record, or starts as a file does, so it can only be the header again.
 	}
+}
+
+// convert sets the fields of the struct at rec from r.cells.
+func (r *Reader) convert(row shape, rec unsafe.Pointer) (err error) {
 	if row.width != len(r.columns) {
 		cells := "cells"
 		if row.width == 1 {

@@ -22,7 +22,7 @@ const (
 
 // Read sets the fields of the struct at rec from the next row, or returns io.EOF.
 func (r *Reader) Read(rec unsafe.Pointer) error {
-	if r.pos >= r.safe {
+	if r.pos >= r.safe || r.wary && r.startsAsHeader(r.text[r.pos:]) {
 		return r.readSlowly(rec)
 	}
 	o, p := r.scan(unsafe.SliceData(r.ops), r.pos, rec)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice/sluice/internal/cell"
 	"github.com/sluice/sluice/internal/fields"
+	"github.com/sluice/sluice/internal/lines"
 	"github.com/sluice/sluice/internal/record"
 )
 
@@ -22,6 +23,7 @@ type Writer struct {
 	out     io.Writer
 	err     error // of out
 	buf     []byte
+	header  string
 	scratch []byte
 	style   cell.Style
 	special [256]uint8 // 1 for the bytes that put a cell in quotes
@@ -44,7 +46,8 @@ func (t *Table) Create(out io.Writer) (*Writer, error) {
 			w.buf = append(w.protect(append(w.buf, f.name...), start), t.Separator...)
 			w.atStart = false
 		}
-		w.buf = append(w.buf[:len(w.buf)-len(t.Separator)], '\n')
+		w.header = string(w.buf[:len(w.buf)-len(t.Separator)])
+		w.buf = append(w.buf[:len(w.header)], '\n')
 	}
 	return w, nil
 }
@@ -76,6 +79,8 @@ func (w *Writer) Write(rec unsafe.Pointer) error {
 	switch size := len(buf) - row; {
 	case size == (len(w.fields)-1)*len(w.Separator):
 		buf = w.markBlank(buf, row)
+	case string(buf[row:]) == w.header:
+		buf = w.unlikeHeader(buf[:row])
 	case size > record.MaxSize:
 		return record.ErrTooLarge
 	case size > maxSpan && bytes.ContainsAny(buf[row:], "\r\n"):
@@ -97,6 +102,15 @@ func (w *Writer) markBlank(buf []byte, row int) []byte {
 	return append(append(buf[:row], first...), strings.Repeat(w.Separator, len(w.fields)-1)...)
 }
 
+// unlikeHeader appends the header in another spelling, so that it reads as a record.
+func (w *Writer) unlikeHeader(buf []byte) []byte {
+	if w.header[0] == '"' {
+		return append(append(buf, ' '), w.header...)
+	}
+	first, _, _ := strings.Cut(w.header, w.Separator)
+	return append(buf, `"`+first+`"`+w.header[len(first):]...)
+}
+
 // protect guards and quotes the cell buf[start:], which is not empty, as needed.
 func (w *Writer) protect(buf []byte, start int) []byte {
 	text := buf[start:]
@@ -106,9 +120,9 @@ func (w *Writer) protect(buf []byte, start int) []byte {
 	}
 	first := text[0]
 	guarded := first <= '@' && (bytes.HasPrefix(text, []byte(guard)) || !w.NoGuard && formula(text))
-	// At the start of a file, text could pass for a byte order mark or a sep= line.
+	// At the start of a file, text could pass for a byte order mark, a sep= line or binary data.
 	quoted := special != 0 || first == ' ' || text[len(text)-1] == ' ' ||
-		w.atStart && start == 0 && (first >= 0xef || bytes.HasPrefix(text, []byte("sep=")))
+		w.atStart && start == 0 && (first >= 0xef || bytes.HasPrefix(text, []byte("sep=")) || lines.CheckText(string(text)) != nil)
 	if !guarded && !quoted {
 		return buf
 	}

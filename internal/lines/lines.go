@@ -42,7 +42,8 @@ func New(r io.Reader) *Reader {
 
 // Open reads the lines of a split: those that start after its start and at or
 // before its end, and in a file's first split the first line, less any BOM. The
-// first split of a UTF-16 file fails, since its lines would be cut within letters.
+// first split fails if the file is not text, or is UTF-16, whose lines would be cut
+// within letters.
 func Open(s Split) (*Reader, error) {
 	start, end := s.Bounds()
 	file, err := s.Open(start)
@@ -105,8 +106,13 @@ func (r *Reader) readSlowly() error {
 
 // take consumes the first n bytes of rest as a line, and the ending after them.
 func (r *Reader) take(rest string, n int) error {
-	if r.bom && isUTF16(rest) {
-		return errUTF16
+	if r.bom {
+		if isUTF16(rest) {
+			return errUTF16
+		}
+		if err := CheckText(rest); err != nil {
+			return err
+		}
 	}
 	r.last = rest[:n]
 	r.pos += min(n+1, len(rest))

@@ -100,7 +100,9 @@ func TestEveryCut(t *testing.T) {
 func FuzzLines(f *testing.F) {
 	f.Add(lines.BOM+"a\r\nb\rc\n\nd", uint16(2), uint16(5))
 	f.Fuzz(func(t *testing.T, text string, a, b uint16) {
-		checkCuts(t, text, int(min(a, b)), int(max(a, b)))
+		if lines.CheckText(text) == nil && !strings.HasPrefix(text, "\xff\xfe") && !strings.HasPrefix(text, "\xfe\xff") {
+			checkCuts(t, text, int(min(a, b)), int(max(a, b)))
+		}
 		got, _ := drain(t, lines.New(iotest.DataErrReader(iotest.OneByteReader(strings.NewReader(text)))))
 		require.Equal(t, reference(text), got)
 	})
@@ -154,17 +156,20 @@ func TestRewind(t *testing.T) {
 	assert.Zero(t, testing.AllocsPerRun(5, step))
 }
 
-func TestUTF16IsRefused(t *testing.T) {
-	for text, refused := range map[string]bool{
-		"\xff\xfea\x00\n\x00": true,
-		"\xfe\xff\x00a\x00\n": true,
-		"\xff\xfe\x34\x6c":    true,
-		"\xff\xfe\t1\n":       false, // a record on the wire
+func TestWhatIsNotTextIsRefused(t *testing.T) {
+	for text, want := range map[string]string{
+		"\xff\xfea\x00\n\x00": "UTF-16",
+		"\xfe\xff\x00a\x00\n": "UTF-16",
+		"\xff\xfe\x34\x6c":    "UTF-16",
+		"\xff\xfe\t1\n":       "", // a record on the wire
+		"\x1f\x8b\x08\x00\n":  "end its name with .gz",
+		"PK\x03\x04\x14":      "zip or spreadsheet",
+		"PK\nObj\x01":         "",
 	} {
 		r, err := lines.Open(splittest.Cut("f", []byte(text))[0])
 		require.NoError(t, err)
-		if err := r.Read(new(string)); refused {
-			assert.ErrorContains(t, err, "UTF-16", "%q", text)
+		if err := r.Read(new(string)); want != "" {
+			assert.ErrorContains(t, err, want, "%q", text)
 		} else {
 			assert.NoError(t, err, "%q", text)
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -61,6 +62,7 @@ func TestCSVReads(t *testing.T) {
 		"title":                {text: "\"Prices, 2020\nname\n\n" + header + "a,2", want: "{a 2}"},
 		"sep line":             {text: "sep=^\nname^unit price\na,b^2", want: "{a,b 2}"},
 		"blank rows":           {text: header + "\n,\n , ,,\n \t\na,2\n\n", want: "{a 2}"},
+		"files joined":         {text: header + "a,1\n" + header + "b,2\n\ufeff" + header + "c,3", want: "{a 1}\n{b 2}\n{c 3}"},
 		"spaces":               {text: header + " a b ,\t2\n \" c \" , \" 3\"", want: "{a b 2}\n{ c  3}"},
 		"line break in quotes": {text: header + "\"a\r\n1,\"\"b\",2\r\nc,x", want: "{a\r\n1,\"b 2}\nbad line 4 [c,x] column \"unit price\": \"x\": not a number"},
 		"inch mark":            {text: header + "5\" nail,2\n6\" nail,3", want: "{5\" nail 2}\n{6\" nail 3}"},
@@ -84,10 +86,27 @@ func TestCSVReads(t *testing.T) {
 		"missing column": {text: "title\nname;cost\na;2", want: `line 2: the header has no column "unit price", only "name", "cost"`},
 		"missing header": {text: "a,2", want: `no header: no line among the first 100, within 256 KiB, names the columns "Name", "unit price"; for a file without a header use format.NoHeader`},
 		"column twice":   {text: "name,unit price,name\na,2,b", want: `columns 1 and 3 of the header are both named "Name"`},
+		"a spreadsheet":  {text: "PK\x03\x04\x14", want: "this is zip or spreadsheet data, not text: unpack it, or save it as CSV"},
 		"sorted header":  {text: "a,2\n" + header + "z,3", want: "line 2 is the header, but there is a record above it; move the header to the top"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			assert.Equal(t, c.want, strings.Join(csvOutcome[csvItem](t, c.text, c.options...), "\n"))
+		})
+	}
+}
+
+// With only text to read, a repeated header would pass for a record.
+func TestCSVOfTextWithARepeatedHeader(t *testing.T) {
+	rows := strings.Repeat("z,z\n", 40) // enough for the fast path
+	for name, c := range map[string]struct{ text, want string }{
+		"is ambiguous":         {"a,city\nx,y\na,city\n", "{x}\nbad line 3 [a,city] the row repeats the header, as in files that were joined: remove it, or if it is data, quote it differently"},
+		"after a BOM":          {"a,city\nx,y\n\ufeffa,city\r\n", "{x}"},
+		"in another spelling":  {"a,city\n\"a\",city\na,city2\n", "{a}\n{a}"},
+		"titles of one letter": {"a,b\na,b\n", "{a}"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got := slices.DeleteFunc(csvOutcome[struct{ A string }](t, c.text+rows), func(s string) bool { return s == "{z}" })
+			assert.Equal(t, c.want, strings.Join(got, "\n"))
 		})
 	}
 }

@@ -41,9 +41,15 @@ func TestCSVWrites(t *testing.T) {
 	type (
 		pair = mapreduce.Pair[string, int]
 		note struct{ Text *string }
+		odd  struct {
+			A string `csv:"a;b"`
+			C string
+		}
 	)
 	assert.Equal(t, "key,value\n", csvTrip(t, format.CSV[pair]()))
 	assert.Equal(t, "key\tvalue\n\" a\"\t-1\n\t0\n", csvTrip(t, format.TSV[pair](), pair{Key: " a", Value: -1}, pair{}))
+	assert.Equal(t, "key,value\n\"key\",value\n", csvTrip(t, format.CSV[mapreduce.Pair[string, string]](), mapreduce.Pair[string, string]{Key: "key", Value: "value"}))
+	assert.Equal(t, "\"a;b\",C\n \"a;b\",C\n", csvTrip(t, format.CSV[odd](), odd{"a;b", "C"}))
 	assert.Equal(t, "Text\n\"\"\n'\u2060\n", csvTrip(t, format.CSV[note](), note{new("")}, note{}))
 	assert.Equal(t, "a;1.2340\n", csvTrip(t, format.CSV[csvItem](format.NoHeader(), format.Separator(";")), csvItem{"a", 1.234}))
 	assert.Equal(t, "a,\"-1,5\"\n", csvTrip(t, format.CSV[csvItem](format.NoHeader(), format.Decimal(',')), csvItem{"a", -1.5}))
@@ -84,7 +90,7 @@ var csvOptions = [][]format.CSVOption{
 }
 
 func TestCSVReadsBackEverything(t *testing.T) {
-	piece := rapid.SampledFrom([]string{"a", " ", "\t", "\r", "\n", `"`, ",", ";", ":", "=", "-", "'", "'\u2060", "\ufeff", "sep=", "NULL", `\ufffd`})
+	piece := rapid.SampledFrom([]string{"a", " ", "\t", "\r", "\n", `"`, ",", ";", ":", "=", "-", "'", "'\u2060", "\ufeff", "sep=", "Obj\x01", "NULL", `\ufffd`})
 	text := rapid.Map(rapid.SliceOfN(piece, 0, 4), func(s []string) string { return strings.Join(s, "") })
 	record := rapid.Custom(func(t *rapid.T) (r csvEverything) {
 		r.Text, r.Maybe = text.Draw(t, "text"), rapid.Ptr(text, true).Draw(t, "maybe")
