@@ -113,7 +113,7 @@ var scenarios = map[string]struct {
 	"create":         {Create, files{}, holding("new", "part-0 part-1"), ""},
 	"overwrite":      {Overwrite, holding("old", "part-0 part-1 _bad/x"), holding("new", "part-0 sub/x"), ""},
 	"first folders":  {ReplaceFolders, files{}, holding("new", "a/0 b/c/0"), ""},
-	"folders":        {ReplaceFolders, holding("old", "a/0 a/1 b/0 c/d/0 c/e/0 _bad/1"), holding("new", "a/0 c/d/1 f/g/0 _bad/0"), "b/0 c/e/0"},
+	"folders":        {ReplaceFolders, holding("old", "a/0 a/1 b/0 c/d/0 c/e/0 _bad/1"), holding("new", "a/0 c/d/1 f/g/0 _bad/0"), "b/0 c/e/0 _bad/1"},
 	"nested folders": {ReplaceFolders, holding("old", "a/0 a/b/0 a/b/c/0 a/d/e/0"), holding("new", "a/1 a/b/1 a/f/1"), "a/b/c/0 a/d/e/0"},
 	"top files":      {ReplaceFolders, holding("old", "0 a/0 b/0 _bad/0"), holding("new", "1 a/1"), "b/0 _bad/0"},
 }
@@ -128,6 +128,15 @@ func TestPublish(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestReplacingFoldersKeepsEveryBadRecord(t *testing.T) {
+	onBoth(t, func(t *testing.T, store mapreduce.Storage) {
+		for _, day := range []string{"a", "b", "c"} {
+			require.NoError(t, job(t.Context(), store, ReplaceFolders, files{day + "/0": "", "_bad/0": day}))
+		}
+		assert.Equal(t, files{"0": "a", "0.2": "b", "0.3": "c"}, snapshot(t, "out/_bad"))
+	})
 }
 
 func TestLifeCycle(t *testing.T) {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/internal/record"
 	"github.com/sluice/sluice/internal/storage"
 )
 
@@ -65,6 +67,11 @@ func (r run) planFolder(ctx context.Context, steps []step, rel string) ([]step, 
 		switch {
 		case had && wasDir != info.IsDir():
 			return nil, fmt.Errorf("%s is a file on one side and a folder on the other, so it cannot be replaced", child.rel)
+		case !info.IsDir() && rel == record.BadFolder: // it serves the folders that are kept too
+			if child, err = r.addBeside(ctx, child.rel, isDir); err != nil {
+				return nil, err
+			}
+			files = append(files, child)
 		case !info.IsDir():
 			files, hasData = append(files, child), hasData || rel != "" || !storage.Hidden(name)
 		case had:
@@ -80,6 +87,21 @@ func (r run) planFolder(ctx context.Context, steps []step, rel string) ([]step, 
 		return append(steps, own), nil
 	}
 	return append(steps, files...), nil // _SUCCESS and its like, at the top
+}
+
+// addBeside gives a staged file a name that the output does not have.
+func (r run) addBeside(ctx context.Context, rel string, present map[string]bool) (step, error) {
+	free := rel
+	for n := 2; ; n++ {
+		if _, had := present[path.Base(free)]; !had {
+			break
+		}
+		free = fmt.Sprint(rel, ".", n)
+	}
+	if free == rel {
+		return step{rel: rel}, nil
+	}
+	return step{rel: free}, r.store.Rename(ctx, r.staged(rel), r.staged(free))
 }
 
 func folders(infos []fs.FileInfo) (names []string) {

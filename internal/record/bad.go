@@ -10,6 +10,9 @@ const MaxSize = 64 << 20
 // ErrTooLarge ends a task that meets a record past [MaxSize].
 var ErrTooLarge = errors.New("the record is longer than the limit of 64 MiB")
 
+// BadFolder is where an output keeps the records that were set aside.
+const BadFolder = "_bad"
+
 type badError struct{ error }
 
 func (e badError) Unwrap() error { return e.error }

@@ -44,7 +44,7 @@ type BadFile struct {
 func (f *BadFile) Keep(b Bad) error {
 	text, err := codec.NewText[Bad]()
 	if err == nil && f.file == nil {
-		f.file, err = f.Create("_bad/" + PartName(f.Part))
+		f.file, err = f.Create(record.BadFolder + "/" + PartName(f.Part))
 	}
 	if err == nil {
 		_, err = f.file.Write(append(text.Append(nil, &b), '\n'))
