@@ -43,14 +43,14 @@ func declaredFlags(params []task.Param, files []task.SideFile) (flags []cli.Flag
 func readDeclared(c *cli.Command, params []task.Param, files []task.SideFile, opts *mapreduce.Options) error {
 	opts.Params, opts.Files = map[string]string{}, map[string]string{}
 	for _, p := range params {
-		switch secret, inEnv := os.LookupEnv(p.Env()); {
+		switch secret := os.Getenv(p.Env()); {
 		case p.Secret && c.IsSet(p.Flag()):
 			text, err := os.ReadFile(c.String(p.Flag()))
 			if err != nil {
 				return fmt.Errorf("-%s: %w", p.Flag(), err)
 			}
 			opts.Params[p.Name] = strings.TrimRight(string(text), "\r\n")
-		case p.Secret && inEnv:
+		case p.Secret && secret != "": // a scheduler leaves one that it lacks empty
 			opts.Params[p.Name] = secret
 		case c.IsSet(p.Flag()):
 			opts.Params[p.Name] = fmt.Sprint(c.Value(p.Flag()))

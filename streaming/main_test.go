@@ -16,3 +16,16 @@ func TestAClashOfFlagsFailsOnlyItsJob(t *testing.T) {
 		assert.ErrorContains(t, command(programs).Run(t.Context(), []string{"prog", "run", job, "-output="}), want)
 	}
 }
+
+type keyed struct {
+	APIKey string `inject:""`
+}
+
+func (*keyed) Map(string, func(string, int)) error { return nil }
+
+func TestAnEmptyVariableIsNoSecret(t *testing.T) {
+	t.Setenv("API_KEY", "")
+	job := mapreduce.MapOnly("keyed", &keyed{}).Secret("apiKey", "")
+	err := command([]Program{job}).Run(t.Context(), []string{"prog", "run", "-input", t.TempDir(), "-output", t.TempDir()})
+	assert.ErrorContains(t, err, "API_KEY")
+}
