@@ -48,5 +48,5 @@ var ranks = mapreduce.New("ranks", Spread{}, &Gather{}).Param("tolerance", 1e-6,
 
 func pageRank() *flow.Step[mapreduce.Pair[string, Page]] {
 	f := flow.New("pagerank")
-	return flow.Repeat(f, ranks, flow.Job(f, links), 200, func(c flow.Counters) bool { return c["Moved"] == 0 })
+	return flow.Repeat(f, ranks, flow.Job(f, links), 200, func(c flow.Counters) bool { return c.Get("Moved") == 0 })
 }

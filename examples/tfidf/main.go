@@ -22,7 +22,7 @@ func tfidf() *flow.Step[mapreduce.Pair[Term, float64]] {
 	files := flow.Job(f, mapreduce.MapOnly("files", &CountFiles{}).Input(FileNames{}))
 
 	scores := flow.Job(f, scoreJob(), counts).File("lengths", lengths)
-	flow.Derive(scores, "files", files, func(c flow.Counters) int64 { return c["Files"] })
+	flow.Derive(scores, "files", files, func(c flow.Counters) int64 { return c.Get("Files") })
 	return scores
 }
 

@@ -2,8 +2,10 @@ package task
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"math"
+	"slices"
 )
 
 // File is a side file. One that was given as a folder has several parts.
@@ -17,6 +19,9 @@ type Part struct {
 
 // Open reads the parts one after another.
 func (f *File) Open() (io.ReadCloser, error) {
+	if i := slices.IndexFunc(f.Parts, func(p Part) bool { return isExact(p.Name) }); i >= 0 {
+		return nil, fmt.Errorf("%s: %w", f.Parts[i].Name, errExact)
+	}
 	c := &concatenation{rest: f.Parts}
 	if err := c.advance(); err != nil {
 		return nil, err

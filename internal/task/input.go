@@ -1,6 +1,7 @@
 package task
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -46,6 +47,14 @@ type Input[T any] interface {
 // form, which loses nothing.
 const ExactExt = ".wire"
 
+func isExact(name string) bool {
+	base := path.Base(name)
+	return strings.HasPrefix(base, "part-") && strings.Contains(base+".", ExactExt+".")
+}
+
+var errExact = errors.New("it holds a step's records in Sluice's own form, which is not text: " +
+	"read them as a mapreduce.Pair, with no format, or give that step's job an Output format")
+
 // DefaultInput reads lines as strings, or another job's output as pairs.
 type DefaultInput[T any] struct{ IsPair bool }
 
@@ -66,10 +75,13 @@ func (d DefaultInput[T]) Open(s lines.Split) (Reader[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	if direct, ok := any(r).(Reader[T]); ok {
+	direct, isLine := any(r).(Reader[T])
+	switch exact := isExact(s.Name()); {
+	case isLine && exact:
+		return nil, errExact
+	case isLine:
 		return direct, nil
-	}
-	if strings.Contains(path.Base(s.Name())+".", ExactExt+".") {
+	case exact:
 		c, err := codec.New[T](codec.Value)
 		return &parsed[T]{Reader: r, parse: func(line string, rec *T) error { return c.ParseWire(line, rec, true) }}, err
 	}

@@ -13,6 +13,9 @@ import (
 // abort carries an error out of emit or a range loop, which cannot return one.
 type abort struct{ err error }
 
+// Abort is the value to panic with for [Protect] to return err as it is.
+func Abort(err error) any { return abort{err} }
+
 // Protect turns a panic in f into an error.
 func Protect(f func() error) (err error) {
 	defer func() {

@@ -81,7 +81,7 @@ func (r *run) addParams(c *call, n *node) {
 	}
 	for _, s := range n.params {
 		if delete(c.Params, s.name); s.from == nil {
-			c.Params[s.name] = r.expandAll([]string{s.value(nil)})[0]
+			c.Params[s.name] = r.expandAll([]string{s.value(Counters{})})[0]
 		}
 	}
 }

@@ -107,7 +107,7 @@ func (c *compiled) link(n *node) {
 	texts := slices.Concat(n.args, n.reads)
 	for _, p := range n.params {
 		if p.from == nil {
-			texts = append(texts, p.value(nil))
+			texts = append(texts, p.value(Counters{}))
 		} else if p.from != n.step || n.loop == nil {
 			c.need(n, p.from, "parameter "+p.name)
 		}

@@ -72,7 +72,7 @@ func (c *compiled) declareParams(n *node) {
 			c.fault(n.step, "it has no parameter %q", s.name)
 		case s.from == nil:
 			// A value with a placeholder is checked once the run has filled it in.
-			if _, err := p.Parse(s.value(nil)); err != nil && !placeholders.MatchString(s.value(nil)) {
+			if _, err := p.Parse(s.value(Counters{})); err != nil && !placeholders.MatchString(s.value(Counters{})) {
 				c.fault(n.step, "parameter %s: %w", s.name, err)
 			}
 		case s.from.job == nil:

@@ -98,9 +98,6 @@ func From[I, K, V any](s *Step[I], m mapreduce.Mapper[I, K, V]) mapreduce.Source
 	return mapreduce.From(s.step.name, nil, m)
 }
 
-// Counters holds a step's counters by name.
-type Counters = map[string]int64
-
 // Repeat adds a step that runs job on the output of from, then on its own output,
 // until done says that a round's counters are good enough. It fails if that
 // takes more than most rounds; with a nil done it runs just that many. A rerun

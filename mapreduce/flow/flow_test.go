@@ -290,7 +290,7 @@ func mixed() *flow.Step[count] {
 	}).File("counts", flow.Job(f, counter("counts")))
 	upper := flow.Command(f, "upper", "awk", "-v", "t="+f.Arg("title")+"; $HOME", `{ print toupper($0) t }`, table.Path()+"/rows.csv")
 	scaled := flow.Job(f, scaler("scaled").Input(format.CSV[count]()).Output(format.JSONLines[count]()), flow.As[count](upper))
-	flow.Derive(scaled, "by", table, func(c flow.Counters) int { return int(c["Rows"]) })
+	flow.Derive(scaled, "by", table, func(c flow.Counters) int { return int(c.Get("Rows")) })
 	return flow.Job(f, mapreduce.Join("joined", testjob.Sum[string](),
 		flow.From(scaled, &scale{}),
 		mapreduce.From("extra", nil, &scale{})).Param("by", 1, ""))
@@ -327,11 +327,11 @@ func TestRepeat(t *testing.T) {
 		f := flow.New("f")
 		job := scaler("grow").Share(func(c *di.Container) { di.Bind(c, &broken) }).Output(format.CSV[count]())
 		loop := flow.Repeat(f, job, flow.Job(f, counter("seed").Output(format.JSONLines[count]())), most, func(c flow.Counters) bool {
-			seen = append(seen, c["Total"])
+			seen = append(seen, c.Get("Total"))
 			broken.Store(len(seen) == 2)
-			return c["Total"] > 100
+			return c.Get("Total") > 100
 		})
-		flow.Derive(loop, "by", loop, func(c flow.Counters) int { return int(c["Total"]) })
+		flow.Derive(loop, "by", loop, func(c flow.Counters) int { return int(c.Get("Total")) })
 		return f
 	}
 	h := newHarness(t, build(9), map[string]string{"in": "a"})
@@ -346,6 +346,69 @@ func TestRepeat(t *testing.T) {
 	h.flow = build(3)
 	_, err = h.try()
 	require.ErrorContains(t, err, "not done after its maximum of 3 rounds")
+}
+
+func TestAMisspeltCounterIsNoZero(t *testing.T) {
+	for name, c := range map[string]struct{ input, counter, want string }{
+		"misspelt":      {"a", "total", `grow has no counter "total", only ["Total"]`},
+		"never counted": {"", "Total", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := flow.New("f")
+			flow.Repeat(f, scaler("grow"), flow.Job(f, counter("seed")), 3, func(counters flow.Counters) bool { return counters.Get(c.counter) == 0 })
+			if _, err := newHarness(t, f, map[string]string{"in": c.input}).try(); c.want == "" {
+				assert.NoError(t, err)
+			} else {
+				assert.ErrorContains(t, err, c.want)
+			}
+		})
+	}
+}
+
+func TestALoopsBadRecordsAddUp(t *testing.T) {
+	f := flow.New("f")
+	countDown := testjob.Map(func(c count, emit func(string, int)) error {
+		if c.Value == 1 {
+			return mapreduce.Bad(errors.New("spent"))
+		}
+		emit(c.Key, c.Value-1)
+		return nil
+	})
+	flow.Repeat(f, mapreduce.New("down", countDown, testjob.Sum[string]()), flow.Job(f, counter("seed")), 4, nil)
+	h := newHarness(t, f, map[string]string{"in": "a\nb\nb\nb\n" + strings.Repeat("c\n", 9)})
+	h.MaxBad = 1
+	_, err := h.try()
+	require.ErrorContains(t, err, "by round 3: the job has at least 2 bad records")
+
+	h.MaxBad = 2
+	statuses, err := f.Run(t.Context(), local.Engine{}, h.Options)
+	require.NoError(t, err)
+	assert.EqualValues(t, 2, statuses[1].Counters["Sluice framework"]["bad records"])
+	assert.Equal(t, "c\t5\n", h.file("down/part-00000"))
+	assert.Contains(t, h.file("down/_bad/round-1/part-00000"), "spent")
+	assert.Contains(t, h.file("down/_bad/round-3/part-00000"), "spent")
+}
+
+func TestAStepsRecordsAreNotReadAsText(t *testing.T) {
+	type deps struct {
+		Counts mapreduce.File `inject:""`
+	}
+	for name, read := range map[string]func(mapreduce.File) error{
+		"Open": func(file mapreduce.File) error { _, err := file.Open(); return err },
+		"lines": func(file mapreduce.File) (err error) {
+			for _, err = range mapreduce.Records[string](file, nil) {
+				break
+			}
+			return err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := flow.New("f")
+			flow.Func(f, "mail", func(_ context.Context, d *deps) error { return read(d.Counts) }).File("counts", flow.Job(f, counter("counts")))
+			_, err := newHarness(t, f, map[string]string{"in": "a"}).try()
+			assert.ErrorContains(t, err, "give that step's job an Output format")
+		})
+	}
 }
 
 func TestASecondRunIsToldWhoHoldsTheOutput(t *testing.T) {

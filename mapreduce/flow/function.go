@@ -131,7 +131,7 @@ func (r *run) callFunction(ctx context.Context, n *node, opts mapreduce.Options)
 		if err != nil {
 			return err
 		}
-		defer func() { result.Counters = map[string]Counters{n.name: process.Counters()[n.name]} }()
+		defer func() { result.Counters = map[string]map[string]int64{n.name: process.Counters()[n.name]} }()
 		done := make(chan error, 1)
 		go task.Guard(func() error {
 			in := &trigger{task.Slice[string]{Records: []string{""}}}

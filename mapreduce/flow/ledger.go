@@ -32,9 +32,9 @@ type entry struct {
 	// Unsteady says that Basis had changed by the end, so the step may have read either.
 	Unsteady bool `json:"unsteady,omitempty"`
 	// Output is a digest of the files that the step left.
-	Output   string              `json:"output"`
-	Round    int                 `json:"round,omitempty"`
-	Counters map[string]Counters `json:"counters"`
+	Output   string                      `json:"output"`
+	Round    int                         `json:"round,omitempty"`
+	Counters map[string]map[string]int64 `json:"counters"`
 }
 
 // basis is everything that a result depends on: what, and a stamp of its state.

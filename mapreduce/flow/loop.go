@@ -2,10 +2,14 @@ package flow
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"strconv"
 
+	"github.com/sluice/sluice/internal/contract"
+	"github.com/sluice/sluice/internal/record"
 	"github.com/sluice/sluice/internal/storage"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/mapreduce"
@@ -78,11 +82,11 @@ func (r *run) repeat(ctx context.Context, n *node, opts mapreduce.Options, b bas
 // rounds are about to be removed.
 func (r *run) keepBad(ctx context.Context, n *node, rounds int) error {
 	for round := 1; round <= rounds && r.MaxBad > 0; round++ {
-		bad := storage.Join(r.roundDir(n, round), "_bad")
+		bad := storage.Join(r.roundDir(n, round), record.BadFolder)
 		if _, err := r.fs.Stat(ctx, bad); err != nil {
 			continue
 		}
-		to := storage.Join(r.dir(n.step), "_bad")
+		to := storage.Join(r.dir(n.step), record.BadFolder)
 		if err := r.fs.MkdirAll(ctx, to); err != nil {
 			return err
 		}
@@ -101,10 +105,10 @@ func (n *node) finished(last entry) (done bool, err error) {
 	if last.Round == 0 || n.loop.done == nil {
 		return last.Round == n.loop.most, nil
 	}
-	counters := last.Counters[n.job.Name]
+	counters := n.counters(last)
 	err = task.Protect(func() error { done = n.loop.done(counters); return nil })
 	if err == nil && !done && last.Round >= n.loop.most {
-		err = fmt.Errorf("it is not done after its maximum of %d rounds; the last counted %v", last.Round, counters)
+		err = fmt.Errorf("it is not done after its maximum of %d rounds; the last counted %v", last.Round, counters.values)
 	}
 	return done, err
 }
@@ -116,16 +120,27 @@ func (r *run) round(ctx context.Context, n *node, opts mapreduce.Options, b basi
 	if number > 1 {
 		job, opts.Input = n.again, []string{r.roundDir(n, last.Round)}
 	}
-	if err := n.derive(opts.Params, func(s *step) (Counters, bool) { return last.Counters[job.Name], s == n.step && number > 1 }); err != nil {
+	if err := n.derive(opts.Params, func(s *step) (Counters, bool) { return n.counters(last), s == n.step && number > 1 }); err != nil {
 		return last, err
 	}
 	result, err := r.engine.Run(ctx, task.Hold(job), opts)
 	if err != nil {
 		return last, fmt.Errorf("round %d: %w", number, err)
 	}
+	// A record that one round sets aside is missing from all that follow.
+	if before := last.Counters[task.Group][task.BadRecords]; before > 0 {
+		result.Counters[task.Group][task.BadRecords] += before
+	}
+	if err := contract.TooBad(result.Counters[task.Group][task.BadRecords], opts.MaxBad); err != nil {
+		return last, fmt.Errorf("by round %d: %w", number, err)
+	}
 	next, err := r.save(ctx, roundsOf(n), opts.Output, entry{Basis: b, Round: number, Counters: result.Counters})
-	if err == nil && last.Counters[task.Group][task.BadRecords] == 0 {
-		err = r.fs.RemoveAll(ctx, r.roundDir(n, last.Round))
+	if err != nil {
+		return next, err
+	}
+	spent := r.roundDir(n, last.Round)
+	if _, err = r.fs.Stat(ctx, storage.Join(spent, record.BadFolder)); errors.Is(err, fs.ErrNotExist) {
+		err = r.fs.RemoveAll(ctx, spent)
 	}
 	return next, err
 }

@@ -87,9 +87,9 @@ func (r *run) settle(ctx context.Context, n *node) (Outcome, error) {
 	c := r.callOf(n)
 	err := n.derive(c.Params, func(s *step) (Counters, bool) {
 		if from := r.byStep[s]; s != n.step && from.job != nil {
-			return r.entryOf(from).Counters[from.job.Name], true
+			return from.counters(r.entryOf(from)), true
 		}
-		return nil, false
+		return Counters{}, false
 	})
 	if err != nil {
 		return Failed, err

@@ -36,7 +36,7 @@ type Status struct {
 	Progress   mapreduce.Progress
 	// Counters is by group, then name. An up-to-date step has those of the run
 	// that made its output.
-	Counters map[string]Counters
+	Counters map[string]map[string]int64
 }
 
 // update changes the status of n, and shows it to the watcher.
