@@ -137,6 +137,8 @@ func (s *stream) block(sync string, end int64) (count int64, data string, err er
 	switch {
 	case err != nil:
 		return 0, "", err
+	case strings.HasPrefix(s.rest[syncSize:], magic):
+		return 0, "", errors.New("another Avro file starts here, as cat would leave it: give them as separate files")
 	case count < 0 || size < 0:
 		return 0, "", errors.New("the block has a negative size")
 	case size > record.MaxSize:

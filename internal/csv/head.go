@@ -45,6 +45,29 @@ func (l *layout) setHeader(text string) {
 		!slices.ContainsFunc(l.columns, func(c column) bool { return c.field != nil && !c.typ.Textual() })
 }
 
+// isHeader reports whether a row that is no record names every field, and if so
+// whether in other columns than the file's header does.
+func (l *layout) isHeader(cells []token) (again, moved bool) {
+	if l.header == "" {
+		return false, false
+	}
+	names := make([]string, len(cells))
+	for i, t := range cells {
+		names[i] = fields.Fold(strings.Trim(t.text, lines.BOM+`"`))
+	}
+	for i, c := range l.columns {
+		if c.field == nil {
+			continue
+		}
+		name := fields.Fold(c.name)
+		if !slices.Contains(names, name) {
+			return false, false
+		}
+		moved = moved || i >= len(names) || names[i] != name
+	}
+	return true, moved
+}
+
 func (l *layout) startsAsHeader(text string) bool {
 	return strings.HasPrefix(strings.TrimPrefix(text, lines.BOM), l.header)
 }

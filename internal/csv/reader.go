@@ -13,6 +13,7 @@ import (
 
 var (
 	errStray  = errors.New(`text follows the closing quote; a quote inside quotes is written ""`)
+	errMoved  = errors.New("the row is a header with its columns in other places, as in files that were joined: give them as separate files")
 	errHeader = errors.New("the row repeats the header, as in files that were joined: remove it, or if it is data, quote it differently")
 )
 
@@ -46,14 +47,17 @@ func (r *Reader) readSlowly(rec unsafe.Pointer) error {
 		if err != nil {
 			return err
 		}
-		text := r.text[r.from : r.from+row.end]
-		if err = r.convert(row, rec); r.header == "" || strings.TrimPrefix(text, lines.BOM) != r.header || err == nil && !r.wary {
-			return err
-		}
-		if err == nil && text == r.header {
+		if err = r.convert(row, rec); err != nil {
+			if again, moved := r.isHeader(r.cells); moved {
+				return errMoved
+			} else if !again {
+				return err
+			}
+		} else if text := r.text[r.from : r.from+row.end]; !r.wary || strings.TrimPrefix(text, lines.BOM) != r.header {
+			return nil
+		} else if text == r.header { // with a BOM, it can only be the start of a file
 			return record.Bad(errHeader)
 		}
-		// It is no record, or starts as a file does, so it can only be the header again.
 	}
 }
 

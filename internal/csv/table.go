@@ -51,6 +51,9 @@ func NewTable(t reflect.Type, o Options) (*Table, error) {
 	if len(all) == 0 {
 		return nil, fmt.Errorf("%s has no exported field to be a column", t)
 	}
+	if err := fields.Whole(t, "csv"); err != nil {
+		return nil, err
+	}
 	table := &Table{Options: o, record: t}
 	for _, f := range all {
 		typ, err := cell.Of(f.Type)

@@ -2,7 +2,6 @@ package csv
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"unsafe"
 
 	"github.com/sluice/sluice/internal/cell"
-	"github.com/sluice/sluice/internal/fields"
 	"github.com/sluice/sluice/internal/lines"
 	"github.com/sluice/sluice/internal/record"
 )
@@ -32,7 +30,7 @@ type Writer struct {
 
 // Create starts a file with its header.
 func (t *Table) Create(out io.Writer) (*Writer, error) {
-	if err := cmp.Or(fields.Whole(t.record, "csv"), t.each(cell.Type.CanAppend)); err != nil {
+	if err := t.each(cell.Type.CanAppend); err != nil {
 		return nil, err
 	}
 	w := &Writer{Table: t, out: out, style: t.style(t.Separator, 0, 0), atStart: true}

@@ -35,6 +35,9 @@ func (d *scanner) want(i int, what string) int {
 	if i >= len(d.s) {
 		return d.fail(i, fmt.Errorf("want %s, but the line ends; each line must hold one whole JSON value", what))
 	}
+	if i == 0 && d.s[0] == '[' {
+		return d.fail(i, fmt.Errorf("want %s, found an array; put each of its elements on a line, as jq -c '.[]' does", what))
+	}
 	return d.fail(i, fmt.Errorf("want %s, found %s", what, excerpt(d.s[i:])))
 }
 

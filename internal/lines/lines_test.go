@@ -164,7 +164,8 @@ func TestWhatIsNotTextIsRefused(t *testing.T) {
 		"\xff\xfe\t1\n":       "", // a record on the wire
 		"\x1f\x8b\x08\x00\n":  "end its name with .gz",
 		"PK\x03\x04\x14":      "zip or spreadsheet",
-		"PK\nObj\x01":         "",
+		"f" + strings.Repeat("\x00", 256) + "ustar  \x00": "tar archive",
+		"PK\nObj\x01": "",
 	} {
 		r, err := lines.Open(splittest.Cut("f", []byte(text))[0])
 		require.NoError(t, err)

@@ -1,6 +1,7 @@
 package lines
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -9,6 +10,7 @@ import (
 var binaries = []struct{ start, name, advice string }{
 	{"\x1f\x8b\x08", "gzip", "decompress it, or end its name with .gz"},
 	{"\x28\xb5\x2f\xfd", "zstd", "decompress it, or end its name with .zst"},
+	{"\x50\x2a\x4d\x18", "zstd", "decompress it, or end its name with .zst"},
 	{"BZh91AY&SY", "bzip2", "decompress it, or end its name with .bz2"},
 	{"\xfd7zXZ\x00", "xz", "decompress it"},
 	{"PK\x03\x04", "zip or spreadsheet", "unpack it, or save it as CSV"},
@@ -23,6 +25,9 @@ func CheckText(head string) error {
 		if strings.HasPrefix(head, b.start) {
 			return fmt.Errorf("this is %s data, not text: %s", b.name, b.advice)
 		}
+	}
+	if strings.HasPrefix(head[min(len(head), 256):], "\x00ustar") {
+		return errors.New("this is a tar archive, not text: unpack it")
 	}
 	return nil
 }
