@@ -1,6 +1,8 @@
 package mapreduce
 
 import (
+	"reflect"
+
 	"github.com/sluice/sluice/di"
 	"github.com/sluice/sluice/internal/task"
 )
@@ -43,6 +45,10 @@ type builtins struct{}
 func (builtins) Counters(c *di.Container, counters *task.Counters) {
 	di.Bind(c, (*Counters)(counters))
 	di.ProvideEach(c, (*Counters)(counters).Get)
+}
+
+func (builtins) CounterTypes() (one, many reflect.Type) {
+	return reflect.TypeFor[*Counter](), reflect.TypeFor[*Counters]()
 }
 
 func (builtins) Facts(c *di.Container, facts task.Facts) { di.Bind(c, Task(facts)) }

@@ -53,6 +53,7 @@ type Job struct {
 // Builtins binds the values that are injected with no binding.
 type Builtins interface {
 	Counters(c *di.Container, counters *Counters)
+	CounterTypes() (one, many reflect.Type)
 	Facts(c *di.Container, facts Facts)
 	File(c *di.Container, name string, file *File)
 }

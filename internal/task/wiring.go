@@ -208,6 +208,21 @@ func (w *Wiring) Fields(only string) (nodes []di.Node) {
 	return nodes
 }
 
+// CheckCounter refuses a name that the job cannot count, which would read as zero.
+func (w *Wiring) CheckCounter(name string) error {
+	one, many := w.Job.Builtins.CounterTypes()
+	var names []string
+	for _, n := range w.Fields("") {
+		if n.Type == many || n.Type == one && n.Name == name {
+			return nil
+		}
+		if n.Type == one && !slices.Contains(names, n.Name) {
+			names = append(names, n.Name)
+		}
+	}
+	return fmt.Errorf("%s has no counter %q, only %q", w.Job.Name, name, names)
+}
+
 func (w *Wiring) unused(bindings []di.Binding) []di.Binding {
 	unused := slices.Clone(bindings)
 	w.walk("", func(_ string, n di.Node) {

@@ -1,13 +1,6 @@
 package flow
 
-import (
-	"fmt"
-	"reflect"
-	"slices"
-
-	"github.com/sluice/sluice/internal/task"
-	"github.com/sluice/sluice/mapreduce"
-)
+import "github.com/sluice/sluice/internal/task"
 
 // Counters is what a step counted, or one round of it.
 type Counters struct {
@@ -20,17 +13,9 @@ func (n *node) counters(e entry) Counters { return Counters{n, e.Counters[n.job.
 // Get returns the counter of that name. If the job has none such, the step that
 // asks fails, since a misspelt name would read as zero.
 func (c Counters) Get(name string) int64 {
-	if value, ok := c.values[name]; ok {
-		return value
+	value, counted := c.values[name]
+	if err := c.of.wiring.CheckCounter(name); err != nil && !counted {
+		panic(task.Abort(err))
 	}
-	var names []string
-	for _, field := range c.of.wiring.Fields("") {
-		switch isCounter := field.Type == reflect.TypeFor[*mapreduce.Counter](); {
-		case isCounter && field.Name == name, field.Type == reflect.TypeFor[*mapreduce.Counters]():
-			return 0
-		case isCounter && !slices.Contains(names, field.Name):
-			names = append(names, field.Name)
-		}
-	}
-	panic(task.Abort(fmt.Errorf("%s has no counter %q, only %q", c.of.name, name, names)))
+	return value
 }

@@ -30,6 +30,7 @@ type driver[K, V, K2, V2 any] struct {
 type result[K, V any] struct {
 	output   []mapreduce.Pair[K, V]
 	counters Counters
+	wiring   *task.Wiring // nil if it is faulty
 }
 
 // switchedWriter lets only the first run log, so that each line shows once.
@@ -183,6 +184,13 @@ func capture[K, V any](pairs *[]mapreduce.Pair[K, V]) task.SinkFunc[K, V] {
 
 func (d *driver[K, V, K2, V2]) run(w way) (r result[K2, V2], err error) {
 	first, out := !d.log.off, capture(&r.output)
+	if r.wiring = d.Wiring; first && d.wire != nil {
+		keep := out
+		out = func(key K2, value V2) {
+			keep(key, value)
+			d.wire.origins = append(d.wire.origins, d.wire.reducing)
+		}
+	}
 	r.counters, err = d.onMachines(func(m *machines) error {
 		var err error
 		if d.wire == nil {
@@ -207,6 +215,11 @@ func (d *driver[K, V, K2, V2]) mapReduce(m *machines, w way, verify bool, out ta
 	}
 	if err := task.Protect(func() (err error) { records, err = d.wire.arrange(records, w, d.random); return err }); err != nil {
 		return fmt.Errorf("Combine: %w", err) //nolint:staticcheck // the method's name
+	}
+	if w.apart {
+		if err := m.end(); err != nil {
+			return err
+		}
 	}
 	return d.reduceAll(m, w.reducers, records, out)
 }

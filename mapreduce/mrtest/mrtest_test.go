@@ -279,6 +279,7 @@ func TestTableFailuresPointAtTheTest(t *testing.T) {
 			{Name: "output", Input: []string{"a 1"}, Want: []pair[string, float64]{{Key: "a", Value: 2}}},
 			{Name: "no output wanted", Input: []string{"a 1"}},
 			{Name: "counter", Counters: mrtest.Counters{"Missing": 1}},
+			{Name: "misspelt counter", Counters: mrtest.Counters{"Misspelt": 0}},
 			{Name: "no error", Err: "boom"},
 			{Name: "another error", Input: []string{"a x"}, Err: "boom"},
 		})
@@ -288,8 +289,8 @@ func TestTableFailuresPointAtTheTest(t *testing.T) {
 	cmd.Env = append(os.Environ(), child+"=1")
 	out, err := cmd.CombinedOutput()
 	require.Error(t, err)
-	assert.Equal(t, 5, strings.Count(string(out), fmt.Sprintf("mrtest_test.go:%d:", line+2)), string(out))
-	for _, want := range []string{"output (-want +got)", "counters (-want +got)", "but the job succeeded", "invalid syntax"} {
+	assert.Equal(t, 6, strings.Count(string(out), fmt.Sprintf("mrtest_test.go:%d:", line+2)), string(out))
+	for _, want := range []string{"output (-want +got)", "counters (-want +got)", `no counter "Misspelt"`, "but the job succeeded", "invalid syntax"} {
 		assert.Contains(t, string(out), want)
 	}
 }

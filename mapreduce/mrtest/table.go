@@ -84,7 +84,9 @@ func (c Case[I, K, V]) judge(r result[K, V], err error, folder func(K, V) string
 	}
 	got := Counters{}
 	for name := range c.Counters {
-		got[name] = r.counters[name]
+		if got[name] = r.counters[name]; got[name] == 0 && name != task.BadRecords && r.wiring != nil {
+			faults = append(faults, r.wiring.CheckCounter(name))
+		}
 	}
 	differ("counters", c.Counters, got, cmpopts.EquateEmpty())
 	return errors.Join(faults...)

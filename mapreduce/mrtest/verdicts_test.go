@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/sluice/sluice/di"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/flow"
 	"github.com/sluice/sluice/mapreduce/format"
@@ -34,6 +36,44 @@ func TestIdentifiersAreNotRoundedSums(t *testing.T) {
 	job := mapreduce.New("j", readings(func(v float64) sale { return sale{fmt.Sprintf("%.0f", v), 1} }),
 		each(func(s []sale) string { return s[0].Order }))
 	assert.Contains(t, failure(t, func(t testing.TB) { mrtest.Run(t, job, []string{"a 1000001", "a 1000002"}) }), "order of values")
+}
+
+func TestALargeValueExcusesNoOtherKey(t *testing.T) {
+	inputs := []string{"a 1", "a 2", "a 3", "b 1e15"}
+	assert.Contains(t, failure(t, func(t testing.TB) { mrtest.Run(t, mapreduce.New("j", plain, first), inputs) }), "order of values")
+	mrtest.Run(t, mapreduce.New("j", plain, sum), []string{"a 1e15", "a 0.1", "a -1e15", "a 0.3"})
+}
+
+type lineCount struct{ n float64 }
+
+type sharer struct {
+	Lines *lineCount `inject:""`
+}
+
+func (s *sharer) Map(line string, emit func(string, float64)) error {
+	s.Lines.n++
+	return plain(line, emit)
+}
+
+func (s *sharer) Reduce(key string, _ iter.Seq[float64], emit func(string, float64)) error {
+	emit(key, s.Lines.n)
+	return nil
+}
+
+func TestAReducerCannotSeeWhatTheMapperShared(t *testing.T) {
+	job := mapreduce.New("j", &sharer{}, &sharer{}).Share(func(c *di.Container) { di.Provide(c, func() *lineCount { return new(lineCount) }) })
+	assert.Contains(t, failure(t, func(t testing.TB) { mrtest.Run(t, job, sample) }), "runs in another process")
+}
+
+func TestAMapperMayChangeARecordOfAnyType(t *testing.T) {
+	type doc = map[string]any
+	job := mapreduce.MapOnly("j", mapFunc[doc, string, int](func(d doc, emit func(string, int)) error {
+		inner := d["list"].([]any)[0].(doc)
+		emit("keys", len(d)+len(inner))
+		d["seen"], inner["seen"] = true, true
+		return nil
+	})).Input(format.JSONLines[doc]())
+	mrtest.Run(t, job, []doc{{"list": []any{doc{}}}})
 }
 
 func TestAPrintedSumOfFloatsMadeFromIntegers(t *testing.T) {

@@ -21,6 +21,7 @@ const (
 // way is one of the ways in which a cluster may run a job.
 type way struct {
 	maps, reducers, order, combine amount
+	apart                          bool // reducers start a process of their own
 	name, cause                    string
 }
 
@@ -34,6 +35,7 @@ const (
 		"Emit what has to meet under one key, and do the work in Reduce."
 	reducerCause = "the reducer keeps state across keys, and each reducer sees only some of them. " +
 		"If the job needs them all, as a top N does, add Reducers(1); if it needs related keys together, PartitionBy."
+	apartCause  = "the reducer needs what the mapper left in a shared value, and on a cluster it runs in another process. Emit it instead."
 	repeatCause = "the job gives another result each time. Look for a clock, random numbers, the order of a Go map, or state that outlives a run; " +
 		"inject what varies and bind a fixed one, or use mrtest.Once()."
 )
@@ -45,6 +47,7 @@ var ways = []way{
 	{order: fully, name: "values in reverse order", cause: orderCause},
 	{order: partly, name: "values in random order", cause: orderCause},
 	{order: fully, combine: fully, name: "the combiner applied to values in reverse order", cause: commutativeCause},
+	{apart: true, name: "mappers and reducers in separate processes", cause: apartCause},
 	{maps: fully, name: "a map task for each record", cause: mapperCause},
 	{reducers: fully, name: "a reducer for each key", cause: reducerCause},
 	{
@@ -61,6 +64,8 @@ func (w way) applies(j *task.Job) bool {
 		return true
 	case j.Reducer == nil:
 		return false
+	case w.apart:
+		return len(j.Share)+len(j.Statics) > 0
 	case w.combine != plain:
 		return j.Middle.Combines()
 	case w.order != plain:
@@ -73,6 +78,9 @@ func (w way) applies(j *task.Job) bool {
 type disagreement string
 
 func (d disagreement) Error() string { return string(d) }
+
+// repeats is enough to show the order of a small Go map, which is usually the same.
+const repeats = 50
 
 // check runs a job in every way, and returns the result of the plainest.
 func check[I, K, V, K2, V2 any](t testing.TB, job *mapreduce.Job[I, K, V, K2, V2], s *settings) (result[K2, V2], error) {
@@ -92,8 +100,10 @@ func check[I, K, V, K2, V2 any](t testing.TB, job *mapreduce.Job[I, K, V, K2, V2
 		if err == nil && d.same(want, got) {
 			continue
 		}
-		if again, err := d.run(way{}); err == nil && !d.same(want, again) {
-			return want, d.disagree(way{name: "nothing changed", cause: repeatCause}, want, again, nil)
+		for range repeats {
+			if again, err := d.run(way{}); err == nil && !d.same(want, again) {
+				return want, d.disagree(way{name: "nothing changed", cause: repeatCause}, want, again, nil)
+			}
 		}
 		return want, d.disagree(w, want, got, err)
 	}

@@ -29,11 +29,15 @@ type wire[K, V any] struct {
 
 	verify bool
 	lost   error
-	sent   []V // the values of the first run, whose size bounds rounding errors
+
+	// What the first run reduced, whose size bounds rounding errors.
+	sent     map[string][]V
+	reducing *string   // the key in hand; nil in Flush
+	origins  []*string // for each output record
 }
 
 func newWire[K, V any](j *task.Job) *wire[K, V] {
-	w := &wire[K, V]{Keyed: j.Middle.(*task.Keyed[K, V]), job: j, ascii: j.Layout().KeyFields() > 1}
+	w := &wire[K, V]{Keyed: j.Middle.(*task.Keyed[K, V]), job: j, sent: map[string][]V{}, ascii: j.Layout().KeyFields() > 1}
 	w.key, w.value, _ = w.Codecs(j) // the job has been checked
 	return w
 }
@@ -51,7 +55,7 @@ func (w *wire[K, V]) sink(records *[]record, source int) task.SinkFunc[K, V] {
 			var back task.Pair[K, V]
 			w.lost = cmp.Or(w.key.ParseWire(r.key, &back.Key, w.ascii), w.value.ParseWire(r.value, &back.Value, w.ascii))
 			w.lost = cmp.Or(w.lost, loss(&w.pair, &back))
-			w.sent = append(w.sent, back.Value)
+			w.sent[r.key] = append(w.sent[r.key], back.Value)
 		}
 	}
 }
@@ -174,7 +178,7 @@ type groups[K, V any] struct {
 }
 
 func (g *groups[K, V]) Next(key *K) bool {
-	if len(g.rest) == 0 || g.err != nil {
+	if g.reducing = nil; len(g.rest) == 0 || g.err != nil {
 		return false
 	}
 	n := slices.IndexFunc(g.rest, func(r record) bool { return r.key != g.rest[0].key })
@@ -182,6 +186,7 @@ func (g *groups[K, V]) Next(key *K) bool {
 		n = len(g.rest)
 	}
 	g.current, g.rest = g.rest[:n], g.rest[n:]
+	g.reducing = &g.current[0].key
 	g.err = g.key.ParseWire(g.current[0].key, key, g.ascii)
 	return g.err == nil
 }
