@@ -26,7 +26,7 @@ func submitFlowCommand(f *flow.Flow, g graph.Graph) *cli.Command {
 }
 
 func flowCommand[E mapreduce.Engine](f *flow.Flow, g graph.Graph, flags []cli.Flag, engine func(*cli.Command) (E, error)) *cli.Command {
-	if g.Fault != nil {
+	if task.CheckFlags(g.Params, g.Files, g.Sources) != nil {
 		return faulty(g.Fault)
 	}
 	flags = append(append(flags, commonFlags()...),

@@ -33,7 +33,7 @@ func TestHadoopFeedsAndWritesForeignStorage(t *testing.T) {
 		"use -overwrite":       {"-input", web(dir + "/in"), "-output", web(dir + "/out")},
 		"no job wrote it":      {"-input", web(dir + "/bad"), "-output", web(dir + "/in"), "-overwrite"},
 		"holds, the input":     {"-input", dir + "/out/part-00007", "-output", web(dir + "/out"), "-overwrite"},
-		"holds, the input web": {"-input", web(dir + "/out"), "-output", dir + "/out", "-overwrite"},
+		"holds, the input web": {"-input", web(dir + "/o*/part*"), "-output", dir + "/out", "-overwrite"},
 		"panic: told to":       {"-input", web(dir + "/bad"), "-output", web(dir + "/out"), "-overwrite"},
 		"does not exist":       {"-input", web(dir + "/nope"), "-output", "out"},
 	} {
@@ -63,6 +63,16 @@ func TestForeignStorageIsCopiedWhereLinesWillNotDo(t *testing.T) {
 	o = Build(t, h, probe).Try(t, "submit", "days", "-input", dir+"/in", "-output", web(dir+"/days"), "-replace-folders")
 	assert.Equal(t, 2, o.Code)
 	assert.Contains(t, o.Stderr, "-replace-folders cannot be made all or nothing")
+}
+
+// Hadoop cannot read zstd here, and a flow cannot see whether such input has changed.
+func TestAFlowOnForeignStorage(t *testing.T) {
+	h, p, web := besideHDFS(t, "internal/binarytest/probe")
+	in, out := Write(t, h, Folder(h), map[string]string{"a.zst": "x\nx\n"}), t.TempDir()
+	args := []string{"submit", "count", localRunner, "-input", web(in), "-output", out}
+	p.Must(t, args...)
+	assert.Equal(t, "x\t2\n", Read(t, h, out+"/top")["part-00000"])
+	assert.Contains(t, p.Must(t, append(args, "-dry-run")...).Stdout, "would run: only Hadoop can see whether "+web(in)+" has changed")
 }
 
 func TestForeignStorageOnYARN(t *testing.T) {

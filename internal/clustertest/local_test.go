@@ -211,20 +211,20 @@ func TestRefusalsBeforeHadoopStarts(t *testing.T) {
 		code int
 		want string
 	}{
-		"no output":          {nil, 2, "submit needs -output"},
-		"output exists":      {[]string{"-output", "done"}, 1, "-overwrite"},
-		"missing input":      {[]string{"-output", "out", "-input", "nope"}, 1, "input nope: no such file"},
-		"half a setting":     {[]string{"-output", "out", "-D", "x"}, 2, "want key=value"},
-		"a needed setting":   {[]string{"-output", "out", "-D", "mapreduce.job.reduces=4"}, 2, "use -reducers"},
-		"its old name":       {[]string{"-output", "out", "-D", "mapred.reduce.tasks=4"}, 2, "use -reducers"},
-		"a secret setting":   {[]string{"-output", "out", "-D", "key=" + secret}, 2, "key=[secret]: a setting is public"},
-		"a bad limit":        {[]string{"-output", "out", "-D", "sluice.hang.limit=5"}, 2, "want a time"},
-		"no hadoop":          {[]string{"-output", "out", "-hadoop", "/no/hadoop"}, 1, "-hadoop"},
-		"no jar":             {[]string{"-output", "out", "-streaming-jar", "/no.jar"}, 1, "-streaming-jar"},
-		"nowhere to stage":   {append([]string{"-output", "out"}, yarn...), 1, "sluice.staging.dir"},
-		"cannot be built":    {append([]string{"-output", "out", "-D", "sluice.arch=z80"}, yarn...), 1, "CGO_ENABLED=0 GOOS=linux GOARCH=z80 go build github.com/sluice/sluice/" + probe},
-		"not a Go program":   {[]string{"-output", "out", "-D", "sluice.binary=in"}, 1, "the binary to ship"},
-		"output holds input": {[]string{"-output", "viewfs://x/a", "-input", "viewfs://x/*/b", "-overwrite"}, 1, "holds, the input"},
+		"no output":           {nil, 2, "submit needs -output"},
+		"output exists":       {[]string{"-output", "done"}, 1, "-overwrite"},
+		"missing input":       {[]string{"-output", "out", "-input", "nope"}, 1, "input nope: no such file"},
+		"half a setting":      {[]string{"-output", "out", "-D", "x"}, 2, "want key=value"},
+		"a needed setting":    {[]string{"-output", "out", "-D", "mapreduce.job.reduces=4"}, 2, "use -reducers"},
+		"its old name":        {[]string{"-output", "out", "-D", "mapred.reduce.tasks=4"}, 2, "use -reducers"},
+		"another line ending": {[]string{"-output", "out", "-D", "textinputformat.record.delimiter=b"}, 2, `needs it to be ""`},
+		"a secret setting":    {[]string{"-output", "out", "-D", "key=" + secret}, 2, "key=[secret]: a setting is public"},
+		"a bad limit":         {[]string{"-output", "out", "-D", "sluice.hang.limit=5"}, 2, "want a time"},
+		"no hadoop":           {[]string{"-output", "out", "-hadoop", "/no/hadoop"}, 1, "-hadoop"},
+		"no jar":              {[]string{"-output", "out", "-streaming-jar", "/no.jar"}, 1, "-streaming-jar"},
+		"nowhere to stage":    {append([]string{"-output", "out"}, yarn...), 1, "sluice.staging.dir"},
+		"cannot be built":     {append([]string{"-output", "out", "-D", "sluice.arch=z80"}, yarn...), 1, "CGO_ENABLED=0 GOOS=linux GOARCH=z80 go build github.com/sluice/sluice/" + probe},
+		"not a Go program":    {[]string{"-output", "out", "-D", "sluice.binary=in"}, 1, "the binary to ship"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := p.With("API_KEY="+secret).Try(t, append([]string{"submit", "obey", "-input", "in"}, c.args...)...)

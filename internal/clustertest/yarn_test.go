@@ -166,12 +166,10 @@ func TestSIGTERMKillsTheApplicationAndSecretsStayPrivate(t *testing.T) {
 		assert.Contains(t, string(text), "obey")
 		assert.NotContains(t, string(text), "s3cr3t", file)
 	}
-	shipped, err := os.Stat(fmt.Sprintf("/proc/%d/cwd/sluice-secret-apiKey", pid))
-	require.NoError(t, err)
-	assert.Zero(t, shipped.Mode()&0o077)
+	assert.NoFileExists(t, fmt.Sprintf("/proc/%d/cwd/sluice-secret-apiKey", pid), "Hadoop has no copy to leave behind")
 	staged, err := Storage(t, h).List(t.Context(), strings.TrimPrefix(stage, "-D=sluice.staging.dir="))
 	require.NoError(t, err)
-	assert.Zero(t, staged[0].Mode()&0o077, "the copy of the input is private")
+	assert.Zero(t, staged[0].Mode()&0o077, "the secret and the copy of the input are private")
 
 	require.NoError(t, r.Process.Signal(syscall.SIGTERM))
 	o := r.End(t)
@@ -188,10 +186,10 @@ func TestDryRunAndSlowRecordOnYARN(t *testing.T) {
 	p = p.With("API_KEY="+secret, "LC_ALL=C")
 	Write(t, h, p.Dir, map[string]string{"in é": "file\ntext\nsecret\nside\nsleep 25s\n", "a b#c.gz": "beside"})
 	stage, cleaned := staging(t, h)
-	script := p.Must(t, "submit", "obey", "-input", "in é", "-side", "a b#c.gz", "-text", awkward, "-output", "out", "-dry-run", stage,
+	script := p.Must(t, "submit", "obey", "-input", "in é", "-side", "a b#c.gz", "-text", awkward, "-output", "new/out", "-dry-run", stage,
 		"-D", "mapreduce.task.timeout=20000", "-D", "mapreduce.task.timeout.check-interval-ms=500").Stdout
 	assert.NotContains(t, script+paste(t, p, script), "s3cr3t")
-	assert.Equal(t, fmt.Sprintf("in é\n%q\n%sbeside\nsleep 25s\n", awkward, hashOfSecret()), Read(t, h, p.Dir+"/out")["part-00000"])
+	assert.Equal(t, fmt.Sprintf("in é\n%q\n%sbeside\nsleep 25s\n", awkward, hashOfSecret()), Read(t, h, p.Dir+"/new/out")["part-00000"])
 	cleaned()
 }
 

@@ -110,15 +110,6 @@ func (p place) write(ctx context.Context, name, text string) error {
 	return errors.Join(err, w.Close())
 }
 
-func (p place) read(ctx context.Context, name string) (string, error) {
-	r, err := p.store.Open(ctx, name, 0)
-	if err != nil {
-		return "", err
-	}
-	text, err := io.ReadAll(r)
-	return string(text), errors.Join(err, r.Close())
-}
-
 // holds reports whether an absolute name is the output or lies in it.
 func (p place) holds(name string) bool {
 	return name == p.dir || strings.HasPrefix(name, p.dir+"/")

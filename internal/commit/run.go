@@ -87,11 +87,11 @@ func (r run) undo(ctx context.Context) error {
 		i, _ := strconv.Atoi(info.Name())
 		last = max(last, i)
 	}
-	plan, err := r.read(ctx, r.planFile())
+	plan, err := storage.ReadFile(ctx, r.store, r.planFile())
 	if unlessMissing(err) != nil {
 		return err
 	}
-	planned, rels := err == nil, strings.Split(plan, "\x00")
+	planned, rels := err == nil, strings.Split(string(plan), "\x00")
 	if last >= len(rels) {
 		return fmt.Errorf("%s does not say where %s belongs", r.planFile(), r.aside(last))
 	}

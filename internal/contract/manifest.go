@@ -28,13 +28,14 @@ const (
 	ReceiptFolder = "_receipts"
 )
 
-// SecretFile holds the secret parameter of that name.
+// SecretFile holds the secret parameter of that name, in the staging folder. It is
+// not shipped, since Hadoop's copies could outlast the job.
 func SecretFile(name string) string { return "sluice-secret-" + name }
 
 // Manifest is one run of a job.
 type Manifest struct {
 	Params   map[string]string
-	Secrets  []string // names only
+	Secrets  map[string]string // the path of each
 	Files    map[string][]storage.File
 	Routing  task.Routing
 	MaxBad   int64

@@ -170,6 +170,18 @@ func (Disk) MkdirAll(_ context.Context, dir string) error {
 	return os.MkdirAll(path, 0o777)
 }
 
+// MkdirPrivate makes a folder that only its owner can enter, and any above it.
+func (Disk) MkdirPrivate(_ context.Context, dir string) error {
+	path, err := localPath(dir)
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o777)
+	}
+	if err != nil {
+		return err
+	}
+	return os.Mkdir(path, 0o700)
+}
+
 // RemoveAll removes a file or folder. Of a link it removes only the link.
 func (Disk) RemoveAll(_ context.Context, name string) error {
 	path, err := localPath(name)

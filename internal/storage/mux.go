@@ -99,3 +99,13 @@ func (m Mux) Rename(ctx context.Context, from, to string) error {
 	}
 	return s.Rename(ctx, from, to)
 }
+
+// ReadFile returns a small file as it is stored.
+func ReadFile(ctx context.Context, store mapreduce.Storage, name string) ([]byte, error) {
+	file, err := store.Open(ctx, name, 0)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(file)
+	return data, errors.Join(err, file.Close())
+}

@@ -10,7 +10,6 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -53,9 +52,7 @@ type worker struct {
 // Run runs the task, and returns its counters. Once ctx is done, or the task is
 // found to hang, it returns without it: the process must then exit.
 func Run(ctx context.Context, c Config) (contract.Counters, error) {
-	// Input is read into blocks that become garbage, and with next to no heap the
-	// collector would never stop. These pages are never touched.
-	defer runtime.KeepAlive(make([]byte, min(c.Memory/8, 16<<20)))
+	defer task.PadHeap(c.Memory)()
 	enlarge(c.Options.Stdin)
 	enlarge(c.Options.Stdout)
 	w := &worker{Config: c, env: c.Getenv, fs: c.Options.Storage}
@@ -80,7 +77,6 @@ func (w *worker) run(ctx context.Context) (contract.Counters, error) {
 			return err
 		}
 		w.process.Store(p)
-		defer task.PadHeap(w.Memory)()
 		if w.Phase == task.Map {
 			return cmp.Or(w.runMap(ctx, p), p.Close())
 		}
@@ -95,7 +91,7 @@ func (w *worker) run(ctx context.Context) (contract.Counters, error) {
 
 func (w *worker) prepare(ctx context.Context) (err error) {
 	if w.submitted {
-		err = w.readManifest()
+		err = w.readManifest(ctx)
 	} else {
 		err = w.readFlags(ctx)
 	}
@@ -123,7 +119,7 @@ func (w *worker) prepare(ctx context.Context) (err error) {
 	return w.checkCommand()
 }
 
-func (w *worker) readManifest() error {
+func (w *worker) readManifest(ctx context.Context) error {
 	if version := w.Getenv(contract.SubmitVar); version != contract.Version {
 		return fmt.Errorf("this binary has another version of Sluice than the one that submitted it (%s, not %s)", contract.Version, version)
 	}
@@ -137,8 +133,8 @@ func (w *worker) readManifest() error {
 	if w.manifest.Params == nil {
 		w.manifest.Params = map[string]string{}
 	}
-	for _, name := range w.manifest.Secrets {
-		secret, err := os.ReadFile(contract.SecretFile(name))
+	for name, path := range w.manifest.Secrets {
+		secret, err := storage.ReadFile(ctx, w.fs, path)
 		if err != nil {
 			return err
 		}

@@ -8,8 +8,10 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -92,7 +94,7 @@ func (r *run) basisOf(ctx context.Context, n *node, call call) (b basis, err err
 		return nil, err
 	}
 	for what, patterns := range call.outside {
-		files, err := storage.List(ctx, r.fs, patterns)
+		files, err := storage.List(ctx, r.fs, slices.DeleteFunc(slices.Clone(patterns), r.unseen))
 		if err != nil {
 			return nil, err
 		}
@@ -109,6 +111,26 @@ func (r *run) basisOf(ctx context.Context, n *node, call call) (b basis, err err
 		}
 	}
 	return b, nil
+}
+
+// unseen reports whether a path is on storage that only an engine could open.
+func (r *run) unseen(path string) bool {
+	_, err := r.fs.For(path)
+	return err != nil
+}
+
+// forced says why n must run whatever its record says, if it must.
+func (r *run) forced(n *node, c call) string {
+	paths := slices.Concat(slices.Collect(maps.Values(c.outside))...)
+	switch i := slices.IndexFunc(paths, r.unseen); {
+	case r.Force:
+		return "-force"
+	case n.always:
+		return "it always runs"
+	case i >= 0:
+		return fmt.Sprintf("only Hadoop can see whether %s has changed", paths[i])
+	}
+	return ""
 }
 
 func (r *run) addJob(b basis, n *node, opts mapreduce.Options) (err error) {

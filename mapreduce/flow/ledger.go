@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"slices"
@@ -66,14 +65,10 @@ func (r *run) entryPath(name string) string { return storage.Join(r.Output, ledg
 
 // load returns the entry of that name if it still stands for dir, and else why not.
 func (r *run) load(ctx context.Context, name string, dir func(entry) string, now basis) (e entry, stale string, err error) {
-	file, err := r.fs.Open(ctx, r.entryPath(name), 0)
+	text, err := storage.ReadFile(ctx, r.fs, r.entryPath(name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return e, "it has no finished run", nil
 	} else if err != nil {
-		return e, "", err
-	}
-	text, err := io.ReadAll(file)
-	if err = cmp.Or(err, file.Close()); err != nil {
 		return e, "", err
 	}
 	if json.Unmarshal(text, &e) != nil || e.Version != ledgerVersion {

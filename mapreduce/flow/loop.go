@@ -60,7 +60,7 @@ func (r *run) repeat(ctx context.Context, n *node, opts mapreduce.Options, b bas
 		if done, err = n.finished(last); done || err != nil {
 			break
 		}
-		r.update(n, func(s *Status) { s.Round = last.Round + 1 })
+		r.update(n, func(s *Status) { s.Round, s.Progress = last.Round+1, mapreduce.Progress{} })
 		last, err = r.round(ctx, n, opts, b, last)
 	}
 	result := mapreduce.Result{Counters: last.Counters}

@@ -114,6 +114,9 @@ func (r *run) check(ctx context.Context) (err error) {
 	if r.Parallel < 0 {
 		return task.Usagef("-parallel cannot be negative")
 	}
+	if r.unseen(r.Output) {
+		return task.Usagef("a flow keeps its records in its output, so %s will not do: write to a disk or hdfs://, and copy from there in a last step", r.Output)
+	}
 	if r.Output, err = r.fs.Abs(ctx, r.Output); err != nil {
 		return err
 	}

@@ -99,12 +99,7 @@ func (r *run) settle(ctx context.Context, n *node) (Outcome, error) {
 		return Failed, err
 	}
 	e, stale, err := r.load(ctx, n.name, func(entry) string { return c.Output }, b)
-	if r.Force {
-		stale = "-force"
-	} else if n.always {
-		stale = "it always runs"
-	}
-	switch {
+	switch stale = cmp.Or(r.forced(n, c), stale); {
 	case err != nil:
 		return Failed, err
 	case stale == "":
@@ -122,7 +117,7 @@ func (r *run) settle(ctx context.Context, n *node) (Outcome, error) {
 // it, so an input that changes during it makes the result stale, even if put back.
 func (r *run) redo(ctx context.Context, n *node, c call, b basis) error {
 	err := cmp.Or(r.unseal(), r.fs.RemoveAll(ctx, r.entryPath(n.name)))
-	if err == nil && n.loop != nil && (r.Force || n.always) {
+	if err == nil && n.loop != nil && r.forced(n, c) != "" {
 		err = r.forgetRounds(ctx, n)
 	}
 	if err != nil {

@@ -84,10 +84,15 @@ func (s *submission) script() string {
 	fs := func(args ...string) { hadoop(slices.Concat([]string{"fs"}, defines(s.settings), args)...) }
 	steps = append(steps, shellWords([]string{"cd", s.kit.dir}))
 	for _, p := range s.Job.Params {
-		if slices.Contains(s.manifest.Secrets, p.Name) {
-			file := shellWords([]string{contract.SecretFile(p.Name)})
+		if s.manifest.Secrets[p.Name] != "" {
+			file := shellWords([]string{stagingName + "/" + contract.SecretFile(p.Name)})
 			steps = append(steps, fmt.Sprintf(`(umask 077 && printf %%s "${%s:?}" >%s)`, p.Env(), file))
 		}
+	}
+	if s.out.dir != s.out.final { // the second refuses one that exists, before any work
+		parent, _ := storage.Parent(s.out.final)
+		fs("-mkdir", "-p", url(parent))
+		fs("-mkdir", url(s.out.final))
 	}
 	if !s.hadoop.local {
 		parent, _ := storage.Parent(s.staging)
@@ -96,7 +101,7 @@ func (s *submission) script() string {
 	}
 	hadoop(s.args...)
 	if s.out.dir != s.out.final {
-		fs("-cp", literal(s.out.dir), url(s.out.final))
+		fs("-cp", literal(s.out.dir)+"/*", literal(s.out.final))
 	}
 	if !s.hadoop.local {
 		fs("-rm", "-r", "-skipTrash", literal(s.staging))

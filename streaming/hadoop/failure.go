@@ -23,7 +23,7 @@ func (s *submission) failure(ctx context.Context, job jobState, exit string) err
 		attempts, _ := s.list(ctx, storage.Join(s.staging, contract.ErrorName("")))
 		attempts = slices.DeleteFunc(attempts, func(id string) bool { return !strings.Contains(id, job.failedTask) })
 		for _, id := range slices.Backward(attempts) {
-			if report, err := s.read(ctx, storage.Join(s.staging, contract.ErrorName(id))); err == nil && len(report) > 0 {
+			if report, err := storage.ReadFile(ctx, s.FS, storage.Join(s.staging, contract.ErrorName(id))); err == nil && len(report) > 0 {
 				return fmt.Errorf("%s failed:\n%s", id, report)
 			}
 		}

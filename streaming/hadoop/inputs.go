@@ -61,17 +61,17 @@ func (s *submission) paths() (paths []string) {
 func (s *submission) canFeed() bool {
 	return !s.Job.IsJoin() && mapreduce.Splitting(s.Job.Sources[0].Splitting) == mapreduce.ByLine &&
 		(!s.Job.TotalOrder || s.Options.Reducers == 1) &&
+		// Hadoop reads zstd only with its native library, and no hidden name at all.
+		!slices.ContainsFunc(s.Inputs[0], func(f storage.File) bool { return path.Ext(f.Path) == ".zst" }) &&
 		!slices.ContainsFunc(s.Options.Input, func(pattern string) bool {
-			// Hadoop reads zstd only with its native library.
-			return pattern == storage.Stdin || !s.foreign(pattern) && !s.reachable(pattern) || path.Ext(pattern) == ".zst"
+			return pattern == storage.Stdin || !s.foreign(pattern) && !s.reachable(pattern) || storage.Hidden(path.Base(pattern))
 		})
 }
 
-// listInputs finds the files, or leaves that to Hadoop if it is to feed them.
+// listInputs finds the files, and settles whether Hadoop is to feed their lines.
 func (s *submission) listInputs(ctx context.Context) (err error) {
 	s.files = inputs{closed: map[string]bool{}, shown: map[string]string{}}
 	s.Inputs, s.SideFiles = make([][]storage.File, len(s.Job.Sources)), map[string][]storage.File{}
-	feed := s.canFeed() && slices.ContainsFunc(s.Options.Input, s.foreign)
 	for i := range s.Inputs {
 		patterns := s.Patterns(i)
 		native := slices.DeleteFunc(slices.Clone(patterns), s.foreign)
@@ -79,7 +79,7 @@ func (s *submission) listInputs(ctx context.Context) (err error) {
 			return err
 		}
 		for _, pattern := range patterns {
-			if s.foreign(pattern) && !feed {
+			if s.foreign(pattern) {
 				files, err := s.listForeign(ctx, pattern)
 				if s.Inputs[i] = append(s.Inputs[i], files...); err != nil {
 					return fmt.Errorf("input %s: %w", pattern, err)
@@ -102,7 +102,7 @@ func (s *submission) listInputs(ctx context.Context) (err error) {
 		return err
 	}
 	closed := slices.ContainsFunc(s.Inputs[0], func(f storage.File) bool { return s.files.closed[f.Path] })
-	if !feed && (!s.canFeed() || !closed && undecodable == nil) {
+	if !s.canFeed() || !closed && undecodable == nil {
 		return undecodable
 	}
 	for _, pattern := range s.Options.Input {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/sluice/sluice/internal/contract"
 	"github.com/sluice/sluice/internal/storage"
@@ -40,9 +41,10 @@ func link(ctx context.Context, target, name string) error {
 	return err
 }
 
-func (s *submission) packManifest(context.Context) error {
+func (s *submission) packManifest(ctx context.Context) error {
 	m := &s.manifest
 	m.MaxBad, m.Compress, m.Params = s.Options.MaxBad, s.Options.Compress, map[string]string{}
+	m.Secrets = map[string]string{}
 	if s.out.direct {
 		m.Output = s.out.dir
 	}
@@ -58,10 +60,10 @@ func (s *submission) packManifest(context.Context) error {
 		switch {
 		case !given:
 		case p.Secret:
-			if m.Secrets = append(m.Secrets, p.Name); s.dry {
-				value = "" // the script fills it
+			if m.Secrets[p.Name] = storage.Join(s.staging, contract.SecretFile(p.Name)); s.dry {
+				continue // the script writes it
 			}
-			if err := s.kit.write(contract.SecretFile(p.Name), []byte(value)); err != nil {
+			if _, err := save(ctx, s.FS, m.Secrets[p.Name], strings.NewReader(value)); err != nil {
 				return err
 			}
 		default:

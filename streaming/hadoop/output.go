@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -85,7 +86,7 @@ func (s *submission) planOutput(final string) (err error) {
 	} else if !s.reachable(final) {
 		s.out.dir = s.stagedOutput()
 	}
-	return nil
+	return os.Mkdir(filepath.Join(s.kit.dir, stagingName), 0o700)
 }
 
 // stagingDir names a new folder, in scratch unless the user has chosen a place.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"slices"
@@ -27,7 +26,7 @@ func (s *submission) collect(ctx context.Context) (contract.Counters, error) {
 	}
 	receipts := make([]contract.Counters, len(names))
 	err = inParallel(ctx, len(names), func(ctx context.Context, i int) error {
-		data, err := s.read(ctx, storage.Join(dir, names[i]))
+		data, err := storage.ReadFile(ctx, s.FS, storage.Join(dir, names[i]))
 		if err == nil {
 			receipts[i], err = contract.Decode[contract.Counters](data)
 		}
@@ -79,13 +78,4 @@ func (s *submission) list(ctx context.Context, dir string) (names []string, _ er
 	}
 	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) })
 	return names, err
-}
-
-func (s *submission) read(ctx context.Context, name string) ([]byte, error) {
-	file, err := s.FS.Open(ctx, name, 0)
-	if err != nil {
-		return nil, err
-	}
-	data, err := io.ReadAll(file)
-	return data, cmp.Or(err, file.Close())
 }

@@ -40,6 +40,7 @@ var renamed = map[string]string{
 	"mapred.line.input.format.linespermap": "mapreduce.input.lineinputformat.linespermap",
 	"mapred.max.map.failures.percent":      "mapreduce.map.failures.maxpercent",
 	"mapred.max.reduce.failures.percent":   "mapreduce.reduce.failures.maxpercent",
+	"mapred.linerecordreader.maxlength":    "mapreduce.input.linerecordreader.line.maxlength",
 	"mapred.max.split.size":                splitSize,
 	"mapred.job.name":                      "mapreduce.job.name",
 }
@@ -118,6 +119,7 @@ func (s *submission) checkSettings() error {
 func (s *submission) hadoopDefaults() map[string]string {
 	defaults := contract.Plumbing(s.Job)
 	defaults["mapreduce.input.lineinputformat.linespermap"] = "1"
+	defaults["mapreduce.input.linerecordreader.line.maxlength"], defaults["textinputformat.record.delimiter"] = "2147483647", ""
 	defaults["mapreduce.output.fileoutputformat.compress"] = "false"
 	defaults["mapreduce.map.failures.maxpercent"], defaults["mapreduce.reduce.failures.maxpercent"] = "0", "0"
 	return defaults

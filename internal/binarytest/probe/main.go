@@ -147,5 +147,7 @@ func main() {
 		mapreduce.New("notes", byID{}, each[int, string]{}).Input(format.CSV[note]()).SortValues(),
 		mapreduce.New("miswired", miswired{}, tally{}).Param("spare", 0, "unused"),
 		diamond(),
+		flow.Job(flow.New("count"), mapreduce.New("top", tally{}, tally{})).Flow(),
+		flow.Job(flow.New("faulty"), mapreduce.New("top", miswired{}, tally{})).Flow(),
 	)
 }
