@@ -30,31 +30,34 @@ type head struct {
 type layout struct {
 	*syntax
 	columns []column
-	top     int    // the offset of the first row
-	eol     string // the likely ending of a row
-	header  string // as it is spelt, or "" if there is none
-	wary    bool   // whether a repeat of the header would pass for a record
+	top     int      // the offset of the first row
+	eol     string   // the likely ending of a row
+	header  string   // as it is spelt, or "" if there is none
+	titles  []string // its cells, folded
+	wary    bool     // whether a repeat of the header would pass for a record
 }
 
 // setHeader notes the header, which files that were joined repeat. The title of a
 // single column, or titles of one letter, are as likely to be data.
-func (l *layout) setHeader(text string) {
+func (l *layout) setHeader(text string, cells []token) {
 	n := len(l.columns)
-	l.header = strings.Clone(text)
+	l.header, l.titles = strings.Clone(text), folded(cells)
 	l.wary = n > 1 && len(text) > n+(n-1)*len(l.sep) &&
 		!slices.ContainsFunc(l.columns, func(c column) bool { return c.field != nil && !c.typ.Textual() })
 }
 
-// isHeader reports whether a row that is no record names every field, and if so
-// whether in other columns than the file's header does.
-func (l *layout) isHeader(cells []token) (again, moved bool) {
-	if l.header == "" {
-		return false, false
-	}
+func folded(cells []token) []string {
 	names := make([]string, len(cells))
 	for i, t := range cells {
-		names[i] = fields.Fold(strings.Trim(t.text, lines.BOM+`"`))
+		names[i] = strings.Clone(fields.Fold(strings.Trim(t.text, lines.BOM+`"`)))
 	}
+	return names
+}
+
+// isHeader reports whether a row that is no record names every field, and if so
+// whether in other columns than the file's header does. One title may be chance.
+func (l *layout) isHeader(cells []token) (again, moved bool) {
+	names := folded(cells)
 	for i, c := range l.columns {
 		if c.field == nil {
 			continue
@@ -65,7 +68,9 @@ func (l *layout) isHeader(cells []token) (again, moved bool) {
 		}
 		moved = moved || i >= len(names) || names[i] != name
 	}
-	return true, moved
+	known := slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(l.titles, name) })
+	again = l.header != "" && len(known) >= min(2, len(l.titles))
+	return again, again && moved
 }
 
 func (l *layout) startsAsHeader(text string) bool {
@@ -139,7 +144,7 @@ func (h *head) byName(top int, seps []string) (*layout, error) {
 			missing, err := h.bind(l, cells)
 			if n := len(h.fields) - len(missing); len(missing) == 0 {
 				l.top = afterBreak(h.text, p+r.end)
-				l.setHeader(h.text[p : p+r.end])
+				l.setHeader(h.text[p:p+r.end], cells)
 				return l, cmp.Or(err, h.checkTitle(l, top, p))
 			} else if n > found {
 				found, nearest = n, fmt.Errorf("line %d: the header has no column %s, only %s",
@@ -154,17 +159,17 @@ func (h *head) byName(top int, seps []string) (*layout, error) {
 
 // bind gives each field the column that has its name.
 func (h *head) bind(l *layout, cells []token) (missing []string, err error) {
-	titles, folded := make([]string, len(cells)), make(map[string][]int)
+	titles, byName := make([]string, len(cells)), make(map[string][]int)
 	for i, t := range cells {
 		if titles[i] = strings.TrimPrefix(t.text, guard); t.doubled {
 			titles[i] = strings.ReplaceAll(titles[i], `""`, `"`)
 		}
 		name := fields.Fold(titles[i])
-		folded[name] = append(folded[name], i)
+		byName[name] = append(byName[name], i)
 	}
 	for i := range h.fields {
 		f := &h.fields[i]
-		alike := folded[fields.Fold(f.name)]
+		alike := byName[fields.Fold(f.name)]
 		if len(alike) == 0 {
 			missing = append(missing, f.name)
 			continue

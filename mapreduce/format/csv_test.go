@@ -113,6 +113,11 @@ func TestCSVOfTextWithARepeatedHeader(t *testing.T) {
 	}
 }
 
+func TestCSVOneTitleIsNoHeader(t *testing.T) {
+	assert.Equal(t, []string{`bad line 2 [x,count] column "count": "count": not a number`, `bad line 3 [count,x] column "count": "x": not a number`},
+		csvOutcome[struct{ Count int }](t, "word,count\nx,count\ncount,x\nword,count\n"))
+}
+
 func TestCSVDateOrder(t *testing.T) {
 	type row struct{ Day time.Time }
 	const april3, march4 = "{2020-04-03 00:00:00 +0000 UTC}", "{2020-03-04 00:00:00 +0000 UTC}"
