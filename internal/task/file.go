@@ -19,7 +19,7 @@ type Part struct {
 
 // Open reads the parts one after another.
 func (f *File) Open() (io.ReadCloser, error) {
-	if i := slices.IndexFunc(f.Parts, func(p Part) bool { return isExact(p.Name) }); i >= 0 {
+	if i := slices.IndexFunc(f.Parts, func(p Part) bool { return isExactPart(p.Name) }); i >= 0 {
 		return nil, fmt.Errorf("%s: %w", f.Parts[i].Name, errExact)
 	}
 	c := &concatenation{rest: f.Parts}

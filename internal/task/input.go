@@ -47,9 +47,11 @@ type Input[T any] interface {
 // form, which loses nothing.
 const ExactExt = ".wire"
 
-func isExact(name string) bool {
-	base := path.Base(name)
-	return strings.HasPrefix(base, "part-") && strings.Contains(base+".", ExactExt+".")
+func isExact(name string) bool { return strings.Contains(path.Base(name)+".", ExactExt+".") }
+
+// isExactPart tells a step's own file from a user's text that has the extension.
+func isExactPart(name string) bool {
+	return isExact(name) && strings.HasPrefix(path.Base(name), "part-")
 }
 
 var errExact = errors.New("it holds a step's records in Sluice's own form, which is not text: " +
@@ -76,12 +78,12 @@ func (d DefaultInput[T]) Open(s lines.Split) (Reader[T], error) {
 		return nil, err
 	}
 	direct, isLine := any(r).(Reader[T])
-	switch exact := isExact(s.Name()); {
-	case isLine && exact:
+	switch {
+	case isLine && isExactPart(s.Name()):
 		return nil, errExact
 	case isLine:
 		return direct, nil
-	case exact:
+	case isExact(s.Name()):
 		c, err := codec.New[T](codec.Value)
 		return &parsed[T]{Reader: r, parse: func(line string, rec *T) error { return c.ParseWire(line, rec, true) }}, err
 	}
