@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v3"
 
@@ -62,7 +61,7 @@ func isInside(ctx context.Context, path, dir string) bool {
 	}
 	path, pathErr := storage.Mux{}.Abs(ctx, path)
 	dir, dirErr := storage.Mux{}.Abs(ctx, dir)
-	return pathErr == nil && dirErr == nil && strings.HasPrefix(path+"/", dir+"/")
+	return pathErr == nil && dirErr == nil && storage.Within(path, dir)
 }
 
 // inputsOf gives every path or glob that the command line has the run read.

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -100,17 +99,9 @@ func (p place) removeEmpty(ctx context.Context, dir string) error {
 }
 
 func (p place) write(ctx context.Context, name, text string) error {
-	w, err := p.store.Create(ctx, name)
-	if err != nil {
-		return err
-	}
-	if text != "" {
-		_, err = io.WriteString(w, text)
-	}
-	return errors.Join(err, w.Close())
+	_, err := storage.WriteFile(ctx, p.store, name, strings.NewReader(text))
+	return err
 }
 
 // holds reports whether an absolute name is the output or lies in it.
-func (p place) holds(name string) bool {
-	return name == p.dir || strings.HasPrefix(name, p.dir+"/")
-}
+func (p place) holds(name string) bool { return storage.Within(name, p.dir) }

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,12 @@ func (m Mux) For(name string) (mapreduce.Storage, error) {
 		return s, nil
 	}
 	return nil, unsupported(name)
+}
+
+// Foreign reports whether name is on storage that m cannot open.
+func (m Mux) Foreign(name string) bool {
+	_, err := m.For(name)
+	return err != nil
 }
 
 func unsupported(name string) error {
@@ -108,4 +115,14 @@ func ReadFile(ctx context.Context, store mapreduce.Storage, name string) ([]byte
 	}
 	data, err := io.ReadAll(file)
 	return data, errors.Join(err, file.Close())
+}
+
+// WriteFile makes a new file of all that r yields, and returns its size.
+func WriteFile(ctx context.Context, store mapreduce.Storage, name string, r io.Reader) (int64, error) {
+	file, err := store.Create(ctx, name)
+	if err != nil {
+		return 0, err
+	}
+	n, err := io.Copy(file, r)
+	return n, cmp.Or(err, file.Close())
 }

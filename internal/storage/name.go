@@ -62,3 +62,8 @@ func CutRoot(name string) (root, rest string) {
 func Hidden(base string) bool {
 	return strings.HasPrefix(base, "_") || strings.HasPrefix(base, ".")
 }
+
+// Within reports whether name is dir or lies in it, by their spelling alone.
+func Within(name, dir string) bool {
+	return strings.HasPrefix(Join(name, "x"), strings.TrimSuffix(Join(dir, "x"), "x"))
+}

@@ -3,6 +3,7 @@
 package worker
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -303,12 +304,8 @@ func (w *worker) reportFailure(ctx context.Context, cause error) error {
 }
 
 func write(ctx context.Context, fs mapreduce.Storage, name string, data []byte) error {
-	file, err := fs.Create(ctx, name)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	return cmp.Or(err, file.Close())
+	_, err := storage.WriteFile(ctx, fs, name, bytes.NewReader(data))
+	return err
 }
 
 // injects reports whether a field of the job, at any depth, has the type T.

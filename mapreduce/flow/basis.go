@@ -94,7 +94,7 @@ func (r *run) basisOf(ctx context.Context, n *node, call call) (b basis, err err
 		return nil, err
 	}
 	for what, patterns := range call.outside {
-		files, err := storage.List(ctx, r.fs, slices.DeleteFunc(slices.Clone(patterns), r.unseen))
+		files, err := storage.List(ctx, r.fs, slices.DeleteFunc(slices.Clone(patterns), r.fs.Foreign))
 		if err != nil {
 			return nil, err
 		}
@@ -113,16 +113,10 @@ func (r *run) basisOf(ctx context.Context, n *node, call call) (b basis, err err
 	return b, nil
 }
 
-// unseen reports whether a path is on storage that only an engine could open.
-func (r *run) unseen(path string) bool {
-	_, err := r.fs.For(path)
-	return err != nil
-}
-
 // forced says why n must run whatever its record says, if it must.
 func (r *run) forced(n *node, c call) string {
 	paths := slices.Concat(slices.Collect(maps.Values(c.outside))...)
-	switch i := slices.IndexFunc(paths, r.unseen); {
+	switch i := slices.IndexFunc(paths, r.fs.Foreign); {
 	case r.Force:
 		return "-force"
 	case n.always:
@@ -166,12 +160,8 @@ func (r *run) checkInput(f storage.File) error {
 	switch {
 	case f.Size < 0:
 		return task.Usagef("%s is a pipe, and a flow must be able to read its input again", f.Path)
-	case within(f.Path, r.Output):
+	case storage.Within(f.Path, r.Output):
 		return task.Usagef("the input %s lies in the flow's output", f.Path)
 	}
 	return nil
-}
-
-func within(path, dir string) bool {
-	return strings.HasPrefix(storage.Join(path, "x"), strings.TrimSuffix(storage.Join(dir, "x"), "x"))
 }

@@ -35,7 +35,7 @@ func (r *run) expandAll(texts []string) (expanded []string) {
 func (r *run) readsOf(n *node) []string {
 	paths := r.expandAll(n.reads)
 	for i, path := range paths {
-		if r.test.Paths != "" && !within(path, r.Output) {
+		if r.test.Paths != "" && !storage.Within(path, r.Output) {
 			paths[i] = storage.Join(r.test.Paths, path)
 		}
 	}
@@ -50,7 +50,7 @@ func (r *run) callOf(n *node) call {
 		Progress: func(p mapreduce.Progress) { r.update(n, func(s *Status) { s.Progress = p }) },
 	}}
 	for i, path := range r.readsOf(n) {
-		if !hasPath(n.reads[i]) || !within(path, r.Output) { // else its step answers for it
+		if !hasPath(n.reads[i]) || !storage.Within(path, r.Output) { // else its step answers for it
 			c.outside["input"] = append(c.outside["input"], path)
 		}
 	}

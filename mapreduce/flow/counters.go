@@ -13,9 +13,11 @@ func (n *node) counters(e entry) Counters { return Counters{n, e.Counters[n.job.
 // Get returns the counter of that name. If the job has none such, the step that
 // asks fails, since a misspelt name would read as zero.
 func (c Counters) Get(name string) int64 {
-	value, counted := c.values[name]
-	if err := c.of.wiring.CheckCounter(name); err != nil && !counted {
+	if value, counted := c.values[name]; counted {
+		return value
+	}
+	if err := c.of.wiring.CheckCounter(name); err != nil {
 		panic(task.Abort(err))
 	}
-	return value
+	return 0
 }

@@ -114,7 +114,7 @@ func (r *run) check(ctx context.Context) (err error) {
 	if r.Parallel < 0 {
 		return task.Usagef("-parallel cannot be negative")
 	}
-	if r.unseen(r.Output) {
+	if r.fs.Foreign(r.Output) {
 		return task.Usagef("a flow keeps its records in its output, so %s will not do: write to a disk or hdfs://, and copy from there in a last step", r.Output)
 	}
 	if r.Output, err = r.fs.Abs(ctx, r.Output); err != nil {
@@ -129,7 +129,7 @@ func (r *run) check(ctx context.Context) (err error) {
 		}
 		for _, paths := range c.outside {
 			for _, path := range paths {
-				if abs, err := r.fs.Abs(ctx, path); path == storage.Stdin || err == nil && (within(abs, r.Output) || within(r.Output, abs)) {
+				if abs, err := r.fs.Abs(ctx, path); path == storage.Stdin || err == nil && (storage.Within(abs, r.Output) || storage.Within(r.Output, abs)) {
 					return task.Usagef("a flow cannot read %s: it must be able to read its input again, and must not write there", path)
 				}
 			}

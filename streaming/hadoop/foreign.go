@@ -115,7 +115,7 @@ func (s *submission) fetchForeign(ctx context.Context, files []*storage.File) er
 func (s *submission) cutUp(ctx context.Context, r io.Reader, files []*storage.File) error {
 	changed := errors.New("a file changed while it was being copied")
 	for _, f := range files {
-		if n, err := save(ctx, s.FS, f.Path, io.LimitReader(r, f.Size)); err != nil || n != f.Size {
+		if n, err := storage.WriteFile(ctx, s.FS, f.Path, io.LimitReader(r, f.Size)); err != nil || n != f.Size {
 			return cmp.Or(err, changed)
 		}
 	}
@@ -212,7 +212,7 @@ func (s *submission) inspectForeign(ctx context.Context, final, base string) (ex
 // one of the two. Package commit sees to the rest.
 func (s *submission) checkOverlap(final string) error {
 	for _, input := range append(s.paths(), s.manifest.Fed...) {
-		if (s.foreign(final) || s.foreign(input)) && mayHold(final, input) {
+		if (s.FS.Foreign(final) || s.FS.Foreign(input)) && mayHold(final, input) {
 			return fmt.Errorf("output %s: it is, or holds, the input %s; name another folder", final, input)
 		}
 	}

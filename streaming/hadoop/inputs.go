@@ -38,11 +38,6 @@ func (s *submission) reachable(name string) bool {
 	return scheme == "hdfs" || s.hadoop.local && (scheme == "" || scheme == "file")
 }
 
-func (s *submission) foreign(name string) bool {
-	_, err := s.FS.For(name)
-	return err != nil
-}
-
 // each calls visit for every input and side file.
 func (s *submission) each(visit func(f *storage.File)) {
 	for _, files := range slices.Concat(s.Inputs, slices.Collect(maps.Values(s.SideFiles))) {
@@ -64,7 +59,7 @@ func (s *submission) canFeed() bool {
 		// Hadoop reads zstd only with its native library, and no hidden name at all.
 		!slices.ContainsFunc(s.Inputs[0], func(f storage.File) bool { return path.Ext(f.Path) == ".zst" }) &&
 		!slices.ContainsFunc(s.Options.Input, func(pattern string) bool {
-			return pattern == storage.Stdin || !s.foreign(pattern) && !s.reachable(pattern) || storage.Hidden(path.Base(pattern))
+			return pattern == storage.Stdin || !s.FS.Foreign(pattern) && !s.reachable(pattern) || storage.Hidden(path.Base(pattern))
 		})
 }
 
@@ -74,12 +69,12 @@ func (s *submission) listInputs(ctx context.Context) (err error) {
 	s.Inputs, s.SideFiles = make([][]storage.File, len(s.Job.Sources)), map[string][]storage.File{}
 	for i := range s.Inputs {
 		patterns := s.Patterns(i)
-		native := slices.DeleteFunc(slices.Clone(patterns), s.foreign)
+		native := slices.DeleteFunc(slices.Clone(patterns), s.FS.Foreign)
 		if s.Inputs[i], err = storage.List(ctx, s.FS, native); err != nil {
 			return err
 		}
 		for _, pattern := range patterns {
-			if s.foreign(pattern) {
+			if s.FS.Foreign(pattern) {
 				files, err := s.listForeign(ctx, pattern)
 				if s.Inputs[i] = append(s.Inputs[i], files...); err != nil {
 					return fmt.Errorf("input %s: %w", pattern, err)
@@ -88,7 +83,7 @@ func (s *submission) listInputs(ctx context.Context) (err error) {
 		}
 	}
 	for name, pattern := range s.Options.Files {
-		if !s.foreign(pattern) {
+		if !s.FS.Foreign(pattern) {
 			s.SideFiles[name], err = plan.ListSideFile(ctx, s.FS, name, pattern)
 		} else if s.SideFiles[name], err = s.listForeign(ctx, pattern); err != nil {
 			err = fmt.Errorf("side file -%s: %w", task.Flag(name), err)
@@ -106,7 +101,7 @@ func (s *submission) listInputs(ctx context.Context) (err error) {
 		return undecodable
 	}
 	for _, pattern := range s.Options.Input {
-		if !s.foreign(pattern) {
+		if !s.FS.Foreign(pattern) {
 			if pattern, err = s.FS.Abs(ctx, pattern); err != nil {
 				return err
 			}
@@ -187,7 +182,7 @@ func (s *submission) fetchInputs(ctx context.Context) error {
 		stream := storage.Stream(ctx, "", from) // so that a read that blocks can be interrupted
 		r, err := stream.Open(0)
 		if err == nil {
-			f.Size, err = save(ctx, s.FS, f.Path, r)
+			f.Size, err = storage.WriteFile(ctx, s.FS, f.Path, r)
 		}
 		if err := cmp.Or(err, stream.Close(), from.Close()); err != nil {
 			return err
@@ -239,7 +234,7 @@ func (s *submission) stageInputs(ctx context.Context) error {
 	if s.dry {
 		dir = filepath.Join(s.kit.dir, stagingName)
 	}
-	_, err = save(ctx, s.FS, storage.Join(dir, assignmentsName), s.assign())
+	_, err = storage.WriteFile(ctx, s.FS, storage.Join(dir, assignmentsName), s.assign())
 	return err
 }
 
@@ -254,21 +249,11 @@ func inParallel(ctx context.Context, count int, do func(ctx context.Context, i i
 	return cmp.Or(group.Wait(), context.Cause(ctx))
 }
 
-// save writes a new file with all that r yields.
-func save(ctx context.Context, store mapreduce.Storage, name string, r io.Reader) (int64, error) {
-	file, err := store.Create(ctx, name)
-	if err != nil {
-		return 0, err
-	}
-	n, err := io.Copy(file, r)
-	return n, cmp.Or(err, file.Close())
-}
-
 func copyFile(ctx context.Context, store mapreduce.Storage, from, to string) (int64, error) {
 	file, err := store.Open(ctx, from, 0)
 	if err != nil {
 		return 0, err
 	}
-	n, err := save(ctx, store, to, file)
+	n, err := storage.WriteFile(ctx, store, to, file)
 	return n, cmp.Or(err, file.Close())
 }

@@ -63,7 +63,7 @@ func (s *submission) packManifest(ctx context.Context) error {
 			if m.Secrets[p.Name] = storage.Join(s.staging, contract.SecretFile(p.Name)); s.dry {
 				continue // the script writes it
 			}
-			if _, err := save(ctx, s.FS, m.Secrets[p.Name], strings.NewReader(value)); err != nil {
+			if _, err := storage.WriteFile(ctx, s.FS, m.Secrets[p.Name], strings.NewReader(value)); err != nil {
 				return err
 			}
 		default:

@@ -25,7 +25,7 @@ type output struct {
 // claimOutput settles where the job writes, and with that where files are staged.
 func (s *submission) claimOutput(ctx context.Context) (err error) {
 	final := s.Options.Output
-	if !s.foreign(final) {
+	if !s.FS.Foreign(final) {
 		if final, err = s.FS.Abs(ctx, final); err != nil {
 			return err
 		}
@@ -35,7 +35,7 @@ func (s *submission) claimOutput(ctx context.Context) (err error) {
 		return err
 	case s.dry:
 		return s.planOutput(final)
-	case s.foreign(final):
+	case s.FS.Foreign(final):
 		return s.claimForeign(ctx, final)
 	}
 	out, err := s.Begin(ctx)
@@ -46,7 +46,7 @@ func (s *submission) claimOutput(ctx context.Context) (err error) {
 	scratch := ""
 	if storage.Scheme(final) == "hdfs" {
 		scratch = out.Scratch()
-		_, err := save(ctx, s.FS, storage.Join(scratch, "probe"), strings.NewReader(""))
+		_, err := storage.WriteFile(ctx, s.FS, storage.Join(scratch, "probe"), strings.NewReader(""))
 		if errors.Is(err, errors.ErrUnsupported) { // the folder is erasure-coded
 			out.Abort()
 			return s.claimForeign(ctx, final)
@@ -81,7 +81,7 @@ func (s *submission) planOutput(final string) (err error) {
 		return err
 	}
 	s.out = output{dir: final, final: final, direct: true}
-	if s.foreign(final) && s.throughStdout() {
+	if s.FS.Foreign(final) && s.throughStdout() {
 		s.out.direct = false
 	} else if !s.reachable(final) {
 		s.out.dir = s.stagedOutput()
