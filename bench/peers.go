@@ -14,7 +14,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/sluice/sluice/internal/devhadoop"
+	"github.com/sluice/sluice/internal/testing/devhadoop"
 )
 
 // tool runs a command that is not being timed.

@@ -4,8 +4,8 @@ import (
 	"io"
 	"reflect"
 
-	"github.com/sluice/sluice/internal/lines"
 	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/text/lines"
 )
 
 // These present the public format interfaces to the task loop, which cannot

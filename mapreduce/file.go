@@ -6,7 +6,7 @@ import (
 	"io"
 	"iter"
 
-	"github.com/sluice/sluice/internal/record"
+	"github.com/sluice/sluice/internal/spec/record"
 	"github.com/sluice/sluice/internal/task"
 )
 

@@ -3,7 +3,7 @@ package mapreduce
 import (
 	"io"
 
-	"github.com/sluice/sluice/internal/record"
+	"github.com/sluice/sluice/internal/spec/record"
 )
 
 // Input is a format that turns files into records of type T. Package format

@@ -3,7 +3,7 @@ package mapreduce
 import (
 	"iter"
 
-	"github.com/sluice/sluice/internal/words"
+	"github.com/sluice/sluice/internal/text/words"
 )
 
 type number interface {

@@ -17,9 +17,9 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
 
-	"github.com/sluice/sluice/internal/stdout"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/mapreduce"
+	"github.com/sluice/sluice/streaming/internal/stdout"
 )
 
 const (

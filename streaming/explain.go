@@ -7,11 +7,11 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/sluice/sluice/internal/explain"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/stdout"
+	"github.com/sluice/sluice/internal/job/graph"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/mapreduce/flow"
+	"github.com/sluice/sluice/streaming/internal/explain"
+	"github.com/sluice/sluice/streaming/internal/stdout"
 )
 
 func explainCommand(j *task.Job) *cli.Command {

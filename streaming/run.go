@@ -10,11 +10,11 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/sluice/sluice/internal/stdout"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/local"
 	"github.com/sluice/sluice/streaming/hdfs"
+	"github.com/sluice/sluice/streaming/internal/stdout"
 )
 
 func localFlags() []cli.Flag {

@@ -7,10 +7,10 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/sluice/sluice/internal/stdout"
+	"github.com/sluice/sluice/internal/hadoop/worker"
 	"github.com/sluice/sluice/internal/task"
-	"github.com/sluice/sluice/internal/worker"
 	"github.com/sluice/sluice/mapreduce"
+	"github.com/sluice/sluice/streaming/internal/stdout"
 )
 
 // workerMemory fits beside the JVM in a container of Hadoop's default size.

@@ -25,7 +25,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/sluice/sluice/internal/devhadoop"
+	"github.com/sluice/sluice/internal/testing/devhadoop"
 )
 
 // grace is how long a command that was told to end has to clean up.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/sluice/sluice/internal/devhadoop"
-	"github.com/sluice/sluice/internal/hadooptest"
+	"github.com/sluice/sluice/internal/testing/devhadoop"
+	"github.com/sluice/sluice/internal/testing/hadooptest"
 )
 
 const asMain = "DEVCLUSTER_TEST_MAIN"

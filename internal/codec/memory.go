@@ -11,7 +11,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/sluice/sluice/internal/integer"
+	"github.com/sluice/sluice/internal/value/integer"
 )
 
 var (

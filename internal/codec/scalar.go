@@ -8,7 +8,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/sluice/sluice/internal/integer"
+	"github.com/sluice/sluice/internal/value/integer"
 )
 
 // appendScalar writes a bool, number, time or byte array as people do. The result is plain ASCII.

@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/sluice/sluice/internal/codec"
-	"github.com/sluice/sluice/internal/record"
+	"github.com/sluice/sluice/internal/spec/record"
 )
 
 // Bad is a record that was set aside.

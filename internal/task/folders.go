@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/sluice/sluice/internal/bins"
 	"github.com/sluice/sluice/internal/codec"
+	"github.com/sluice/sluice/internal/shuffle/bins"
 )
 
 // CheckFolder refuses a folder that would leave the output, or that a reader of

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/codec"
-	"github.com/sluice/sluice/internal/lines"
-	"github.com/sluice/sluice/internal/record"
+	"github.com/sluice/sluice/internal/spec/record"
+	"github.com/sluice/sluice/internal/text/lines"
 )
 
 // Pair has the layout of mapreduce.Pair.

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/sluice/sluice/internal/lines"
-	"github.com/sluice/sluice/internal/record"
+	"github.com/sluice/sluice/internal/spec/record"
+	"github.com/sluice/sluice/internal/text/lines"
 )
 
 // Sink is where a task's emits go. It is also an [Emitter] of the task's types.

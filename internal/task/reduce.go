@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"iter"
 
-	"github.com/sluice/sluice/internal/record"
+	"github.com/sluice/sluice/internal/spec/record"
 )
 
 // Groups is a partition's keys and values. It is also a [Grouper] of the task's

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/codec"
-	"github.com/sluice/sluice/internal/lines"
+	"github.com/sluice/sluice/internal/text/lines"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/sluice/sluice/internal/lines"
+	"github.com/sluice/sluice/internal/text/lines"
 )
 
 type group struct {

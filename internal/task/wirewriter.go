@@ -5,8 +5,8 @@ import (
 	"io"
 
 	"github.com/sluice/sluice/internal/codec"
-	"github.com/sluice/sluice/internal/record"
 	"github.com/sluice/sluice/internal/shuffle"
+	"github.com/sluice/sluice/internal/spec/record"
 )
 
 type wireWriter[K, V any] struct {

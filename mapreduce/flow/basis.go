@@ -16,7 +16,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/sluice/sluice/internal/storage"
+	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/mapreduce"
 )

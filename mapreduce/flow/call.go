@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/sluice/sluice/internal/storage"
+	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/mapreduce"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/job/graph"
 	"github.com/sluice/sluice/internal/task"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/di"
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/job/graph"
 	"github.com/sluice/sluice/internal/task"
 )
 

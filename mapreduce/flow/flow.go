@@ -19,7 +19,7 @@ import (
 	"reflect"
 
 	"github.com/sluice/sluice/di"
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/job/graph"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/mapreduce"
 )

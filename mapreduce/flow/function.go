@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/di"
-	"github.com/sluice/sluice/internal/commit"
-	"github.com/sluice/sluice/internal/plan"
-	"github.com/sluice/sluice/internal/storage"
+	"github.com/sluice/sluice/internal/files/commit"
+	"github.com/sluice/sluice/internal/files/plan"
+	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/mapreduce"
 )

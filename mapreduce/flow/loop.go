@@ -8,9 +8,9 @@ import (
 	"maps"
 	"strconv"
 
-	"github.com/sluice/sluice/internal/contract"
-	"github.com/sluice/sluice/internal/record"
-	"github.com/sluice/sluice/internal/storage"
+	"github.com/sluice/sluice/internal/files/storage"
+	"github.com/sluice/sluice/internal/hadoop/contract"
+	"github.com/sluice/sluice/internal/spec/record"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/mapreduce"
 )

@@ -12,10 +12,10 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/sluice/sluice/internal/commit"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plan"
-	"github.com/sluice/sluice/internal/storage"
+	"github.com/sluice/sluice/internal/files/commit"
+	"github.com/sluice/sluice/internal/files/plan"
+	"github.com/sluice/sluice/internal/files/storage"
+	"github.com/sluice/sluice/internal/job/graph"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/mapreduce"
 )

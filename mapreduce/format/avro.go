@@ -3,7 +3,7 @@ package format
 import (
 	"io"
 
-	"github.com/sluice/sluice/internal/avrofile"
+	"github.com/sluice/sluice/internal/format/avrofile"
 	"github.com/sluice/sluice/mapreduce"
 )
 

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/sluice/sluice/internal/csv"
+	"github.com/sluice/sluice/internal/format/csv"
 	"github.com/sluice/sluice/mapreduce"
 )
 

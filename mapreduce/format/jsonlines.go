@@ -4,9 +4,9 @@ import (
 	"io"
 	"strings"
 
-	"github.com/sluice/sluice/internal/jsonl"
-	"github.com/sluice/sluice/internal/lines"
-	"github.com/sluice/sluice/internal/record"
+	"github.com/sluice/sluice/internal/format/jsonl"
+	"github.com/sluice/sluice/internal/spec/record"
+	"github.com/sluice/sluice/internal/text/lines"
 	"github.com/sluice/sluice/mapreduce"
 )
 

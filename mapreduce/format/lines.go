@@ -4,7 +4,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/sluice/sluice/internal/lines"
+	"github.com/sluice/sluice/internal/text/lines"
 	"github.com/sluice/sluice/mapreduce"
 )
 

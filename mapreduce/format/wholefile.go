@@ -4,7 +4,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/sluice/sluice/internal/record"
+	"github.com/sluice/sluice/internal/spec/record"
 	"github.com/sluice/sluice/mapreduce"
 )
 

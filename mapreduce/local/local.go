@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/sluice/sluice/internal/plan"
+	"github.com/sluice/sluice/internal/files/plan"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/mapreduce"
 )

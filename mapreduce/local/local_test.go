@@ -24,8 +24,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sluice/sluice/internal/storage"
-	"github.com/sluice/sluice/internal/testjob"
+	"github.com/sluice/sluice/internal/files/storage"
+	"github.com/sluice/sluice/internal/testing/testjob"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/format"
 	"github.com/sluice/sluice/mapreduce/local"

@@ -6,8 +6,8 @@ import (
 	"io"
 	"os"
 
-	"github.com/sluice/sluice/internal/bins"
-	"github.com/sluice/sluice/internal/storage"
+	"github.com/sluice/sluice/internal/files/storage"
+	"github.com/sluice/sluice/internal/shuffle/bins"
 	"github.com/sluice/sluice/internal/task"
 )
 

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/sluice/sluice/internal/plan"
+	"github.com/sluice/sluice/internal/files/plan"
 	"github.com/sluice/sluice/internal/task"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/internal/lines"
 	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/text/lines"
 	"github.com/sluice/sluice/mapreduce"
 )
 

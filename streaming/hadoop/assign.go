@@ -6,9 +6,9 @@ import (
 	"io"
 	"slices"
 
-	"github.com/sluice/sluice/internal/contract"
-	"github.com/sluice/sluice/internal/plan"
-	"github.com/sluice/sluice/internal/storage"
+	"github.com/sluice/sluice/internal/files/plan"
+	"github.com/sluice/sluice/internal/files/storage"
+	"github.com/sluice/sluice/internal/hadoop/contract"
 )
 
 // Map tasks are few and large: each costs a JVM on YARN, and sends every key that

@@ -19,8 +19,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/sluice/sluice/internal/contract"
-	"github.com/sluice/sluice/internal/plan"
+	"github.com/sluice/sluice/internal/files/plan"
+	"github.com/sluice/sluice/internal/hadoop/contract"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/streaming/hdfs"

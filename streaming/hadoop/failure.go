@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice/sluice/internal/contract"
-	"github.com/sluice/sluice/internal/storage"
+	"github.com/sluice/sluice/internal/files/storage"
+	"github.com/sluice/sluice/internal/hadoop/contract"
 )
 
 // logTime is how long YARN may take to gather a job's logs.

@@ -17,7 +17,7 @@ import (
 
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
 
-	"github.com/sluice/sluice/internal/contract"
+	"github.com/sluice/sluice/internal/hadoop/contract"
 )
 
 // usualHomes are those of Bigtop (and so EMR and Dataproc), Cloudera,

@@ -14,9 +14,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sluice/sluice/internal/commit"
-	"github.com/sluice/sluice/internal/contract"
-	"github.com/sluice/sluice/internal/storage"
+	"github.com/sluice/sluice/internal/files/commit"
+	"github.com/sluice/sluice/internal/files/storage"
+	"github.com/sluice/sluice/internal/hadoop/contract"
 	"github.com/sluice/sluice/internal/task"
 )
 

@@ -11,11 +11,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sluice/sluice/internal/plan"
-	"github.com/sluice/sluice/internal/storage"
+	"github.com/sluice/sluice/internal/files/plan"
+	"github.com/sluice/sluice/internal/files/storage"
 )
 
-// What needs Hadoop is tested in internal/clustertest.
+// What needs Hadoop is tested in internal/testing/clustertest.
 
 func TestPack(t *testing.T) {
 	split := func(path string, size int64, source int) plan.Split {

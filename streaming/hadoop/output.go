@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/sluice/sluice/internal/commit"
-	"github.com/sluice/sluice/internal/storage"
+	"github.com/sluice/sluice/internal/files/commit"
+	"github.com/sluice/sluice/internal/files/storage"
 )
 
 // output is the way from the Hadoop job's output folder to the user's.

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice/sluice/internal/contract"
-	"github.com/sluice/sluice/internal/storage"
+	"github.com/sluice/sluice/internal/files/storage"
+	"github.com/sluice/sluice/internal/hadoop/contract"
 	"github.com/sluice/sluice/internal/task"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sluice/sluice/internal/devhadoop"
-	"github.com/sluice/sluice/internal/hadooptest"
+	"github.com/sluice/sluice/internal/testing/devhadoop"
+	"github.com/sluice/sluice/internal/testing/hadooptest"
 	"github.com/sluice/sluice/streaming/hdfs"
 )
 

@@ -1,0 +1,244 @@
+// Package plan does what every engine does before a job's first task: check the
+// options and the wiring, find the files, cut them into splits, and claim the
+// output.
+package plan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/sluice/sluice/internal/files/commit"
+	"github.com/sluice/sluice/internal/files/storage"
+	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/mapreduce"
+)
+
+// Plan is a checked run.
+type Plan struct {
+	*task.Wiring
+	// Options has its defaults filled in. Reducers is 0 for a map-only job.
+	Options mapreduce.Options
+	FS      storage.Mux
+	// Ext is the extension of the output's compression.
+	Ext string
+	// Inputs holds the files of each source, and SideFiles those of each side
+	// file, once List has found them.
+	Inputs    [][]storage.File
+	SideFiles map[string][]storage.File
+
+	files map[string]*task.File
+}
+
+// Check finds every fault that shows without touching a file. config may add
+// overrides; its other fields are set from opts.
+func Check(job *task.Job, opts mapreduce.Options, config task.Config) (*Plan, error) {
+	p := &Plan{Options: opts, FS: opts.Storage, files: map[string]*task.File{}}
+	for name := range opts.Files {
+		p.files[name] = new(task.File)
+	}
+	config.Params, config.Files, config.Logger, config.MaxBad = opts.Params, p.files, opts.Logger, opts.MaxBad
+	var err error
+	if p.Wiring, err = job.Prepare(config); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(p.checkInputs(), p.checkReducers(), p.checkOutput()); err != nil {
+		return nil, err
+	}
+	p.Options.Stdin = cmp.Or[io.Reader](opts.Stdin, os.Stdin)
+	p.Options.Stdout = cmp.Or[io.Writer](opts.Stdout, os.Stdout)
+	return p, nil
+}
+
+// Patterns gives the paths that were named for one of the job's sources.
+func (p *Plan) Patterns(source int) []string {
+	if p.Job.IsJoin() {
+		return p.Options.Sources[p.Job.Sources[source].Name]
+	}
+	return p.Options.Input
+}
+
+func (p *Plan) checkInputs() error {
+	var faults []error
+	j, stdins := p.Job, 0
+	for i, s := range j.Sources {
+		if len(p.Patterns(i)) == 0 {
+			faults = append(faults, task.Usagef("job %s needs -%s", j.Name, cmp.Or(task.Flag(s.Name), "input")))
+		}
+		for _, pattern := range p.Patterns(i) {
+			if pattern == "-" {
+				stdins++
+			}
+		}
+	}
+	if stdins > 1 {
+		faults = append(faults, task.Usagef("stdin (-) can be read only once"))
+	}
+	if j.IsJoin() && len(p.Options.Input) > 0 {
+		faults = append(faults, task.Usagef("job %s is a join: it takes a flag for each source, not -input", j.Name))
+	}
+	for name := range p.Options.Sources {
+		if !j.IsJoin() || !slices.ContainsFunc(j.Sources, func(s task.Source) bool { return s.Name == name }) {
+			faults = append(faults, task.Usagef("job %s has no source %q", j.Name, name))
+		}
+	}
+	for name, path := range p.Options.Files {
+		if !slices.ContainsFunc(j.Files, func(f task.SideFile) bool { return f.Name == name }) {
+			faults = append(faults, task.Usagef("job %s has no side file %q", j.Name, name))
+		} else if path == "-" {
+			faults = append(faults, task.Usagef("-%s: a side file may be read many times, so it cannot be stdin", task.Flag(name)))
+		}
+	}
+	if p.Options.MaxBad < 0 {
+		faults = append(faults, task.Usagef("-max-bad cannot be negative"))
+	}
+	return errors.Join(faults...)
+}
+
+func (p *Plan) checkReducers() error {
+	j, asked := p.Job, p.Options.Reducers
+	switch {
+	case j.Reducer == nil && asked != 0:
+		return task.Usagef("job %s is map-only, so -reducers does not apply", j.Name)
+	case j.Reducer == nil:
+		return nil
+	case asked < 0 || asked > task.MaxReducers:
+		return task.Usagef("-reducers takes 1 to %d, not %d", task.MaxReducers, asked)
+	}
+	p.Options.Reducers = cmp.Or(j.Reducers, asked, 1)
+	if asked != 0 && asked != p.Options.Reducers {
+		cmp.Or(p.Options.Logger, slog.Default()).Warn("the job fixes its number of reducers", "job", j.Name, "asked", asked, "used", j.Reducers)
+	}
+	return nil
+}
+
+func (p *Plan) checkOutput() (err error) {
+	o, folders := p.Options, p.Job.End.HasFolders()
+	switch p.Ext, err = storage.Compression(o.Compress); {
+	case err != nil:
+		return task.Usagef("-compress: %w", err)
+	case o.Output == "" && folders:
+		return task.Usagef("job %s writes folders, so it needs -output", p.Job.Name)
+	case o.ReplaceFolders && !folders:
+		return task.Usagef("-replace-folders is for jobs that use OutputBy")
+	case o.ReplaceFolders && o.Overwrite:
+		return task.Usagef("-replace-folders keeps other folders and -overwrite removes them: choose one")
+	}
+	return nil
+}
+
+// List finds the files of the inputs and the side files. Side files are read
+// under ctx.
+func (p *Plan) List(ctx context.Context) (err error) {
+	p.Inputs = make([][]storage.File, len(p.Job.Sources))
+	for i := range p.Inputs {
+		if p.Inputs[i], err = storage.List(ctx, p.FS, p.Patterns(i)); err != nil {
+			return err
+		}
+	}
+	return p.ListSideFiles(ctx)
+}
+
+// ListSideFiles is the part of List that finds the side files.
+func (p *Plan) ListSideFiles(ctx context.Context) error {
+	p.SideFiles = map[string][]storage.File{}
+	for name, path := range p.Options.Files {
+		files, err := ListSideFile(ctx, p.FS, name, path)
+		if err != nil {
+			return err
+		}
+		p.SetSideFile(ctx, name, files)
+	}
+	return nil
+}
+
+// SetSideFile gives a side file its files, for an engine that finds them itself.
+func (p *Plan) SetSideFile(ctx context.Context, name string, files []storage.File) {
+	p.SideFiles[name], *p.files[name] = files, *SideFile(ctx, p.FS, files)
+}
+
+// ListSideFile finds the files of one side file.
+func ListSideFile(ctx context.Context, fs mapreduce.Storage, name, path string) ([]storage.File, error) {
+	files, err := storage.List(ctx, fs, []string{path})
+	if err != nil {
+		return nil, fmt.Errorf("side file -%s: %w", task.Flag(name), err)
+	}
+	if slices.ContainsFunc(files, func(f storage.File) bool { return f.Size < 0 }) {
+		return nil, task.Usagef("-%s: a side file may be read many times, so it cannot be a pipe", task.Flag(name))
+	}
+	return files, nil
+}
+
+// SideFile presents files to a job as one side file.
+func SideFile(ctx context.Context, fs mapreduce.Storage, files []storage.File) *task.File {
+	file := new(task.File)
+	for _, whole := range storage.Plan(files, mapreduce.ByFile, 1) {
+		file.Parts = append(file.Parts, task.Part{Name: whole.Name, Open: func() (io.ReadCloser, error) {
+			source := whole.Source(ctx, fs)
+			r, err := source.Open(0)
+			if err != nil {
+				return nil, errors.Join(err, source.Close())
+			}
+			return struct {
+				io.Reader
+				io.Closer
+			}{r, source}, nil
+		}})
+	}
+	return file
+}
+
+// Split is the input of one map task.
+type Split struct {
+	storage.Split
+	From int // the index in Job.Sources
+}
+
+// Size is how many bytes the inputs hold, streams aside.
+func (p *Plan) Size() (total int64) {
+	for _, f := range slices.Concat(p.Inputs...) {
+		total += max(f.Size, 0)
+	}
+	return total
+}
+
+// Splits cuts the inputs into splits of about size bytes, source by source.
+func (p *Plan) Splits(size int64) (splits []Split) {
+	for i, files := range p.Inputs {
+		for _, s := range storage.Plan(files, mapreduce.Splitting(p.Job.Sources[i].Splitting), size) {
+			splits = append(splits, Split{s, i})
+		}
+	}
+	return splits
+}
+
+// Open opens a split, which the caller closes.
+func (p *Plan) Open(ctx context.Context, s Split) *storage.Source {
+	if s.Path == "-" {
+		return storage.Stream(ctx, s.Name, p.Options.Stdin)
+	}
+	return s.Source(ctx, p.FS)
+}
+
+// Begin claims the output folder.
+func (p *Plan) Begin(ctx context.Context) (*commit.Output, error) {
+	mode := commit.Create
+	if p.Options.Overwrite {
+		mode = commit.Overwrite
+	} else if p.Options.ReplaceFolders {
+		mode = commit.ReplaceFolders
+	}
+	var inputs []string
+	for _, f := range slices.Concat(slices.Concat(p.Inputs...), slices.Concat(slices.Collect(maps.Values(p.SideFiles))...)) {
+		if f.Size >= 0 {
+			inputs = append(inputs, f.Path)
+		}
+	}
+	return commit.Begin(ctx, p.FS, p.Options.Output, mode, inputs)
+}

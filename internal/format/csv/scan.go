@@ -1,0 +1,203 @@
+package csv
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"unsafe"
+
+	"github.com/sluice/sluice/internal/value/integer"
+)
+
+// The fast path. It takes only rows that readSlowly would take with the same
+// result, and leaves every doubt and every error to it.
+//
+// It works on r.text[:r.safe], which ends with a line break and has overread more
+// bytes behind it. So a search for the next mark ends, and a word can be loaded
+// from any place in a row.
+
+const (
+	overread = 16
+	window   = 56 // the marks that one load gives
+)
+
+// Read sets the fields of the struct at rec from the next row, or returns io.EOF.
+func (r *Reader) Read(rec unsafe.Pointer) error {
+	if r.pos >= r.safe || r.wary && r.startsAsHeader(r.text[r.pos:]) {
+		return r.readSlowly(rec)
+	}
+	o, p := r.scan(unsafe.SliceData(r.ops), r.pos, rec)
+	if o != nil {
+		if p = r.finish(o, p, rec); p == 0 {
+			return r.readSlowly(rec)
+		}
+	}
+	r.from, r.pos = r.pos, p
+	r.line++
+	return nil
+}
+
+// finish does the rest of a row in which scan stopped at p. It returns the place
+// of the next row, or 0 if this one needs readSlowly.
+func (r *Reader) finish(o *op, p int, rec unsafe.Pointer) int {
+	for r.breaks = 0; o != nil; {
+		if p = r.take(o, p, rec); p == 0 {
+			return 0
+		}
+		if o.last {
+			break
+		}
+		if o = o.next(); o.code != opOther && r.text[p] != '"' {
+			o, p = r.scan(o, p, rec)
+		}
+	}
+	r.line += r.breaks
+	return p
+}
+
+func (o *op) next() *op { return (*op)(unsafe.Add(unsafe.Pointer(o), unsafe.Sizeof(*o))) }
+
+// scan takes cells, from the one of o at p, for as long as they are plain. It
+// returns the first op that it could not do and the place of its cell, or nil and
+// the place of the next row. It calls nothing, so that all stays in registers.
+func (r *Reader) scan(o *op, p int, rec unsafe.Pointer) (*op, int) {
+	text := unsafe.Pointer(unsafe.StringData(r.text))
+	for ahead := r.marksFrom(p); ; o = o.next() {
+		var n int // the size of the cell
+		if ahead != 0 {
+			n = bits.TrailingZeros64(ahead)
+			ahead >>= (n + o.endSize) & 63
+		} else {
+			n = r.nextMark(p) - p
+			ahead = r.marksFrom(p + n + o.endSize)
+		}
+		if load(text, p+n)&o.mask != o.end {
+			return o, p
+		}
+		w := load(text, p)
+		if o.code == opSkip {
+			if o.shortest != 0 && (n == 0 || byte(w) == ' ') { // the row may be blank
+				return o, p
+			}
+		} else if o.code == opInteger {
+			w = (w ^ zeros) << ((64 - 8*n) & 63)
+			if uint(n-1) >= 8 {
+				if uint(n-1) >= 16 {
+					return o, p
+				}
+				low := load(text, p+n-8) ^ zeros
+				if nonDigits(w)|nonDigits(low) != 0 {
+					return o, p
+				}
+				w = value(w)*1e8 + value(low)
+			} else if nonDigits(w) == 0 {
+				w = value(w)
+			} else {
+				return o, p
+			}
+			if o.size == 8 {
+				*(*uint64)(unsafe.Add(rec, o.offset)) = w
+			} else if w <= o.max {
+				integer.Store(unsafe.Add(rec, o.offset), o.size, w)
+			} else {
+				return o, p
+			}
+		} else if o.code == opFloat {
+			w = (w ^ zeros) << ((64 - 8*n) & 63)
+			other := nonDigits(w)
+			if uint(n-1) >= 8 || o.size != 8 {
+				return o, p
+			}
+			decimals := 0
+			if other != 0 { // close the gap that the decimal mark leaves
+				decimals = 7 - bits.TrailingZeros64(other)>>3
+				if other&(other-1) != 0 || at(text, p+n-1-decimals) != o.mark || decimals == o.unsure || n == 1 {
+					return o, p
+				}
+				w = w&(other>>7-1)<<8 | w&-(other<<1)
+			}
+			*(*float64)(unsafe.Add(rec, o.offset)) = float64(int64(value(w))) / float64(int64(powers[decimals&7]))
+		} else if o.code == opString && byte(w) != ' ' && byte(w) != guard[0] && (n == 0 && o.shortest == 0 || n > 0 && at(text, p+n-1) != ' ') {
+			*(*string)(unsafe.Add(rec, o.offset)) = r.text[p : p+n]
+		} else {
+			return o, p
+		}
+		if p += n + o.endSize; o.last {
+			return nil, p
+		}
+	}
+}
+
+// take does the one cell at p, in any spelling. It returns the place of the next
+// cell or row, or 0 if the row needs readSlowly.
+func (r *Reader) take(o *op, p int, rec unsafe.Pointer) int {
+	text := unsafe.Pointer(unsafe.StringData(r.text))
+	var t token
+	var end int
+	if t.quoted = at(text, p) == '"'; t.quoted {
+		for end = r.nextMark(p + 1); ; end = r.nextMark(end + 1) {
+			if c := at(text, end); c == '"' {
+				if at(text, end+1) != '"' {
+					break
+				}
+				t.doubled = true
+				end++
+			} else if isBreak(c) {
+				if end+1 >= r.safe {
+					return 0
+				}
+				if c == '\r' || at(text, end-1) != '\r' {
+					r.breaks++
+				}
+			}
+		}
+		t.text = r.text[p+1 : end]
+		end++
+	} else {
+		end = r.nextMark(p)
+		t.text = r.text[p:end]
+	}
+	if load(text, end)&o.mask == o.end && (t.quoted || end == p || at(text, p) != ' ' && at(text, end-1) != ' ') {
+		end += o.endSize
+	} else {
+		quoted := t.quoted
+		if end = r.next(r.text[:r.safe], p, &t); t.open || t.stray || t.last != o.last {
+			return 0
+		}
+		if t.quoted && !quoted {
+			r.breaks += countBreaks(t.text)
+		}
+		if t.last {
+			end = afterBreak(r.text, end)
+		}
+	}
+	switch {
+	case len(t.text) < o.shortest:
+		return 0
+	case o.code == opSkip:
+	case o.code == opString && !t.doubled && (t.text == "" || t.text[0] != guard[0]):
+		*(*string)(unsafe.Add(rec, o.offset)) = t.text
+	case (o.code == opInteger || o.code == opFloat) && o.number(t.text, unsafe.Add(rec, o.offset)):
+	case r.store(o.column, &t, rec) != nil:
+		return 0
+	}
+	return end
+}
+
+// marksFrom has the mark of p in its lowest bit.
+func (r *Reader) marksFrom(p int) uint64 {
+	return load(unsafe.Pointer(unsafe.SliceData(r.marks)), p>>3) >> (p & 7) & (1<<window - 1)
+}
+
+func (r *Reader) nextMark(p int) int {
+	for ; ; p += window {
+		if ahead := r.marksFrom(p); ahead != 0 {
+			return p + bits.TrailingZeros64(ahead)
+		}
+	}
+}
+
+func at(text unsafe.Pointer, p int) byte { return *(*byte)(unsafe.Add(text, p)) }
+
+func load(text unsafe.Pointer, p int) uint64 {
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(text, p))[:])
+}

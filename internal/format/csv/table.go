@@ -1,0 +1,117 @@
+// Package csv reads and writes structs as rows of separated text. A record is
+// passed as a pointer to the struct that its [Table] was made for.
+package csv
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"unicode"
+
+	"github.com/sluice/sluice/internal/value/cell"
+	"github.com/sluice/sluice/internal/value/fields"
+)
+
+// Options are the choices of a format's user.
+type Options struct {
+	Separator string
+	Fixed     bool // whether Separator is the only one that a file may have
+	NoHeader  bool
+	NoGuard   bool
+	Decimal   rune
+	Layout    string
+}
+
+// Table is a struct seen as columns. It is safe for concurrent use.
+type Table struct {
+	Options
+	record reflect.Type
+	fields []field
+}
+
+type field struct {
+	name, path string
+	offset     uintptr
+	typ        cell.Type
+}
+
+// NewTable finds the columns of the struct t.
+func NewTable(t reflect.Type, o Options) (*Table, error) {
+	if err := checkSeparator(o.Separator); err != nil {
+		return nil, err
+	}
+	if o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',' {
+		return nil, fmt.Errorf("the decimal mark must be '.' or ',', not %q", o.Decimal)
+	}
+	all, err := fields.Of(t, "csv")
+	if err != nil {
+		return nil, err
+	}
+	if len(all) == 0 {
+		return nil, fmt.Errorf("%s has no exported field to be a column", t)
+	}
+	if err := fields.Whole(t, "csv"); err != nil {
+		return nil, err
+	}
+	table := &Table{Options: o, record: t}
+	for _, f := range all {
+		typ, err := cell.Of(f.Type)
+		if err != nil {
+			return nil, fmt.Errorf("%s.%s: %w; leave it out with the tag `csv:\"-\"`", t, f.Path, err)
+		}
+		table.fields = append(table.fields, field{f.Name, f.Path, f.Offset, typ})
+	}
+	return table, nil
+}
+
+func checkSeparator(sep string) error {
+	reserved := func(r rune) bool {
+		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("\"\r\n.+-\ufeff\ufffd"+guard, r)
+	}
+	switch {
+	case sep == "" || len(sep) > 8:
+		return errors.New("a separator must be from 1 to 8 bytes long")
+	case strings.ContainsFunc(sep, reserved):
+		return fmt.Errorf("the separator %q must not hold a letter, a digit, a quote, a line break or any of . + -", sep)
+	}
+	return nil
+}
+
+// each returns the first error that check finds in a field's type.
+func (t *Table) each(check func(cell.Type) error) error {
+	for _, f := range t.fields {
+		if err := check(f.typ); err != nil {
+			return fmt.Errorf("%s.%s: %w", t.record, f.path, err)
+		}
+	}
+	return nil
+}
+
+// style is how a column spells its cells, given the clues in the first rows of
+// that column and of the whole file.
+func (t *Table) style(sep string, own, all cell.Clues) cell.Style {
+	style := cell.Style{Decimal: byte(t.Decimal), Layout: t.Layout}
+	shown := func(about cell.Clues) cell.Clues {
+		if own&about != 0 {
+			return own & about
+		}
+		return all & about
+	}
+	if order := shown(cell.Orders); order != cell.Orders {
+		style.Order = order
+	}
+	switch marks := shown(cell.Marks); {
+	case style.Decimal != 0:
+	case marks == cell.Point:
+		style.Decimal = '.'
+	case marks == cell.Comma && sep != ",":
+		style.Decimal = ','
+	// Between commas, one "4,5" is too little to make thousands of every 1.234.
+	case marks == cell.Comma, marks == 0 && sep == ";":
+		style.Likely = ','
+	case marks == 0, sep == ",":
+		style.Likely = '.'
+	}
+	return style
+}

@@ -1,0 +1,101 @@
+// Package contract is what submit and the workers that it starts agree on.
+//
+// Submit ships a [Manifest], and gives each map task an [Assignment] as its one
+// line of input. A task that succeeds leaves its counters as a receipt, and one
+// that fails leaves its error. All of it is gob, which keeps every byte of a
+// string, and never passes through a command line or Hadoop's configuration.
+package contract
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/gob"
+	"fmt"
+
+	"github.com/sluice/sluice/internal/files/storage"
+	"github.com/sluice/sluice/internal/task"
+)
+
+// Names in a task's environment and working folder.
+const (
+	// SubmitVar is set for the workers of submit, to [Version].
+	SubmitVar = "SLUICE_SUBMIT"
+	// Version changes whenever anything in this package does.
+	Version = "1"
+	// ManifestFile holds the Manifest.
+	ManifestFile = "sluice-manifest"
+	// ReceiptFolder lies in the output until submit has summed what it holds.
+	ReceiptFolder = "_receipts"
+)
+
+// SecretFile holds the secret parameter of that name, in the staging folder. It is
+// not shipped, since Hadoop's copies could outlast the job.
+func SecretFile(name string) string { return "sluice-secret-" + name }
+
+// Manifest is one run of a job.
+type Manifest struct {
+	Params   map[string]string
+	Secrets  map[string]string // the path of each
+	Files    map[string][]storage.File
+	Routing  task.Routing
+	MaxBad   int64
+	Compress string
+
+	// Fed lists the inputs if Hadoop reads them. If not, tasks get assignments.
+	Fed []string
+	// Output is the Hadoop job's output folder, or empty if only Hadoop can write
+	// there, and so the result goes through stdout.
+	Output string
+	// Reports is the folder for errors, and for receipts where Output is empty.
+	// If it is empty itself, nobody waits for either.
+	Reports string
+}
+
+// Assignment is the work of one map task.
+type Assignment struct {
+	Number int // Hadoop numbers tasks in an order of its own
+	Source int // the index in Job.Sources
+	Pieces []Piece
+}
+
+// Piece is one split of an [Assignment].
+type Piece struct {
+	storage.Split
+	Number int
+	Shown  string // the path that the user knows, of which Path may be a copy
+}
+
+// Counters is a receipt: by group, then name.
+type Counters = map[string]map[string]int64
+
+// Encode gives v as one line, without an ending.
+func Encode[T any](v T) []byte {
+	var b bytes.Buffer
+	if err := gob.NewEncoder(&b).Encode(v); err != nil {
+		panic(err) // this package's types can all be encoded
+	}
+	return base64.StdEncoding.AppendEncode(nil, b.Bytes())
+}
+
+// Decode reads what [Encode] gave, with or without a line ending.
+func Decode[T any](line []byte) (v T, err error) {
+	err = gob.NewDecoder(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(line))).Decode(&v)
+	return v, err
+}
+
+// ErrorName names the file in which an attempt, by Hadoop's id, says why it failed.
+func ErrorName(attempt string) string { return "errors/" + attempt }
+
+// ReceiptName names a task's receipt. Where Hadoop does not choose between
+// attempts, each adds a dot and its number.
+func ReceiptName(phase string, number int) string {
+	return fmt.Sprintf("%s/%s-%d", ReceiptFolder, phase, number)
+}
+
+// TooBad is the error of a job whose tasks together set too many records aside.
+func TooBad(count, limit int64) error {
+	if count <= limit {
+		return nil
+	}
+	return fmt.Errorf("the job has at least %d bad records, more than -max-bad %d allows", count, limit)
+}

@@ -1,0 +1,174 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluice/sluice/internal/files/storage"
+	"github.com/sluice/sluice/internal/hadoop/contract"
+	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/text/lines"
+	"github.com/sluice/sluice/mapreduce"
+)
+
+type split interface {
+	lines.Split
+	io.Closer
+}
+
+type opener func(contract.Piece) split
+
+// input says what the map task is to read, and how.
+func (w *worker) input(ctx context.Context) (a contract.Assignment, open opener, err error) {
+	switch {
+	case !w.env.hadoop():
+		a.Source, err = w.source(func(pattern string) bool { return pattern == storage.Stdin },
+			"in a pipe, name the source on stdin by giving its flag the path -")
+		a.Pieces = []contract.Piece{{Shown: storage.Stdin}}
+		return a, func(contract.Piece) split { return whole{task.Whole{File: storage.Stdin, Reader: w.Options.Stdin}} }, err
+	case w.submitted && w.manifest.Fed == nil:
+		line, err := io.ReadAll(w.Options.Stdin)
+		if err == nil {
+			a, err = contract.Decode[contract.Assignment](line)
+		}
+		if err != nil {
+			err = fmt.Errorf("reading the task's assignment: %w", err)
+		}
+		return a, w.openFile(ctx), err
+	}
+	return w.fedInput(ctx)
+}
+
+func (w *worker) openFile(ctx context.Context) opener {
+	return func(p contract.Piece) split { return p.Source(ctx, countingStorage{w.fs, &w.moved}) }
+}
+
+type whole struct{ task.Whole }
+
+func (whole) Close() error { return nil }
+
+// source picks the one source of a join that has a path for which is holds.
+func (w *worker) source(is func(pattern string) bool, advice string) (int, error) {
+	if !w.Job.IsJoin() {
+		return 0, nil
+	}
+	var found []int
+	var flags []string
+	for i, s := range w.Job.Sources {
+		flags = append(flags, "-"+task.Flag(s.Name))
+		if slices.ContainsFunc(w.Options.Sources[s.Name], is) {
+			found = append(found, i)
+		}
+	}
+	if len(found) != 1 {
+		return 0, task.Usagef("job %s is a join, and the input must belong to exactly one of %s: %s", w.Job.Name, strings.Join(flags, ", "), advice)
+	}
+	return found[0], nil
+}
+
+// fedInput is the input of a task for which Hadoop chose the split.
+func (w *worker) fedInput(ctx context.Context) (a contract.Assignment, _ opener, err error) {
+	class := w.env.get("mapred.input.format.class")
+	class = class[strings.LastIndexByte(class, '.')+1:]
+	file := w.env.get("mapreduce.map.input.file")
+	if err := w.checkSpelling(file); err != nil {
+		return a, nil, err
+	}
+	if (file == "" || strings.HasPrefix(class, "Combine")) && (w.Job.IsJoin() || injects[mapreduce.Task](w.wiring, task.Map)) {
+		return a, nil, fmt.Errorf("job %s must know the file of each record, which %s does not tell: leave -inputformat out, or use submit, which packs small files itself", w.Job.Name, class)
+	}
+	a.Number = w.number
+	a.Source, err = w.source(func(pattern string) bool {
+		_, ok := contract.Below(w.absolute(pattern), file)
+		return ok
+	}, "give the mapper each source's flag with the same paths as -input, one of which holds "+file)
+	if err != nil {
+		return a, nil, err
+	}
+	piece := contract.Piece{Number: w.number, Shown: file}
+	piece.Path, piece.Name = file, w.nameOf(file)
+	piece.Start, _ = strconv.ParseInt(w.env.get("mapreduce.map.input.start"), 10, 64)
+	a.Pieces = []contract.Piece{piece}
+
+	plainFormat := class == "" || class == "TextInputFormat"
+	splitting := mapreduce.Splitting(w.Job.Sources[a.Source].Splitting)
+	// Hadoop knows an extension in lower case only, and would feed compressed bytes.
+	undecoded := storage.Compressed(file) && path.Ext(file) != strings.ToLower(path.Ext(file))
+	if splitting == mapreduce.ByLine && !undecoded {
+		return a, func(p contract.Piece) split {
+			return &fed{Piece: p, stdin: w.Options.Stdin, keyed: w.sendsOffsets(class)}
+		}, nil
+	}
+	if !plainFormat {
+		return a, nil, fmt.Errorf("the format of job %s needs more than lines, so it reads the file itself, which it cannot do under %s: leave -inputformat out", w.Job.Name, class)
+	}
+	if a.Pieces, err = w.locate(ctx, piece, splitting); err != nil {
+		return a, nil, fmt.Errorf("the format of job %s needs more than lines, so it reads the file itself: %w", w.Job.Name, err)
+	}
+	return a, w.openFile(ctx), nil
+}
+
+// locate gives what of the file belongs to the byte range that Hadoop names. A
+// file that we do not split, such as bzip2, all belongs to the first.
+func (w *worker) locate(ctx context.Context, p contract.Piece, splitting mapreduce.Splitting) ([]contract.Piece, error) {
+	length, err := strconv.ParseInt(w.env.get("mapreduce.map.input.length"), 10, 64)
+	if err != nil {
+		return nil, errors.New("the environment names no file and byte range")
+	}
+	info, err := w.fs.Stat(ctx, p.Path)
+	if err != nil {
+		return nil, err
+	}
+	p.Size, p.End = info.Size(), p.Start+length
+	uncut := splitting == mapreduce.ByFile || storage.Compressed(p.Path)
+	if uncut && p.Start > 0 {
+		return nil, nil
+	}
+	if uncut || p.End >= p.Size {
+		p.End = math.MaxInt64
+	}
+	return []contract.Piece{p}, nil
+}
+
+// sendsOffsets reports whether each line on stdin starts with "offset TAB". The
+// key of any other input format is part of the record.
+func (w *worker) sendsOffsets(class string) bool {
+	switch ignore := strings.ToLower(strings.TrimSpace(w.env.get("stream.map.input.ignoreKey"))); class {
+	case "", "TextInputFormat":
+		return ignore == "false"
+	case "NLineInputFormat", "CombineTextInputFormat", "FixedLengthInputFormat", "DeprecatedLzoTextInputFormat":
+		return ignore != "true"
+	}
+	return false
+}
+
+// absolute resolves a path as Hadoop resolves an -input.
+func (w *worker) absolute(pattern string) string {
+	if storage.Scheme(pattern) != "" || strings.HasPrefix(pattern, "/") {
+		return pattern
+	}
+	return w.env.get("mapreduce.job.working.dir") + "/" + pattern
+}
+
+// nameOf gives a file's path below the -input that holds it.
+func (w *worker) nameOf(file string) string {
+	inputs := w.manifest.Fed
+	if inputs == nil {
+		// A comma or a backslash in a path has a backslash before it.
+		list := strings.NewReplacer(`\\`, `\`, `\,`, ",", ",", "\x00").Replace(w.env.get("mapreduce.input.fileinputformat.inputdir"))
+		inputs = strings.Split(list, "\x00")
+	}
+	for _, input := range inputs {
+		if name, ok := contract.Below(input, file); ok && input != "" {
+			return name
+		}
+	}
+	return path.Base(file)
+}

@@ -1,0 +1,314 @@
+// Package worker runs one phase of a job from stdin to stdout: in a pipe, under a
+// hand-typed streaming jar command, or under submit.
+package worker
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/sluice/sluice/internal/files/plan"
+	"github.com/sluice/sluice/internal/files/storage"
+	"github.com/sluice/sluice/internal/hadoop/bundle"
+	"github.com/sluice/sluice/internal/hadoop/contract"
+	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/mapreduce"
+)
+
+// Config is how a worker was called.
+type Config struct {
+	Job   *task.Job
+	Phase string
+	// Options gives Stdin, Stdout and Storage, and what the flags said: Params,
+	// Files, Sources, MaxBad and Compress.
+	Options mapreduce.Options
+	Memory  int64
+	Stderr  io.Writer
+	Getenv  func(string) string
+}
+
+type worker struct {
+	Config
+	env       env
+	fs        storage.Mux
+	submitted bool
+	manifest  contract.Manifest // from the flags, unless submitted
+	ext       string
+	wiring    *task.Wiring
+	reporter  *reporter
+	bundled   bool
+	number    int // of the task, which names its files
+	process   atomic.Pointer[task.Process]
+	moved     atomic.Int64 // bytes
+}
+
+// Run runs the task, and returns its counters. Once ctx is done, or the task is
+// found to hang, it returns without it: the process must then exit.
+func Run(ctx context.Context, c Config) (contract.Counters, error) {
+	defer task.PadHeap(c.Memory)()
+	enlarge(c.Options.Stdin)
+	enlarge(c.Options.Stdout)
+	w := &worker{Config: c, env: c.Getenv, fs: c.Options.Storage}
+	w.Options.Stdin = countingReader{c.Options.Stdin, &w.moved}
+	w.Options.Stdout = countingWriter{c.Options.Stdout, &w.moved}
+	w.submitted = w.env.hadoop() && c.Getenv(contract.SubmitVar) != ""
+	w.number = w.env.int("mapreduce.task.partition", 0)
+	counters, err := w.run(ctx)
+	if err != nil && ctx.Err() == nil && w.manifest.Reports != "" {
+		err = w.reportFailure(ctx, err)
+	}
+	return counters, err
+}
+
+func (w *worker) run(ctx context.Context) (contract.Counters, error) {
+	if err := w.prepare(ctx); err != nil {
+		return nil, err
+	}
+	err := w.watch(ctx, func() error {
+		p, err := w.wiring.Start(ctx)
+		if err != nil {
+			return err
+		}
+		w.process.Store(p)
+		if w.Phase == task.Map {
+			return cmp.Or(w.runMap(ctx, p), p.Close())
+		}
+		return cmp.Or(w.runReduce(ctx, p), p.Close())
+	})
+	if err != nil {
+		return nil, err
+	}
+	counters := w.process.Load().Counters()
+	return counters, w.account(ctx, counters)
+}
+
+func (w *worker) prepare(ctx context.Context) (err error) {
+	if w.submitted {
+		err = w.readManifest(ctx)
+	} else {
+		err = w.readFlags(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if w.ext, err = storage.Compression(w.manifest.Compress); err != nil {
+		return task.Usagef("-compress: %w", err)
+	}
+	files := map[string]*task.File{}
+	for name, parts := range w.manifest.Files {
+		files[name] = plan.SideFile(ctx, w.fs, parts)
+	}
+	w.wiring, err = w.Job.Prepare(task.Config{
+		Params: w.manifest.Params, Files: files, MaxBad: w.manifest.MaxBad, Only: w.Phase,
+		Logger: slog.New(slog.NewTextHandler(w.Stderr, nil)),
+	})
+	if err != nil || !w.env.hadoop() {
+		return err
+	}
+	w.reporter, w.bundled = newReporter(w), w.canBundle()
+	if w.submitted {
+		return nil
+	}
+	return w.checkCommand()
+}
+
+func (w *worker) readManifest(ctx context.Context) error {
+	if version := w.Getenv(contract.SubmitVar); version != contract.Version {
+		return fmt.Errorf("this binary has another version of Sluice than the one that submitted it (%s, not %s)", contract.Version, version)
+	}
+	data, err := os.ReadFile(contract.ManifestFile)
+	if err == nil {
+		w.manifest, err = contract.Decode[contract.Manifest](data)
+	}
+	if err != nil {
+		return fmt.Errorf("reading what submit shipped: %w", err)
+	}
+	if w.manifest.Params == nil {
+		w.manifest.Params = map[string]string{}
+	}
+	for name, path := range w.manifest.Secrets {
+		secret, err := storage.ReadFile(ctx, w.fs, path)
+		if err != nil {
+			return err
+		}
+		w.manifest.Params[name] = string(secret)
+	}
+	return nil
+}
+
+func (w *worker) readFlags(ctx context.Context) error {
+	o := w.Options
+	if o.MaxBad < 0 {
+		return task.Usagef("-max-bad cannot be negative")
+	}
+	w.manifest = contract.Manifest{
+		Params: o.Params, MaxBad: o.MaxBad, Compress: o.Compress, Files: map[string][]storage.File{},
+		Routing: task.Routing{Reducers: max(w.env.int(contract.Reduces, 1), 1)},
+	}
+	for name, path := range o.Files {
+		files, err := plan.ListSideFile(ctx, w.fs, name, path)
+		if err != nil {
+			return err
+		}
+		w.manifest.Files[name] = files
+	}
+	return nil
+}
+
+func (w *worker) runMap(ctx context.Context, p *task.Process) error {
+	a, open, err := w.input(ctx)
+	if err != nil {
+		return err
+	}
+	w.number = a.Number
+	bad := task.BadFile{Create: w.creator(ctx, ""), Part: w.number}
+	mapAll := func(out task.Sink) error {
+		for _, piece := range a.Pieces {
+			in := open(piece)
+			t := task.MapTask{Source: a.Source, Partition: piece.Number, Attempt: w.env.attempt(), Path: piece.Shown, In: in, Out: out}
+			if w.env.hadoop() {
+				t.Keep = bad.Keep
+			}
+			if err := cmp.Or(p.Map(t), in.Close()); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if w.Job.Reducer == nil {
+		err = w.output(ctx, p, mapAll)
+	} else {
+		err = w.toWire(a.Source, mapAll)
+	}
+	if err := cmp.Or(err, bad.Close()); err != nil {
+		return err
+	}
+	return w.drain()
+}
+
+// toWire runs body with a sink that writes wire lines to stdout.
+func (w *worker) toWire(source int, body func(task.Sink) error) error {
+	out, memory := w.Options.Stdout, w.Memory
+	bundles := &bundle.Writer{
+		Out: out, Layout: w.Job.Layout(), Reducers: w.manifest.Routing.Reducers,
+		Tasks: max(w.env.int("mapreduce.job.maps", 1), 1), Memory: int(min(memory/3, 1<<30)),
+	}
+	if w.bundled {
+		out, memory = bundles, memory-int64(bundles.Memory)
+	}
+	wire := w.Job.Middle.WireWriter(w.Job, out, source, w.manifest.Routing, memory)
+	if err := body(wire); err != nil {
+		return err
+	}
+	if err := wire.Close(); err != nil {
+		return err
+	}
+	return bundles.Close()
+}
+
+// drain reads what is left of stdin: Hadoop fails a task whose pipe breaks.
+func (w *worker) drain() (err error) {
+	if w.env.hadoop() {
+		_, err = io.Copy(io.Discard, w.Options.Stdin)
+	}
+	return err
+}
+
+func (w *worker) runReduce(ctx context.Context, p *task.Process) error {
+	in := w.Options.Stdin
+	if w.bundled {
+		in = bundle.NewReader(in, w.Job.Layout(), w.number, w.manifest.Routing.Reducers)
+	}
+	groups := w.Job.Middle.WireReader(w.Job, in)
+	defer groups.Close()
+	return w.output(ctx, p, func(out task.Sink) error {
+		return p.Reduce(task.ReduceTask{Partition: w.number, Attempt: w.env.attempt(), In: groups, Out: out})
+	})
+}
+
+// writesFiles reports whether, under Hadoop, the worker writes the job's output
+// itself rather than through stdout.
+func (w *worker) writesFiles() bool {
+	if w.submitted {
+		return w.manifest.Output != ""
+	}
+	return !w.Job.PlainText() || w.ext != ""
+}
+
+func (w *worker) output(ctx context.Context, p *task.Process, body func(task.Sink) error) error {
+	if w.env.hadoop() && w.writesFiles() {
+		return p.Output(task.Dest{Create: w.creator(ctx, w.ext), Part: w.number, Memory: w.Memory}, body)
+	}
+	if w.Job.End.HasFolders() {
+		return task.Usagef("job %s writes folders, which a pipe cannot carry: use run, with -output", w.Job.Name)
+	}
+	stdout := storage.Compress(w.Options.Stdout, w.ext)
+	if err := p.Output(task.To(stdout), body); err != nil {
+		return err
+	}
+	return stdout.Close()
+}
+
+// attemptDir is the folder whose files Hadoop commits with the task.
+func (w *worker) attemptDir() (string, error) {
+	dir := w.env.get("mapreduce.task.output.dir")
+	i := strings.LastIndex(dir, "/_temporary/")
+	if i >= 0 {
+		i = strings.LastIndex(dir[:i], "/_temporary/")
+	}
+	switch {
+	case i < 0:
+		return "", fmt.Errorf("the task must write files, and Hadoop gave it no folder that it will commit (%q): use Hadoop's default committer", dir)
+	case w.manifest.Output != "":
+		return w.manifest.Output + dir[i:], nil // as it was before any locale got at it
+	}
+	return dir, w.checkSpelling(dir[:i])
+}
+
+// creator makes files that are committed with the task, adding ext to their names.
+func (w *worker) creator(ctx context.Context, ext string) func(string) (io.WriteCloser, error) {
+	return func(name string) (io.WriteCloser, error) {
+		dir, err := w.attemptDir()
+		if err != nil {
+			return nil, err
+		}
+		file, err := storage.Create(ctx, w.fs, storage.Join(dir, name+ext))
+		return struct {
+			io.Writer
+			io.Closer
+		}{countingWriter{file, &w.moved}, file}, err
+	}
+}
+
+func (w *worker) reportFailure(ctx context.Context, cause error) error {
+	text := cause.Error()
+	if w.wiring != nil {
+		text = w.wiring.Hide(text)
+	}
+	name := storage.Join(w.manifest.Reports, contract.ErrorName(w.env.get(attemptID)))
+	if err := write(ctx, w.fs, name, []byte(text)); err != nil {
+		return errors.Join(cause, fmt.Errorf("and submit cannot be told: %w", err))
+	}
+	if strings.HasPrefix(w.env.get(attemptID), "attempt_local") {
+		return errors.New("the task failed") // this stderr is submit's, which says why
+	}
+	return cause
+}
+
+func write(ctx context.Context, fs mapreduce.Storage, name string, data []byte) error {
+	_, err := storage.WriteFile(ctx, fs, name, bytes.NewReader(data))
+	return err
+}
+
+// injects reports whether a field of the job, at any depth, has the type T.
+func injects[T any](w *task.Wiring, phase string) bool {
+	return slices.ContainsFunc(w.Fields(phase), isField[T])
+}
