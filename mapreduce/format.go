@@ -1,8 +1,7 @@
 package mapreduce
 
 import (
-	"io"
-
+	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/spec/record"
 )
 
@@ -11,67 +10,77 @@ import (
 //
 // An Input or [Output] that also has the method Check() error is asked, before
 // any file is opened, whether it can handle T.
-type Input[T any] interface {
-	// Splitting says how a file may be divided between tasks.
-	Splitting() Splitting
-	// Open starts on the records that belong to s. However a file is cut,
-	// each of its records must belong to exactly one split.
-	Open(s Split) (Reader[T], error)
-}
+//
+//	interface {
+//		// Splitting says how a file may be divided between tasks.
+//		Splitting() Splitting
+//		// Open starts on the records that belong to s. However a file is cut,
+//		// each of its records must belong to exactly one split.
+//		Open(s Split) (Reader[T], error)
+//	}
+type Input[T any] = spec.Input[T]
 
 // Splitting is what an [Input] needs to see of a file.
-type Splitting int
+type Splitting = spec.Splitting
 
 const (
 	// ByFile formats read each file from its start, in one task.
-	ByFile Splitting = iota
+	ByFile = spec.ByFile
 	// ByOffset formats find their records from any offset, and may look
 	// elsewhere in the file to do so, at a header for example.
-	ByOffset
+	ByOffset = spec.ByOffset
 	// ByLine formats are ByOffset formats in which every line stands alone, so
 	// they also work on the lines that Hadoop feeds to a mapper.
-	ByLine
+	ByLine = spec.ByLine
 )
 
 // Split is the part of one file that a map task reads.
-type Split interface {
-	// Name is the file's path below the input folder.
-	Name() string
-	// Bounds gives the split's offsets. The first split of a file starts at 0,
-	// each other one where the last ended, and the last ends at math.MaxInt64.
-	Bounds() (start, end int64)
-	// Open reads the file, decompressed, from offset to its end. What it returns
-	// is closed with the task. A split that starts at 0 may be a stream, so open
-	// it only once, at 0.
-	Open(offset int64) (io.Reader, error)
-}
+//
+//	interface {
+//		// Name is the file's path below the input folder.
+//		Name() string
+//		// Bounds gives the split's offsets. The first split of a file starts at 0,
+//		// each other one where the last ended, and the last ends at math.MaxInt64.
+//		Bounds() (start, end int64)
+//		// Open reads the file, decompressed, from offset to its end. What it returns
+//		// is closed with the task. A split that starts at 0 may be a stream, so open
+//		// it only once, at 0.
+//		Open(offset int64) (io.Reader, error)
+//	}
+type Split = spec.Split
 
 // Reader yields the records of one [Split].
-type Reader[T any] interface {
-	// Read overwrites *rec with the next record, or returns io.EOF. The record
-	// must be safe to keep. After an error marked with [Bad], Read moves on to
-	// the next record; any other error ends the task.
-	Read(rec *T) error
-	// Last describes the record that Read last returned or failed on: its place
-	// in the file, such as "line 7", and its text. It is only called for errors,
-	// so it may be slow.
-	Last() (place, text string)
-}
+//
+//	interface {
+//		// Read overwrites *rec with the next record, or returns io.EOF. The record
+//		// must be safe to keep. After an error marked with [Bad], Read moves on to
+//		// the next record; any other error ends the task.
+//		Read(rec *T) error
+//		// Last describes the record that Read last returned or failed on: its place
+//		// in the file, such as "line 7", and its text. It is only called for errors,
+//		// so it may be slow.
+//		Last() (place, text string)
+//	}
+type Reader[T any] = spec.Reader[T]
 
 // Output is a format that turns records of type T into a file.
-type Output[T any] interface {
-	// Create starts one file. It is called by many tasks at once, and once on
-	// io.Discard when the job is checked.
-	Create(w io.Writer) (Writer[T], error)
-}
+//
+//	interface {
+//		// Create starts one file. It is called by many tasks at once, and once on
+//		// io.Discard when the job is checked.
+//		Create(w io.Writer) (Writer[T], error)
+//	}
+type Output[T any] = spec.Output[T]
 
 // Writer writes the records of one file.
-type Writer[T any] interface {
-	// Write adds a record, and keeps no reference to it.
-	Write(rec *T) error
-	// Close writes what is buffered. It does not close the file.
-	Close() error
-}
+//
+//	interface {
+//		// Write adds a record, and keeps no reference to it.
+//		Write(rec *T) error
+//		// Close writes what is buffered. It does not close the file.
+//		Close() error
+//	}
+type Writer[T any] = spec.Writer[T]
 
 // Bad marks err as the fault of one record rather than of the job. The first
 // bad record fails the job like any error, unless -max-bad lets it through:

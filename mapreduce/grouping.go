@@ -3,14 +3,15 @@ package mapreduce
 import (
 	"errors"
 
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/wiring/param"
 )
 
 // shuffles records a fault if method, which called it, has no shuffle to act on.
-func (j *Job[I, K, V, K2, V2]) shuffles(method string) *task.Job {
-	s := j.spec()
+func (j *Job[I, K, V, K2, V2]) shuffles(method string) *jobdef.Job {
+	s := j.def()
 	if s.Reducer == nil {
-		s.Faults = append(s.Faults, errors.New(task.Caller(2)+": "+method+" needs a reducer, and this job is MapOnly"))
+		s.Faults = append(s.Faults, errors.New(param.Caller(2)+": "+method+" needs a reducer, and this job is MapOnly"))
 	}
 	return s
 }
@@ -34,8 +35,8 @@ func (j *Job[I, K, V, K2, V2]) SortValues() *Job[I, K, V, K2, V2] {
 // Reducers fixes the number of reducers, for a job that is only right with that
 // many, such as a top ten. Otherwise each run decides.
 func (j *Job[I, K, V, K2, V2]) Reducers(n int) *Job[I, K, V, K2, V2] {
-	if n < 1 || n > task.MaxReducers {
-		j.fault("Reducers takes 1 to %d, not %d", task.MaxReducers, n)
+	if n < 1 || n > jobdef.MaxReducers {
+		j.fault("Reducers takes 1 to %d, not %d", jobdef.MaxReducers, n)
 	}
 	j.shuffles("Reducers").Reducers = n
 	return j

@@ -4,7 +4,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/jobdef/output"
 	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/wiring/param"
 )
 
 // Job reads records of type I, shuffles keys K and values V, and writes records
@@ -15,16 +18,16 @@ import (
 // read. Once declared, a job may be run any number of times, also at once.
 type Job[I, K, V, K2, V2 any] struct {
 	handle
-	middle *task.Keyed[K, V]
-	end    *task.Ending[K2, V2]
+	middle *jobdef.Keyed[K, V]
+	end    *output.Ending[K2, V2]
 }
 
-type handle = task.Handle
+type handle = jobdef.Handle
 
 // AnyJob is a [Job] of any types.
 type AnyJob interface {
 	Name() string
-	task.Holder
+	jobdef.Holder
 }
 
 // New makes a job of a mapper and a reducer. Each task works on its own copy of
@@ -37,24 +40,22 @@ func New[I, K, V, K2, V2 any](name string, m Mapper[I, K, V], r Reducer[K, V, K2
 // input, with one part file for each split.
 func MapOnly[I, K, V any](name string, m Mapper[I, K, V]) *Job[I, K, V, K, V] {
 	j := newJob[I, K, V, K, V](name, nil, From("", nil, m))
-	j.spec().Reducer, j.spec().Middle = nil, nil
+	j.def().Reducer, j.def().Middle = nil, nil
 	return j
 }
 
 // ReduceOnly makes a job that groups pairs, such as another job's output, by key.
 func ReduceOnly[K, V, K2, V2 any](name string, r Reducer[K, V, K2, V2]) *Job[Pair[K, V], K, V, K2, V2] {
-	return New(name, task.Identity[Pair[K, V], K, V]{}, r)
+	return New(name, jobdef.Identity[K, V]{}, r)
 }
 
 // Source is one input of a [Join].
-type Source[K, V any] struct{ source task.Source }
+type Source[K, V any] struct{ source jobdef.Source }
 
 // From names an input of a [Join], and says how to read and map it. The name
 // becomes the flag that gives its paths. With a nil format, m takes lines.
 func From[I, K, V any](name string, format Input[I], m Mapper[I, K, V]) Source[K, V] {
-	s := task.Source{Name: name, Mapper: task.NewMapping(m, nil)}
-	setInput[I, K, V](&s, format)
-	return Source[K, V]{s}
+	return Source[K, V]{jobdef.NewSource(name, task.NewMapping(m, nil), format)}
 }
 
 // Join makes a job in which up to 26 inputs, each with its own format and
@@ -62,46 +63,45 @@ func From[I, K, V any](name string, format Input[I], m Mapper[I, K, V]) Source[K
 // order given here.
 func Join[K, V, K2, V2 any](name string, r Reducer[K, V, K2, V2], sources ...Source[K, V]) *Job[None, K, V, K2, V2] {
 	j := newJob[None](name, r, sources...)
-	if len(sources) == 0 || len(sources) > task.MaxSources {
-		j.fault("Join takes 1 to %d sources, not %d", task.MaxSources, len(sources))
-	} else if !j.spec().IsJoin() {
+	if len(sources) == 0 || len(sources) > jobdef.MaxSources {
+		j.fault("Join takes 1 to %d sources, not %d", jobdef.MaxSources, len(sources))
+	} else if !j.def().IsJoin() {
 		j.fault("the first source of the join has no name")
 	}
 	return j
 }
 
 func newJob[I, K, V, K2, V2 any](name string, r Reducer[K, V, K2, V2], sources ...Source[K, V]) *Job[I, K, V, K2, V2] {
-	middle, end := new(task.Keyed[K, V]), new(task.Ending[K2, V2])
-	spec := &task.Job{Name: name, ID: name, Reducer: task.NewReducer(r), Middle: middle, End: end, Builtins: builtins{}}
+	middle, end := new(jobdef.Keyed[K, V]), new(output.Ending[K2, V2])
+	def := &jobdef.Job{ID: name, Reducer: task.NewReducer(r), Middle: middle, End: end}
+	def.Name = name
 	for _, s := range sources {
-		spec.Sources = append(spec.Sources, s.source)
+		def.Sources = append(def.Sources, s.source)
 	}
-	return &Job[I, K, V, K2, V2]{task.Hold(spec), middle, end}
+	return &Job[I, K, V, K2, V2]{jobdef.Hold(def), middle, end}
 }
 
-func (j *Job[I, K, V, K2, V2]) spec() *task.Job { return task.Of(j) }
+func (j *Job[I, K, V, K2, V2]) def() *jobdef.Job { return jobdef.Of(j) }
 
 // fault records a mistake in a call to the exported function that calls it.
 func (j *Job[I, K, V, K2, V2]) fault(format string, args ...any) {
-	j.spec().Faults = append(j.spec().Faults, errors.New(task.Caller(2)+": "+fmt.Sprintf(format, args...)))
+	j.def().Faults = append(j.def().Faults, errors.New(param.Caller(2)+": "+fmt.Sprintf(format, args...)))
 }
 
 // Input sets the format of the input. Without one, a mapper takes each line as
 // a string, or another job's default output as a [Pair].
 func (j *Job[I, K, V, K2, V2]) Input(format Input[I]) *Job[I, K, V, K2, V2] {
-	if s := j.spec(); len(s.Sources) != 1 || s.IsJoin() {
+	if s := j.def(); len(s.Sources) != 1 || s.IsJoin() {
 		j.fault("a join has no Input: give each format to From")
 	} else {
-		setInput[I, K, V](&s.Sources[0], format)
+		s.Sources[0], _ = s.Sources[0].Reading(s.Sources[0], format)
 	}
 	return j
 }
 
 // Output sets the format of the output. Without one, it is tab-separated text.
 func (j *Job[I, K, V, K2, V2]) Output(format Output[Pair[K2, V2]]) *Job[I, K, V, K2, V2] {
-	if j.end.Format, j.end.Declared = nil, format; format != nil {
-		j.end.Format = output[K2, V2]{format}
-	}
+	j.end.Format = format
 	return j
 }
 
@@ -116,9 +116,9 @@ func (j *Job[I, K, V, K2, V2]) OutputBy(folder func(K2, V2) string) *Job[I, K, V
 // Setting carries a property of the cluster's job, such as
 // "mapreduce.map.speculative". An engine with no such thing ignores it.
 func (j *Job[I, K, V, K2, V2]) Setting(key, value string) *Job[I, K, V, K2, V2] {
-	if j.spec().Settings == nil {
-		j.spec().Settings = map[string]string{}
+	if j.def().Settings == nil {
+		j.def().Settings = map[string]string{}
 	}
-	j.spec().Settings[key] = value
+	j.def().Settings[key] = value
 	return j
 }

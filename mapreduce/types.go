@@ -1,6 +1,10 @@
 package mapreduce
 
-import "iter"
+import (
+	"iter"
+
+	spec "github.com/sluice/sluice/internal/spec"
+)
 
 // Emit hands a key and a value to the next stage. Both are captured at once, so
 // changing them afterwards changes nothing. Call it only from the goroutine that
@@ -24,10 +28,12 @@ type Reducer[K, V, K2, V2 any] interface {
 }
 
 // Pair is one record of a job's output, and so what the next job's mapper takes.
-type Pair[K, V any] struct {
-	Key   K
-	Value V
-}
+//
+//	struct {
+//		Key   K
+//		Value V
+//	}
+type Pair[K, V any] = spec.Pair[K, V]
 
 // None stands for no key or no value. It takes no room in the output.
-type None struct{}
+type None = spec.None

@@ -4,27 +4,27 @@ import (
 	"reflect"
 
 	"github.com/sluice/sluice/di"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/wiring/param"
 )
 
 // Wire adds bindings that belong to one task and are closed with it. wire is
 // called again for each task, so what it makes needs no lock.
 func (j *Job[I, K, V, K2, V2]) Wire(wire func(*di.Container)) *Job[I, K, V, K2, V2] {
-	j.spec().Wire = append(j.spec().Wire, wire)
+	j.def().Wire = append(j.def().Wire, wire)
 	return j
 }
 
 // WireMap is [Job.Wire] for map tasks only. A type that both phases use has
 // such a field left zero in the reduce phase.
 func (j *Job[I, K, V, K2, V2]) WireMap(wire func(*di.Container)) *Job[I, K, V, K2, V2] {
-	j.spec().WireMap = append(j.spec().WireMap, wire)
+	j.def().WireMap = append(j.def().WireMap, wire)
 	return j
 }
 
 // WireReduce is [Job.Wire] for reduce tasks only. A type that both phases use
 // has such a field left zero in the map phase.
 func (j *Job[I, K, V, K2, V2]) WireReduce(wire func(*di.Container)) *Job[I, K, V, K2, V2] {
-	j.shuffles("WireReduce").WireReduce = append(j.spec().WireReduce, wire)
+	j.shuffles("WireReduce").WireReduce = append(j.def().WireReduce, wire)
 	return j
 }
 
@@ -32,7 +32,7 @@ func (j *Job[I, K, V, K2, V2]) WireReduce(wire func(*di.Container)) *Job[I, K, V
 // tasks: a catalog, a connection pool. They see parameters, side files and
 // counters, but nothing of one task. They must be safe for concurrent use.
 func (j *Job[I, K, V, K2, V2]) Share(wire func(*di.Container)) *Job[I, K, V, K2, V2] {
-	j.spec().Share = append(j.spec().Share, wire)
+	j.def().Share = append(j.def().Share, wire)
 	return j
 }
 
@@ -44,7 +44,7 @@ func (j *Job[I, K, V, K2, V2]) Statics(pointers ...any) *Job[I, K, V, K2, V2] {
 			j.fault("Statics takes pointers to structs, not %T", p)
 			continue
 		}
-		j.spec().Statics = append(j.spec().Statics, p)
+		j.def().Statics = append(j.def().Statics, p)
 	}
 	return j
 }
@@ -53,7 +53,7 @@ func (j *Job[I, K, V, K2, V2]) Statics(pointers ...any) *Job[I, K, V, K2, V2] {
 // task and injected by name. It has the type of its default: a string, bool,
 // number, time.Duration, time.Time, or a type with UnmarshalText.
 func (j *Job[I, K, V, K2, V2]) Param(name string, value any, doc string) *Job[I, K, V, K2, V2] {
-	j.spec().Params = append(j.spec().Params, task.Param{Name: name, Default: value, Doc: doc, Origin: task.Caller(1)})
+	j.def().Params = append(j.def().Params, param.Param{Name: name, Default: value, Doc: doc, Origin: param.Caller(1)})
 	return j
 }
 
@@ -61,13 +61,13 @@ func (j *Job[I, K, V, K2, V2]) Param(name string, value any, doc string) *Job[I,
 // cluster's configuration, an error, the injected logger or a report. apiKey is
 // read from $API_KEY, or from the file that -api-key-file names.
 func (j *Job[I, K, V, K2, V2]) Secret(name, doc string) *Job[I, K, V, K2, V2] {
-	j.spec().Params = append(j.spec().Params, task.Param{Name: name, Default: "", Doc: doc, Origin: task.Caller(1), Secret: true})
+	j.def().Params = append(j.def().Params, param.Param{Name: name, Default: "", Doc: doc, Origin: param.Caller(1), Secret: true})
 	return j
 }
 
 // File declares a side file: a flag that names a file or folder, which is
 // shipped to every task and injected by name as a [File].
 func (j *Job[I, K, V, K2, V2]) File(name, doc string) *Job[I, K, V, K2, V2] {
-	j.spec().Files = append(j.spec().Files, task.SideFile{Name: name, Doc: doc, Origin: task.Caller(1)})
+	j.def().Files = append(j.def().Files, param.SideFile{Name: name, Doc: doc, Origin: param.Caller(1)})
 	return j
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
 
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/streaming/internal/stdout"
 )
@@ -87,13 +87,13 @@ func (s *screen) freeze() {
 // display shows a job: bars on a terminal, plain lines in a log.
 type display struct {
 	screen
-	job            *task.Job
+	job            *jobdef.Job
 	quiet, useBars bool
 	start, printed time.Time
 	id             string
 }
 
-func newDisplay(j *task.Job, quiet, toStdout bool) *display {
+func newDisplay(j *jobdef.Job, quiet, toStdout bool) *display {
 	d := &display{job: j, quiet: quiet, useBars: isTerminal(os.Stderr), start: time.Now(), printed: time.Now()}
 	// Bars would draw over results on the same screen.
 	if out, err := stdout.Take(); err == nil && toStdout && isTerminal(out) {

@@ -7,15 +7,15 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/sluice/sluice/internal/job/graph"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/jobdef/graph"
 	"github.com/sluice/sluice/mapreduce/flow"
 	"github.com/sluice/sluice/streaming/internal/explain"
 	"github.com/sluice/sluice/streaming/internal/stdout"
 )
 
-func explainCommand(j *task.Job) *cli.Command {
-	return drawing(func() (*task.Wiring, error) { return j.Explain(task.Config{}) }, explain.Text, explain.Mermaid)
+func explainCommand(j *jobdef.Job) *cli.Command {
+	return drawing(func() (*jobdef.Checked, error) { return j.Explain(jobdef.Config{}) }, explain.Text, explain.Mermaid)
 }
 
 func explainFlowCommand(_ *flow.Flow, g graph.Graph) *cli.Command {

@@ -10,7 +10,9 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/spec/usage"
+	"github.com/sluice/sluice/internal/wiring/param"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -18,7 +20,7 @@ import (
 const ownCategory = "of this job"
 
 // declaredFlags are the flags of parameters and side files.
-func declaredFlags(params []task.Param, files []task.SideFile) (flags []cli.Flag) {
+func declaredFlags(params []param.Param, files []param.SideFile) (flags []cli.Flag) {
 	for _, p := range params {
 		switch value, isBool := p.Default.(bool); {
 		case p.Secret:
@@ -26,7 +28,7 @@ func declaredFlags(params []task.Param, files []task.SideFile) (flags []cli.Flag
 		case isBool:
 			flags = append(flags, &cli.BoolFlag{Name: p.Flag(), Category: ownCategory, Usage: p.Doc, Value: value, DefaultText: strconv.FormatBool(value)})
 		default:
-			text := task.ParamText(p.Default)
+			text := param.Text(p.Default)
 			if _, isString := p.Default.(string); isString && text != "" {
 				text = strconv.Quote(text)
 			}
@@ -34,13 +36,13 @@ func declaredFlags(params []task.Param, files []task.SideFile) (flags []cli.Flag
 		}
 	}
 	for _, f := range files {
-		flags = append(flags, &cli.StringFlag{Name: task.Flag(f.Name), Category: ownCategory, Usage: "`PATH` of a side file: " + f.Doc, OnlyOnce: true})
+		flags = append(flags, &cli.StringFlag{Name: param.Flag(f.Name), Category: ownCategory, Usage: "`PATH` of a side file: " + f.Doc, OnlyOnce: true})
 	}
 	return flags
 }
 
 // readDeclared sets opts.Params and opts.Files from [declaredFlags].
-func readDeclared(c *cli.Command, params []task.Param, files []task.SideFile, opts *mapreduce.Options) error {
+func readDeclared(c *cli.Command, params []param.Param, files []param.SideFile, opts *mapreduce.Options) error {
 	opts.Params, opts.Files = map[string]string{}, map[string]string{}
 	for _, p := range params {
 		switch secret := os.Getenv(p.Env()); {
@@ -57,8 +59,8 @@ func readDeclared(c *cli.Command, params []task.Param, files []task.SideFile, op
 		}
 	}
 	for _, f := range files {
-		if c.IsSet(task.Flag(f.Name)) {
-			opts.Files[f.Name] = c.String(task.Flag(f.Name))
+		if c.IsSet(param.Flag(f.Name)) {
+			opts.Files[f.Name] = c.String(param.Flag(f.Name))
 		}
 	}
 	return nil
@@ -105,13 +107,13 @@ func inputFlags(input bool, sources []string) (flags []cli.Flag) {
 		flags = append(flags, &cli.StringSliceFlag{Name: "input", Usage: pathsUsage})
 	}
 	for _, name := range sources {
-		flags = append(flags, &cli.StringSliceFlag{Name: task.Flag(name), Category: ownCategory, Usage: pathsUsage})
+		flags = append(flags, &cli.StringSliceFlag{Name: param.Flag(name), Category: ownCategory, Usage: pathsUsage})
 	}
 	return flags
 }
 
 // jobFlags are what run and submit take for a job.
-func jobFlags(j *task.Job) []cli.Flag {
+func jobFlags(j *jobdef.Job) []cli.Flag {
 	flags := inputFlags(!j.IsJoin(), j.SourceNames())
 	flags = append(append(flags, commonFlags()...), &cli.BoolFlag{Name: "overwrite", Usage: "replace the output, once the new result is whole"})
 	if j.End.HasFolders() {
@@ -128,13 +130,13 @@ func readCommon(c *cli.Command, sources []string) (mapreduce.Options, error) {
 	}
 	// An unset variable in a script must not send a result to stdout.
 	if c.IsSet("output") && opts.Output == "" {
-		return opts, task.Usagef("-output is empty")
+		return opts, usage.Errorf("-output is empty")
 	}
 	return opts, nil
 }
 
 // readJob reads [jobFlags].
-func readJob(c *cli.Command, j *task.Job) (mapreduce.Options, error) {
+func readJob(c *cli.Command, j *jobdef.Job) (mapreduce.Options, error) {
 	opts, err := readCommon(c, j.SourceNames())
 	if err != nil {
 		return opts, err
@@ -147,7 +149,7 @@ func readJob(c *cli.Command, j *task.Job) (mapreduce.Options, error) {
 func readSources(c *cli.Command, names []string) map[string][]string {
 	sources := map[string][]string{}
 	for _, name := range names {
-		sources[name] = c.StringSlice(task.Flag(name))
+		sources[name] = c.StringSlice(param.Flag(name))
 	}
 	return sources
 }
@@ -167,5 +169,5 @@ func readMemory(c *cli.Command) (int64, error) {
 			return int64(size), nil
 		}
 	}
-	return 0, task.Usagef("-memory %q: want a size with a unit, such as 64M or 2G", text)
+	return 0, usage.Errorf("-memory %q: want a size with a unit, such as 64M or 2G", text)
 }

@@ -11,8 +11,9 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/sluice/sluice/internal/job/graph"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef/graph"
+	"github.com/sluice/sluice/internal/spec/usage"
+	"github.com/sluice/sluice/internal/wiring/param"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/flow"
 )
@@ -26,7 +27,7 @@ func submitFlowCommand(f *flow.Flow, g graph.Graph) *cli.Command {
 }
 
 func flowCommand[E mapreduce.Engine](f *flow.Flow, g graph.Graph, flags []cli.Flag, engine func(*cli.Command) (E, error)) *cli.Command {
-	if task.CheckFlags(g.Params, g.Files, g.Sources) != nil {
+	if param.CheckFlags(g.Params, g.Files, g.Sources) != nil {
 		return faulty(g.Fault)
 	}
 	flags = append(append(flags, commonFlags()...),
@@ -72,7 +73,7 @@ func runFlow(ctx context.Context, c *cli.Command, f *flow.Flow, g graph.Graph, e
 		return err
 	}
 	if asJSON.file != nil && isFile(asJSON.file, c.String("junit")) {
-		return task.Usagef("-report and -junit name the same file")
+		return usage.Errorf("-report and -junit name the same file")
 	}
 	table := newStepTable(g, c.Bool("quiet"))
 	opts.Watch, opts.Logger = table.watch, table.logger()

@@ -10,7 +10,7 @@ import (
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 
-	"github.com/sluice/sluice/internal/job/graph"
+	"github.com/sluice/sluice/internal/jobdef/graph"
 	"github.com/sluice/sluice/mapreduce/flow"
 )
 

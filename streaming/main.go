@@ -23,8 +23,11 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/sluice/sluice/internal/job/graph"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/jobdef/graph"
+	spec "github.com/sluice/sluice/internal/spec"
+	"github.com/sluice/sluice/internal/spec/usage"
+	"github.com/sluice/sluice/internal/wiring/param"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/flow"
 )
@@ -52,7 +55,7 @@ func exitCode(err error) int {
 		return 1
 	}
 	fmt.Fprintf(os.Stderr, "%s: %v\n", programName(), err)
-	if task.IsUsage(err) {
+	if usage.Is(err) {
 		return 2
 	}
 	return 1
@@ -61,7 +64,7 @@ func exitCode(err error) int {
 // verb is one command of the binary.
 type verb struct {
 	name, usage string
-	job         func(*task.Job) *cli.Command
+	job         func(*jobdef.Job) *cli.Command
 	// flow is nil for a worker's verb, which names one of a flow's jobs.
 	flow func(*flow.Flow, graph.Graph) *cli.Command
 }
@@ -70,8 +73,8 @@ func verbs() []verb {
 	return []verb{
 		{"run", "Run on this machine", runCommand, runFlowCommand},
 		{"submit", "Run on a Hadoop cluster", submitCommand, submitFlowCommand},
-		{task.Map, "Map stdin to stdout, as a streaming mapper", workerCommand(task.Map), nil},
-		{task.Reduce, "Reduce sorted stdin to stdout, as a streaming reducer", workerCommand(task.Reduce), nil},
+		{spec.Map, "Map stdin to stdout, as a streaming mapper", workerCommand(spec.Map), nil},
+		{spec.Reduce, "Reduce sorted stdin to stdout, as a streaming reducer", workerCommand(spec.Reduce), nil},
 		{"explain", "Check the wiring, and show which binding fills which field", explainCommand, explainFlowCommand},
 	}
 }
@@ -83,7 +86,7 @@ func (v verb) leaves(p Program) (leaves []*cli.Command) {
 	}
 	switch p := p.(type) {
 	case mapreduce.AnyJob:
-		add(task.Of(p).ID, v.forJob(task.Of(p)))
+		add(jobdef.Of(p).ID, v.forJob(jobdef.Of(p)))
 	case *flow.Flow:
 		g := graph.Of(p, graph.Test{})
 		if v.flow != nil {
@@ -98,9 +101,9 @@ func (v verb) leaves(p Program) (leaves []*cli.Command) {
 }
 
 // forJob keeps a job whose flags clash from disabling the binary's other jobs.
-func (v verb) forJob(j *task.Job) *cli.Command {
-	if task.CheckFlags(j.Params, j.Files, j.SourceNames()) != nil {
-		_, fault := j.Explain(task.Config{})
+func (v verb) forJob(j *jobdef.Job) *cli.Command {
+	if param.CheckFlags(j.Params, j.Files, j.SourceNames()) != nil {
+		_, fault := j.Explain(jobdef.Config{})
 		return faulty(fault)
 	}
 	return v.job(j)
@@ -168,9 +171,9 @@ func strict(leaf *cli.Command) {
 			switch {
 			case c.SkipFlagParsing || i == 0 && arg == name:
 			case arg == "true" || arg == "false":
-				return task.Usagef("unexpected argument %q: a switch takes its value as -flag=%[1]s", arg)
+				return usage.Errorf("unexpected argument %q: a switch takes its value as -flag=%[1]s", arg)
 			default:
-				return task.Usagef("unexpected argument %q: the job is %s, and each path needs a flag of its own (quote a glob)", arg, name)
+				return usage.Errorf("unexpected argument %q: the job is %s, and each path needs a flag of its own (quote a glob)", arg, name)
 			}
 		}
 		return action(ctx, c)
@@ -189,9 +192,9 @@ func choose(kind string) cli.ActionFunc {
 			return nil
 		}
 		if c.Args().Present() {
-			return task.Usagef("there is no %s %q: choose from %s", kind, c.Args().First(), strings.Join(names, ", "))
+			return usage.Errorf("there is no %s %q: choose from %s", kind, c.Args().First(), strings.Join(names, ", "))
 		}
-		return task.Usagef("name a %s, before any flag: %s (-help says more)", kind, strings.Join(names, ", "))
+		return usage.Errorf("name a %s, before any flag: %s (-help says more)", kind, strings.Join(names, ", "))
 	}
 }
 
@@ -204,5 +207,5 @@ func usageError(ctx context.Context, c *cli.Command, err error, _ bool) error {
 	if notNumber {
 		text += "want a whole number"
 	}
-	return task.Usagef("%s (see `%s -help`)", text, c.FullName())
+	return usage.Errorf("%s (see `%s -help`)", text, c.FullName())
 }

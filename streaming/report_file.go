@@ -13,7 +13,8 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/sluice/sluice/internal/files/storage"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/spec/usage"
+	"github.com/sluice/sluice/internal/wiring/param"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -29,9 +30,9 @@ func openReport(ctx context.Context, c *cli.Command, flag, output string, inputs
 	case !c.IsSet(flag):
 		return reportFile{}, nil
 	case path == "" || path == storage.Stdin || storage.Scheme(path) != "":
-		return reportFile{}, task.Usagef("-%s %q: want the path of a local file", flag, path)
+		return reportFile{}, usage.Errorf("-%s %q: want the path of a local file", flag, path)
 	case isInside(ctx, path, output):
-		return reportFile{}, task.Usagef("-%s %s lies in the output, which holds only results: put it beside the output", flag, path)
+		return reportFile{}, usage.Errorf("-%s %s lies in the output, which holds only results: put it beside the output", flag, path)
 	}
 	// The file must exist for a folder or a glob to show that it would match.
 	_, err := os.Stat(path)
@@ -49,7 +50,7 @@ func openReport(ctx context.Context, c *cli.Command, flag, output string, inputs
 			if isNew {
 				_ = os.Remove(path)
 			}
-			return reportFile{}, task.Usagef("-%s %s is, or would be, read as the input %s: name another file", flag, path, input)
+			return reportFile{}, usage.Errorf("-%s %s is, or would be, read as the input %s: name another file", flag, path, input)
 		}
 	}
 	return reportFile{file}, file.Truncate(0)
@@ -65,7 +66,7 @@ func isInside(ctx context.Context, path, dir string) bool {
 }
 
 // inputsOf gives every path or glob that the command line has the run read.
-func inputsOf(c *cli.Command, opts mapreduce.Options, params []task.Param) []string {
+func inputsOf(c *cli.Command, opts mapreduce.Options, params []param.Param) []string {
 	inputs := slices.AppendSeq(slices.Clone(opts.Input), maps.Values(opts.Files))
 	for _, paths := range opts.Sources {
 		inputs = append(inputs, paths...)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/local"
 	"github.com/sluice/sluice/streaming/hdfs"
@@ -38,7 +38,7 @@ func localEngine(c *cli.Command) (local.Engine, error) {
 	return local.Engine{Workers: c.Int("workers"), Memory: memory, TempDir: c.String("temp-dir")}, err
 }
 
-func runCommand(j *task.Job) *cli.Command {
+func runCommand(j *jobdef.Job) *cli.Command {
 	return &cli.Command{Flags: append(jobFlags(j), localFlags()...), Action: func(ctx context.Context, c *cli.Command) error {
 		engine, err := localEngine(c)
 		if err != nil {
@@ -49,7 +49,7 @@ func runCommand(j *task.Job) *cli.Command {
 }
 
 // runJob is run and submit: they differ only in the engine.
-func runJob(ctx context.Context, c *cli.Command, j *task.Job, engine mapreduce.Engine) error {
+func runJob(ctx context.Context, c *cli.Command, j *jobdef.Job, engine mapreduce.Engine) error {
 	opts, release, err := openJob(c, j)
 	if err != nil {
 		return err
@@ -62,13 +62,13 @@ func runJob(ctx context.Context, c *cli.Command, j *task.Job, engine mapreduce.E
 	screen := newDisplay(j, c.Bool("quiet"), opts.Output == "")
 	opts.Progress, opts.Logger = screen.progress, screen.logger()
 	start := time.Now()
-	result, err := engine.Run(ctx, task.Hold(j), opts)
+	result, err := engine.Run(ctx, jobdef.Hold(j), opts)
 	screen.finish(result, err)
 	return errors.Join(err, file.write(newReport(j.Name, start, result, err).asJSON))
 }
 
 // openJob reads a job's options from its flags, and connects them.
-func openJob(c *cli.Command, j *task.Job) (opts mapreduce.Options, release func(), err error) {
+func openJob(c *cli.Command, j *jobdef.Job) (opts mapreduce.Options, release func(), err error) {
 	if opts, err = readJob(c, j); err == nil {
 		release, err = connect(&opts)
 	}

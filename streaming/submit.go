@@ -7,7 +7,8 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/spec/usage"
 	"github.com/sluice/sluice/streaming/hadoop"
 )
 
@@ -26,7 +27,7 @@ func hadoopEngine(c *cli.Command) (e hadoop.Engine, err error) {
 	for _, setting := range c.StringSlice("D") {
 		name, value, ok := strings.Cut(setting, "=")
 		if !ok || name == "" {
-			return e, task.Usagef("-D %q: want key=value", setting)
+			return e, usage.Errorf("-D %q: want key=value", setting)
 		}
 		e.Settings[name] = value
 	}
@@ -36,7 +37,7 @@ func hadoopEngine(c *cli.Command) (e hadoop.Engine, err error) {
 	return e, err
 }
 
-func submitCommand(j *task.Job) *cli.Command {
+func submitCommand(j *jobdef.Job) *cli.Command {
 	flags := append(append(jobFlags(j), hadoopFlags()...), &cli.BoolFlag{Name: "dry-run", Usage: "print the Hadoop command instead of running it"})
 	return &cli.Command{Flags: flags, Action: func(ctx context.Context, c *cli.Command) error {
 		engine, err := hadoopEngine(c)
@@ -50,13 +51,13 @@ func submitCommand(j *task.Job) *cli.Command {
 	}}
 }
 
-func dryRun(ctx context.Context, c *cli.Command, j *task.Job, engine hadoop.Engine) error {
+func dryRun(ctx context.Context, c *cli.Command, j *jobdef.Job, engine hadoop.Engine) error {
 	opts, release, err := openJob(c, j)
 	if err != nil {
 		return err
 	}
 	defer release()
-	script, err := engine.DryRun(ctx, task.Hold(j), opts)
+	script, err := engine.DryRun(ctx, jobdef.Hold(j), opts)
 	if err == nil {
 		_, err = io.WriteString(opts.Stdout, script)
 	}

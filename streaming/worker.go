@@ -8,7 +8,10 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/sluice/sluice/internal/hadoop/worker"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef"
+	spec "github.com/sluice/sluice/internal/spec"
+	"github.com/sluice/sluice/internal/spec/usage"
+	"github.com/sluice/sluice/internal/wiring/param"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/streaming/internal/stdout"
 )
@@ -18,13 +21,13 @@ const workerMemory = "128M"
 
 // workerCommand is map or reduce. Both take the same flags, so that a script can
 // give them the same.
-func workerCommand(phase string) func(*task.Job) *cli.Command {
-	return func(j *task.Job) *cli.Command {
+func workerCommand(phase string) func(*jobdef.Job) *cli.Command {
+	return func(j *jobdef.Job) *cli.Command {
 		flags := append(declaredFlags(j.Params, j.Files), maxBadFlag(), compressFlag(), memoryFlag(workerMemory))
 		for _, s := range j.Sources {
 			if j.IsJoin() {
 				flags = append(flags, &cli.StringSliceFlag{
-					Name: task.Flag(s.Name), Category: ownCategory, Usage: "`PATH` that Hadoop reads this source from; in a pipe, - for the source on stdin",
+					Name: param.Flag(s.Name), Category: ownCategory, Usage: "`PATH` that Hadoop reads this source from; in a pipe, - for the source on stdin",
 				})
 			}
 		}
@@ -32,9 +35,9 @@ func workerCommand(phase string) func(*task.Job) *cli.Command {
 	}
 }
 
-func runWorker(ctx context.Context, c *cli.Command, j *task.Job, phase string) error {
-	if phase == task.Reduce && j.Reducer == nil {
-		return task.Usagef("job %s is map-only: it has no reducer", j.Name)
+func runWorker(ctx context.Context, c *cli.Command, j *jobdef.Job, phase string) error {
+	if phase == spec.Reduce && j.Reducer == nil {
+		return usage.Errorf("job %s is map-only: it has no reducer", j.Name)
 	}
 	memory, err := readMemory(c)
 	if err != nil {

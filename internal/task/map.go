@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"io"
 
+	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/spec/record"
-	"github.com/sluice/sluice/internal/text/lines"
+	"github.com/sluice/sluice/internal/task/guard"
 )
 
 // Sink is where a task's emits go. It is also an [Emitter] of the task's types.
@@ -20,11 +21,11 @@ type Emitter[K, V any] interface{ Emit() func(K, V) }
 
 // MapTask describes one map task.
 type MapTask struct {
-	Source             int // the index in Job.Sources
+	Source             int // the index in Config.Mappers
 	Partition, Attempt int
 	File               string // the task's fact; by default the name of In
 	Path               string // the input's name in messages; by default File
-	In                 lines.Split
+	In                 spec.Split
 	Out                Sink
 	// Keep stores a bad record that is let through. By default it is logged.
 	Keep func(Bad) error
@@ -34,9 +35,9 @@ type MapTask struct {
 func (p *Process) Map(t MapTask) error {
 	t.File = cmp.Or(t.File, t.In.Name())
 	t.Path = cmp.Or(t.Path, t.File)
-	facts := Facts{Phase: Map, Partition: t.Partition, Attempt: t.Attempt, File: t.File}
+	facts := spec.Task{Phase: spec.Map, Partition: t.Partition, Attempt: t.Attempt, File: t.File}
 	return p.task(facts, InputRecords, func(r *run) error {
-		if err := p.Job.Sources[t.Source].Mapper.run(r, t); err != nil {
+		if err := p.config.Mappers[t.Source].run(r, t); err != nil {
 			return fmt.Errorf("%s: %w", t.Path, err)
 		}
 		return nil
@@ -45,16 +46,17 @@ func (p *Process) Map(t MapTask) error {
 
 // Mapper is a [Mapping] of any types.
 type Mapper interface {
-	typeName() string
-	sample() []any
-	check() error
+	TypeName() string
+	Targets() []any
+	// Check finds what would go wrong in any task.
+	Check() error
 	run(*run, MapTask) error
 }
 
 // Mapping is a mapper and the format that it reads.
 type Mapping[I, K, V any] struct {
 	prototype
-	input Input[I]
+	input spec.Input[I]
 }
 
 type mapper[I, K, V any] interface {
@@ -62,19 +64,20 @@ type mapper[I, K, V any] interface {
 }
 
 // NewMapping pairs a mapper with its input.
-func NewMapping[I, K, V any](m mapper[I, K, V], input Input[I]) *Mapping[I, K, V] {
+func NewMapping[I, K, V any](m mapper[I, K, V], input spec.Input[I]) *Mapping[I, K, V] {
 	return &Mapping[I, K, V]{prototype{m}, input}
 }
 
 // With returns the same mapper on another input.
-func (m *Mapping[I, K, V]) With(input Input[I]) *Mapping[I, K, V] {
+func (m *Mapping[I, K, V]) With(input spec.Input[I]) *Mapping[I, K, V] {
 	return &Mapping[I, K, V]{m.prototype, input}
 }
 
-func (m *Mapping[I, K, V]) check() error {
-	err := m.input.Check()
+// Check implements [Mapper].
+func (m *Mapping[I, K, V]) Check() error {
+	err := spec.CheckFormat(m.input)
 	if err != nil {
-		err = fmt.Errorf("the input of %s: %w", m.typeName(), err)
+		err = fmt.Errorf("the input of %s: %w", m.TypeName(), err)
 	}
 	return errors.Join(checkWorker[K, V]("mapper", m.prototype), err)
 }
@@ -83,7 +86,7 @@ func (m *Mapping[I, K, V]) check() error {
 type feeder[I, K, V any] struct {
 	*run
 	MapTask
-	reader Reader[I]
+	reader spec.Reader[I]
 	stage  *stage[K, V] // nil unless bad records may be let through
 	_      [64]byte
 	rec    I
@@ -93,8 +96,8 @@ type feeder[I, K, V any] struct {
 func (m *Mapping[I, K, V]) run(r *run, t MapTask) error {
 	f := &feeder[I, K, V]{run: r, MapTask: t}
 	out := t.Out.(Emitter[K, V]).Emit()
-	err := Protect(func() (err error) {
-		if f.reader, _ = t.In.(Reader[I]); f.reader == nil {
+	err := guard.Protect(func() (err error) {
+		if f.reader, _ = t.In.(spec.Reader[I]); f.reader == nil {
 			f.reader, err = m.input.Open(t.In)
 		}
 		if err == nil && r.config.MaxBad > 0 {
@@ -106,17 +109,17 @@ func (m *Mapping[I, K, V]) run(r *run, t MapTask) error {
 		return err
 	}
 	// An empty split runs no user code, so the first record comes before Setup.
-	if err := Protect(f.first); err != nil {
+	if err := guard.Protect(f.first); err != nil {
 		return f.blame(err)
 	}
 	err = work(r, m.prototype, out, func(worker mapper[I, K, V]) error {
-		return f.blame(Protect(func() error { return f.feed(worker, out) }))
+		return f.blame(guard.Protect(func() error { return f.feed(worker, out) }))
 	})
 	if err != nil || f.stage == nil {
 		return err
 	}
 	// Flush may have used an emit that was kept from Map.
-	return Protect(func() error { f.stage.release(); return nil })
+	return guard.Protect(func() error { f.stage.release(); return nil })
 }
 
 // errEnd is the end of the input, which an io.EOF from user code is not.
@@ -187,7 +190,7 @@ func (f *feeder[I, K, V]) blame(err error) error {
 }
 
 // AtRecord adds to err the place and the text of what reader read last.
-func AtRecord[T any](reader Reader[T], hide func(string) string, err error) error {
+func AtRecord[T any](reader spec.Reader[T], hide func(string) string, err error) error {
 	place, text := reader.Last()
 	if place == "" {
 		return err
@@ -195,14 +198,23 @@ func AtRecord[T any](reader Reader[T], hide func(string) string, err error) erro
 	if text == "" {
 		return fmt.Errorf("%s: %w", place, err)
 	}
-	return fmt.Errorf("%s: %w\n  record: %s", place, err, excerpt(hide(text)))
+	return fmt.Errorf("%s: %w\n  record: %s", place, err, Excerpt(hide(text)))
 }
 
-// excerpt quotes the start of text.
-func excerpt(text string) string {
+// Excerpt quotes the start of text.
+func Excerpt(text string) string {
 	const most = 400
 	if len(text) <= most {
 		return fmt.Sprintf("%#q", text)
 	}
 	return fmt.Sprintf("%#q... (%d bytes)", text[:most], len(text))
 }
+
+// SinkFunc is a [Sink] that calls a function.
+type SinkFunc[K, V any] func(K, V)
+
+// Emit implements [Emitter].
+func (f SinkFunc[K, V]) Emit() func(K, V) { return f }
+
+// Close does nothing.
+func (SinkFunc[K, V]) Close() error { return nil }

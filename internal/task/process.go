@@ -1,58 +1,70 @@
+// Package task is the one task loop: inject, set up, feed, flush, close. The test
+// drivers, the embedded engine and the streaming worker differ only in where its
+// records come from and go to.
 package task
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/sluice/sluice/di"
+	spec "github.com/sluice/sluice/internal/spec"
+	"github.com/sluice/sluice/internal/task/guard"
+	"github.com/sluice/sluice/internal/wiring"
 )
+
+// Group holds the counters that Sluice itself keeps. No job can have this name.
+const Group = "Sluice framework"
+
+// The counters of [Group].
+const (
+	InputRecords  = "input records"
+	ReducedKeys   = "reduced keys"
+	BadRecords    = "bad records"
+	OutputRecords = "output records"
+	SpilledBytes  = "spilled bytes"
+)
+
+// Config is what the tasks of a [Process] run.
+type Config struct {
+	Mappers []Mapper // one for each source
+	Reducer Reducer  // nil in a map-only job
+	// MaxBad is how many bad records the process lets through.
+	MaxBad int64
+}
 
 // Process is one run of a job in this process: what its tasks share.
 type Process struct {
-	*Wiring
+	*wiring.Run
+	config    Config
 	ctx       context.Context
-	container *di.Container
-	user      Counters
-	framework Counters
+	user      spec.Counters
+	framework spec.Counters
 	bad       atomic.Int64
 	beats     atomic.Int64
-	release   func()
+	release   func() bool
 
 	mu      sync.Mutex
 	running map[*run]struct{}
 }
 
-// Start makes the shared container and fills the statics. Tasks stop when ctx
-// is done.
-func (w *Wiring) Start(ctx context.Context) (*Process, error) {
-	unlock, err := lockStatics(ctx, w.statics)
-	if err != nil {
+// Start begins a run. Its tasks stop when ctx is done.
+func Start(ctx context.Context, w *wiring.Wiring, config Config) (_ *Process, err error) {
+	p := &Process{config: config, ctx: ctx, running: map[*run]struct{}{}}
+	if p.Run, err = w.Start(ctx, &p.user); err != nil {
 		return nil, err
 	}
-	p := &Process{Wiring: w, ctx: ctx, running: map[*run]struct{}{}}
-	stop := context.AfterFunc(ctx, p.Poke)
-	p.release = func() { stop(); unlock() }
-	err = Protect(func() error {
-		p.container = w.shared(ctx, &p.user, false, false)
-		return p.container.Inject(w.Job.Statics...)
-	})
-	if err != nil {
-		return nil, errors.Join(w.secrets.hideError(err), p.Close())
-	}
+	p.release = context.AfterFunc(ctx, p.Poke)
 	return p, nil
 }
 
-// Close closes what the shared container built. Call it once.
+// Close closes what the tasks shared. Call it once.
 func (p *Process) Close() error {
-	defer p.release()
-	if p.container == nil {
-		return nil
-	}
-	return p.secrets.hideError(Protect(p.container.Close))
+	p.release()
+	return p.Run.Close()
 }
 
 // Poke asks each running task to publish its counters after its current record.
@@ -70,26 +82,18 @@ func (p *Process) Beats() int64 { return p.beats.Load() }
 // Counters gives what has been published, by group and name. Once every task
 // has ended, that is everything.
 func (p *Process) Counters() map[string]map[string]int64 {
-	return map[string]map[string]int64{p.Job.Name: p.user.values(p.Hide), Group: p.framework.values(p.Hide)}
+	return map[string]map[string]int64{p.Name(): spec.Values(&p.user, p.Hide), Group: spec.Values(&p.framework, p.Hide)}
 }
 
 // Count adds to a counter of [Group].
 func (p *Process) Count(name string, n int64) { p.framework.Get(name).Add(n) }
 
-// Facts is what a task knows about itself.
-type Facts struct {
-	Phase     string
-	Partition int
-	Attempt   int
-	File      string
-}
-
 // run is one task in progress.
 type run struct {
 	*Process
-	facts     Facts
+	facts     spec.Task
 	poked     atomic.Bool
-	counters  Counters
+	counters  *spec.Counters
 	container *di.Container
 	tally     string // the counter of Group that done goes to
 	done      int64
@@ -97,8 +101,8 @@ type run struct {
 }
 
 // task runs body, then closes what was built for it.
-func (p *Process) task(facts Facts, tally string, body func(*run) error) error {
-	r := &run{Process: p, facts: facts, tally: tally, counters: Counters{owned: true}}
+func (p *Process) task(facts spec.Task, tally string, body func(*run) error) error {
+	r := &run{Process: p, facts: facts, tally: tally, counters: spec.TaskCounters()}
 	p.mu.Lock()
 	p.running[r] = struct{}{}
 	p.mu.Unlock()
@@ -112,14 +116,14 @@ func (p *Process) task(facts Facts, tally string, body func(*run) error) error {
 		err = body(r)
 	}
 	if r.container != nil {
-		err = errors.Join(err, Protect(r.container.Close))
+		err = errors.Join(err, guard.Protect(r.container.Close))
 	}
 	r.publish()
-	return p.secrets.hideError(err)
+	return p.HideError(err)
 }
 
 func (r *run) publish() {
-	r.counters.publish(&r.user)
+	spec.Publish(r.counters, &r.user)
 	r.Count(r.tally, r.done)
 	r.done = 0
 }
@@ -136,13 +140,13 @@ func (r *run) answer() error {
 func work[W, K, V any](r *run, p prototype, emit func(K, V), feed func(W) error) error {
 	worker := p.clone()
 	step := func(name string, f func() error) error {
-		if err := Protect(f); err != nil {
-			return fmt.Errorf("%s %s: %w", name, p.typeName(), err)
+		if err := guard.Protect(f); err != nil {
+			return fmt.Errorf("%s %s: %w", name, p.TypeName(), err)
 		}
 		return nil
 	}
 	err := step("injecting", func() error {
-		r.container = r.Wiring.task(r.Process.container, &r.counters, r.facts, false)
+		r.container = r.Task(r.counters, r.facts)
 		return r.container.Inject(targets(worker)...)
 	})
 	if s, ok := worker.(setupper); ok && err == nil {
@@ -155,46 +159,4 @@ func work[W, K, V any](r *run, p prototype, emit func(K, V), feed func(W) error)
 		err = step("Flush of", func() error { return f.Flush(emit) })
 	}
 	return err
-}
-
-// staticsInUse holds, for each static that a run has filled, a channel that is
-// closed when that run ends.
-var staticsInUse = struct {
-	sync.Mutex
-	until map[any]chan struct{}
-}{until: map[any]chan struct{}{}}
-
-// lockStatics takes all the statics or none, so that two runs cannot deadlock.
-func lockStatics(ctx context.Context, statics []any) (unlock func(), err error) {
-	if len(statics) == 0 {
-		return func() {}, nil
-	}
-	s := &staticsInUse
-	for {
-		s.Lock()
-		i := slices.IndexFunc(statics, func(static any) bool { return s.until[static] != nil })
-		if i < 0 {
-			break
-		}
-		busy := s.until[statics[i]]
-		s.Unlock()
-		select {
-		case <-busy:
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		}
-	}
-	defer s.Unlock()
-	done := make(chan struct{})
-	for _, static := range statics {
-		s.until[static] = done
-	}
-	return func() {
-		s.Lock()
-		defer s.Unlock()
-		for _, static := range statics {
-			delete(s.until, static)
-		}
-		close(done)
-	}, nil
 }

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"iter"
 
+	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/spec/record"
+	"github.com/sluice/sluice/internal/task/guard"
 )
 
 // Groups is a partition's keys and values. It is also a [Grouper] of the task's
@@ -32,8 +34,8 @@ type ReduceTask struct {
 
 // Reduce runs one reduce task.
 func (p *Process) Reduce(t ReduceTask) error {
-	return p.task(Facts{Phase: Reduce, Partition: t.Partition, Attempt: t.Attempt}, ReducedKeys, func(r *run) error {
-		if err := p.Job.Reducer.run(r, t); err != nil {
+	return p.task(spec.Task{Phase: spec.Reduce, Partition: t.Partition, Attempt: t.Attempt}, ReducedKeys, func(r *run) error {
+		if err := p.config.Reducer.run(r, t); err != nil {
 			return fmt.Errorf("reducer %d: %w", t.Partition, err)
 		}
 		return nil
@@ -42,9 +44,10 @@ func (p *Process) Reduce(t ReduceTask) error {
 
 // Reducer is a reducer of any types.
 type Reducer interface {
-	typeName() string
-	sample() []any
-	check() error
+	TypeName() string
+	Targets() []any
+	// Check finds what would go wrong in any task.
+	Check() error
 	run(*run, ReduceTask) error
 }
 
@@ -59,7 +62,7 @@ func NewReducer[K, V, K2, V2 any](r reducer[K, V, K2, V2]) Reducer {
 	return reducing[K, V, K2, V2]{prototype{r}}
 }
 
-func (p reducing[K, V, K2, V2]) check() error { return checkWorker[K2, V2]("reducer", p.prototype) }
+func (p reducing[K, V, K2, V2]) Check() error { return checkWorker[K2, V2]("reducer", p.prototype) }
 
 var errRangedTwice = errors.New("a key's values can be ranged over only once, and only during Reduce: keep them with slices.Collect")
 
@@ -67,13 +70,13 @@ func (p reducing[K, V, K2, V2]) run(r *run, t ReduceTask) error {
 	groups, emit := t.In.(Grouper[K, V]), t.Out.(Emitter[K2, V2]).Emit()
 	var key K
 	var more, fresh, misused bool
-	if err := Protect(func() error { more = groups.Next(&key); return t.In.Err() }); !more || err != nil {
+	if err := guard.Protect(func() error { more = groups.Next(&key); return t.In.Err() }); !more || err != nil {
 		return err
 	}
 	values := func(yield func(V) bool) {
 		if !fresh {
 			misused = true
-			panic(abort{errRangedTwice})
+			panic(guard.Abort(errRangedTwice))
 		}
 		fresh = false
 		groups.Values(yield)
@@ -98,7 +101,7 @@ func (p reducing[K, V, K2, V2]) run(r *run, t ReduceTask) error {
 		return nil
 	}
 	return work(r, p.prototype, emit, func(worker reducer[K, V, K2, V2]) error {
-		err := Protect(func() error { return feed(worker) })
+		err := guard.Protect(func() error { return feed(worker) })
 		// Values that ended early are the cause of whatever the reducer made of them.
 		if cause := t.In.Err(); cause != nil || err == nil {
 			return cause
@@ -106,6 +109,6 @@ func (p reducing[K, V, K2, V2]) run(r *run, t ReduceTask) error {
 		if record.IsBad(err) {
 			err = fmt.Errorf("%w (only a mapper can set a record aside as bad)", err)
 		}
-		return fmt.Errorf("key %s: %w", excerpt(r.Hide(fmt.Sprintf("%+v", key))), err)
+		return fmt.Errorf("key %s: %w", Excerpt(r.Hide(fmt.Sprintf("%+v", key))), err)
 	})
 }

@@ -11,8 +11,8 @@ import (
 // copy of it.
 type prototype struct{ value any }
 
-// typeName names the worker in messages.
-func (p prototype) typeName() string {
+// TypeName names the worker in messages.
+func (p prototype) TypeName() string {
 	t := reflect.TypeOf(p.value)
 	if t != nil && t.Kind() == reflect.Pointer {
 		t = t.Elem()
@@ -40,8 +40,8 @@ func (p prototype) isNil() bool {
 	return p.value == nil || !reflect.Indirect(reflect.ValueOf(p.value)).IsValid()
 }
 
-// sample gives copies to check the wiring on.
-func (p prototype) sample() []any {
+// Targets gives copies to check the wiring on.
+func (p prototype) Targets() []any {
 	if p.isNil() {
 		return nil
 	}
@@ -60,16 +60,16 @@ func checkWorker[K, V any](role string, p prototype) error {
 	}
 	worker := p.clone()
 	t := reflect.TypeOf(worker)
-	faults := sharedFields(p.typeName(), reflect.ValueOf(worker).Elem())
+	faults := sharedFields(p.TypeName(), reflect.ValueOf(worker).Elem())
 	if _, ok := worker.(setupper); !ok {
-		faults = append(faults, misfit(p.typeName(), t, "Setup() error", func(t reflect.Type) bool {
+		faults = append(faults, misfit(p.TypeName(), t, "Setup() error", func(t reflect.Type) bool {
 			_, has := t.MethodByName("Setup")
 			return has
 		}))
 	}
 	if _, ok := worker.(flusher[K, V]); !ok {
 		want := fmt.Sprintf("Flush(mapreduce.Emit[%s, %s]) error", reflect.TypeFor[K](), reflect.TypeFor[V]())
-		faults = append(faults, misfit(p.typeName(), t, want, func(t reflect.Type) bool {
+		faults = append(faults, misfit(p.TypeName(), t, want, func(t reflect.Type) bool {
 			_, has := t.MethodByName("Flush")
 			return has
 		}))

@@ -17,7 +17,8 @@ import (
 	"sync"
 
 	"github.com/sluice/sluice/internal/files/storage"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/spec/usage"
+	"github.com/sluice/sluice/internal/wiring/param"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -141,7 +142,7 @@ func (r *run) addJob(b basis, n *node, opts mapreduce.Options) (err error) {
 	for _, p := range n.job.Params {
 		value, given := opts.Params[p.Name]
 		if !given {
-			value = task.ParamText(p.Default)
+			value = param.Text(p.Default)
 		}
 		if p.Secret {
 			// Slow and salted, so that the record is no help in guessing it.
@@ -159,9 +160,9 @@ func (r *run) addJob(b basis, n *node, opts mapreduce.Options) (err error) {
 func (r *run) checkInput(f storage.File) error {
 	switch {
 	case f.Size < 0:
-		return task.Usagef("%s is a pipe, and a flow must be able to read its input again", f.Path)
+		return usage.Errorf("%s is a pipe, and a flow must be able to read its input again", f.Path)
 	case storage.Within(f.Path, r.Output):
-		return task.Usagef("the input %s lies in the flow's output", f.Path)
+		return usage.Errorf("the input %s lies in the flow's output", f.Path)
 	}
 	return nil
 }

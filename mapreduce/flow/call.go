@@ -5,7 +5,9 @@ import (
 	"context"
 
 	"github.com/sluice/sluice/internal/files/storage"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/task/guard"
+	"github.com/sluice/sluice/internal/wiring/param"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -25,8 +27,8 @@ func (r *run) expandAll(texts []string) (expanded []string) {
 			if value, given := r.Options.Params[name]; given {
 				return value
 			}
-			p, _ := find(task.Of(r.flow.own).Params, name)
-			return task.ParamText(p.Default)
+			p, _ := find(jobdef.Of(r.flow.own).Params, name)
+			return param.Text(p.Default)
 		}))
 	}
 	return expanded
@@ -88,7 +90,7 @@ func (r *run) addParams(c *call, n *node) {
 
 // derive sets the parameters that come from the counters that of gives.
 func (n *node) derive(params map[string]string, of func(*step) (Counters, bool)) error {
-	return task.Protect(func() error {
+	return guard.Protect(func() error {
 		for _, s := range n.params {
 			if s.from == nil {
 				continue
@@ -145,5 +147,5 @@ func (r *run) attempt(ctx context.Context, n *node, c call, b basis) (mapreduce.
 	case n.loop != nil:
 		return r.repeat(ctx, n, c.Options, b)
 	}
-	return r.engine.Run(ctx, task.Hold(n.job), c.Options)
+	return r.engine.Run(ctx, jobdef.Hold(n.job), c.Options)
 }

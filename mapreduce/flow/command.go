@@ -9,7 +9,7 @@ import (
 	"os/exec"
 	"strings"
 
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef/output"
 )
 
 // stderrTail is how many of a failed command's last lines its error shows.
@@ -20,7 +20,7 @@ const longestLine = 64 << 10
 
 func (r *run) runCommand(ctx context.Context, n *node, args []string) error {
 	return r.publish(ctx, r.dir(n.step), func(out Output) error {
-		stdout, err := out.Create(task.PartName(0))
+		stdout, err := out.Create(output.PartName(0))
 		if err != nil {
 			return err
 		}

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/internal/job/graph"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/jobdef/graph"
+	"github.com/sluice/sluice/internal/wiring"
+	"github.com/sluice/sluice/internal/wiring/param"
 )
 
 // compiled is a flow with its edges found and its jobs fitted to each other.
@@ -28,11 +30,11 @@ type node struct {
 	edges   []graph.Edge
 	sources [][]*step // for each source of the job, the steps that feed it
 	// job is what runs. A loop runs it once, then again, then finish.
-	job, again, finish *task.Job
+	job, again, finish *jobdef.Job
 	exact              bool   // whether the output is for Sluice to read back
 	asText             string // a step that needs the output as text
 	parsed             bool   // whether a job is among those that do
-	wiring             *task.Wiring
+	wiring             *jobdef.Checked
 }
 
 func (c *compiled) fault(s *step, format string, args ...any) {
@@ -42,7 +44,7 @@ func (c *compiled) fault(s *step, format string, args ...any) {
 func (f *Flow) compile(test graph.Test) *compiled {
 	c := &compiled{flow: f, test: test, byStep: map[*step]*node{}}
 	c.Name = f.name
-	c.faults = append(c.faults, task.CheckName("flow", f.name))
+	c.faults = append(c.faults, param.CheckName("flow", f.name))
 	if len(f.steps) == 0 {
 		c.faults = append(c.faults, errors.New("it has no steps"))
 	}
@@ -60,15 +62,15 @@ func (f *Flow) compile(test graph.Test) *compiled {
 		c.fit(n)
 		c.declare(n)
 	}
-	c.faults = append(c.faults, task.CheckFlags(c.Params, c.Files, c.Sources))
+	c.faults = append(c.faults, param.CheckFlags(c.Params, c.Files, c.Sources))
 	if err := errors.Join(c.faults...); err != nil {
-		c.Fault = task.Miswired("flow "+f.name, err)
+		c.Fault = wiring.Miswired("flow "+f.name, err)
 	}
 	return c
 }
 
 func (c *compiled) checkStep(s *step) {
-	if err := task.CheckName("step", s.name); err != nil {
+	if err := param.CheckName("step", s.name); err != nil {
 		c.fault(s, "%w", err)
 	}
 	// Some disks take names in two cases for one folder.
@@ -124,7 +126,7 @@ func (c *compiled) link(n *node) {
 			}
 			return ""
 		}, func(name string) string {
-			if p, ok := find(task.Of(c.flow.own).Params, name); !ok || p.Secret {
+			if p, ok := find(jobdef.Of(c.flow.own).Params, name); !ok || p.Secret {
 				c.fault(n.step, "Arg(%q) names no parameter of Flow.Param", name)
 			} else {
 				c.addParam(n, p)
@@ -134,11 +136,11 @@ func (c *compiled) link(n *node) {
 	}
 }
 
-func find(params []task.Param, name string) (task.Param, bool) {
-	if i := slices.IndexFunc(params, func(p task.Param) bool { return p.Name == name }); i >= 0 {
+func find(params []param.Param, name string) (param.Param, bool) {
+	if i := slices.IndexFunc(params, func(p param.Param) bool { return p.Name == name }); i >= 0 {
 		return params[i], true
 	}
-	return task.Param{}, false
+	return param.Param{}, false
 }
 
 func (c *compiled) linkSources(n *node) {
@@ -219,7 +221,7 @@ func (c *compiled) fit(n *node) {
 }
 
 // fitSource has a source read the format that its producers write.
-func (c *compiled) fitSource(n *node, source *task.Source, from []*step) {
+func (c *compiled) fitSource(n *node, source *jobdef.Source, from []*step) {
 	declared := *source
 	for i, s := range from {
 		fitted := declared

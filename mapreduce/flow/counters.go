@@ -1,6 +1,8 @@
 package flow
 
-import "github.com/sluice/sluice/internal/task"
+import (
+	"github.com/sluice/sluice/internal/task/guard"
+)
 
 // Counters is what a step counted, or one round of it.
 type Counters struct {
@@ -17,7 +19,7 @@ func (c Counters) Get(name string) int64 {
 		return value
 	}
 	if err := c.of.wiring.CheckCounter(name); err != nil {
-		panic(task.Abort(err))
+		panic(guard.Abort(err))
 	}
 	return 0
 }

@@ -6,8 +6,10 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/di"
-	"github.com/sluice/sluice/internal/job/graph"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/jobdef/graph"
+	"github.com/sluice/sluice/internal/wiring"
+	"github.com/sluice/sluice/internal/wiring/param"
 )
 
 // declare checks the wiring of n, and adds it and its flags to the description.
@@ -43,23 +45,23 @@ func (c *compiled) declare(n *node) {
 
 func (c *compiled) checkWiring(n *node) {
 	var err error
-	if n.wiring, err = n.withOutput(nil).Explain(task.Config{}); err != nil {
+	if n.wiring, err = n.withOutput(nil).Explain(jobdef.Config{}); err != nil {
 		c.fault(n.step, "%w", err)
 	} else if n.again != nil {
-		if _, err := n.again.Explain(task.Config{}); err != nil {
+		if _, err := n.again.Explain(jobdef.Config{}); err != nil {
 			c.fault(n.step, "%w", err)
 		}
 	}
 	if n.function {
 		// The flow's parameters and bindings are offered to every function.
-		n.job.Params = slices.DeleteFunc(slices.Clone(n.job.Params), func(p task.Param) bool {
+		n.job.Params = slices.DeleteFunc(slices.Clone(n.job.Params), func(p param.Param) bool {
 			return slices.ContainsFunc(n.wiring.Unused, di.Binding{Name: p.Name}.Shadows)
 		})
 		n.wiring.Job.Params, n.wiring.Unused = n.job.Params, nil
 		// Show what the function asks for, not the mapper that calls it.
 		for i, tree := range n.wiring.Trees {
 			if len(tree.Nodes) > 0 {
-				n.wiring.Trees[i] = task.Tree{Phase: "function", Nodes: tree.Nodes[len(tree.Nodes)-1].Needs}
+				n.wiring.Trees[i] = wiring.Tree{Phase: "function", Nodes: tree.Nodes[len(tree.Nodes)-1].Needs}
 			}
 		}
 	}
@@ -88,7 +90,7 @@ func (c *compiled) declareParams(n *node) {
 	}
 }
 
-func (c *compiled) addParam(n *node, p task.Param) {
+func (c *compiled) addParam(n *node, p param.Param) {
 	if first, ok := find(c.Params, p.Name); !ok {
 		c.Params = append(c.Params, p)
 	} else if reflect.TypeOf(first.Default) != reflect.TypeOf(p.Default) || first.Secret != p.Secret {
@@ -98,13 +100,13 @@ func (c *compiled) addParam(n *node, p task.Param) {
 
 func (c *compiled) declareFiles(n *node) {
 	for _, fed := range n.files {
-		if !slices.ContainsFunc(n.job.Files, func(f task.SideFile) bool { return f.Name == fed.name }) {
+		if !slices.ContainsFunc(n.job.Files, func(f param.SideFile) bool { return f.Name == fed.name }) {
 			c.fault(n.step, "it has no side file %q", fed.name)
 		}
 	}
 	for _, f := range n.job.Files {
 		fed := slices.ContainsFunc(n.files, func(fed fedFile) bool { return fed.name == f.Name })
-		if !fed && !slices.ContainsFunc(c.Files, func(o task.SideFile) bool { return o.Name == f.Name }) {
+		if !fed && !slices.ContainsFunc(c.Files, func(o param.SideFile) bool { return o.Name == f.Name }) {
 			c.Files = append(c.Files, f)
 		}
 	}

@@ -19,8 +19,10 @@ import (
 	"reflect"
 
 	"github.com/sluice/sluice/di"
-	"github.com/sluice/sluice/internal/job/graph"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/jobdef/graph"
+	"github.com/sluice/sluice/internal/jobdef/output"
+	"github.com/sluice/sluice/internal/wiring/param"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -64,21 +66,21 @@ func (f *Flow) Wire(wire func(*di.Container)) *Flow {
 // Param declares a parameter for the flow's functions and commands, as
 // [mapreduce.Job.Param] does for a job. Steps that declare one name share its flag.
 func (f *Flow) Param(name string, value any, doc string) *Flow {
-	own := task.Of(f.own)
-	own.Params = append(own.Params, task.Param{Name: name, Default: value, Doc: doc, Origin: task.Caller(1)})
+	own := jobdef.Of(f.own)
+	own.Params = append(own.Params, param.Param{Name: name, Default: value, Doc: doc, Origin: param.Caller(1)})
 	return f
 }
 
 // Secret declares a secret for the flow's functions, as [mapreduce.Job.Secret]
 // does for a job.
 func (f *Flow) Secret(name, doc string) *Flow {
-	own := task.Of(f.own)
-	own.Params = append(own.Params, task.Param{Name: name, Default: "", Doc: doc, Origin: task.Caller(1), Secret: true})
+	own := jobdef.Of(f.own)
+	own.Params = append(own.Params, param.Param{Name: name, Default: "", Doc: doc, Origin: param.Caller(1), Secret: true})
 	return f
 }
 
 func add[T, I any](f *Flow, s *step, from ...*Step[I]) *Step[T] {
-	s.flow, s.origin = f, task.Caller(2)
+	s.flow, s.origin = f, param.Caller(2)
 	for _, producer := range from {
 		s.from = append(s.from, producer.step)
 	}
@@ -90,7 +92,7 @@ func add[T, I any](f *Flow, s *step, from ...*Step[I]) *Step[T] {
 // from, or with none the flow's input. What one job hands to another arrives
 // exactly as it was emitted.
 func Job[I, K, V, K2, V2 any](f *Flow, job *mapreduce.Job[I, K, V, K2, V2], from ...*Step[I]) *Step[mapreduce.Pair[K2, V2]] {
-	return add[mapreduce.Pair[K2, V2]](f, &step{name: job.Name(), job: task.Of(job), record: reflect.TypeFor[mapreduce.Pair[K2, V2]]()}, from...)
+	return add[mapreduce.Pair[K2, V2]](f, &step{name: job.Name(), job: jobdef.Of(job), record: reflect.TypeFor[mapreduce.Pair[K2, V2]]()}, from...)
 }
 
 // From makes the output of a step a source of a [mapreduce.Join].
@@ -106,8 +108,8 @@ func Repeat[K, V, K2, V2 any](f *Flow, job *mapreduce.Job[mapreduce.Pair[K2, V2]
 	most int, done func(Counters) bool,
 ) *Step[mapreduce.Pair[K2, V2]] {
 	return add[mapreduce.Pair[K2, V2]](f, &step{
-		name: job.Name(), job: task.Of(job), record: reflect.TypeFor[mapreduce.Pair[K2, V2]](),
-		loop: &loop{most: most, done: done, bare: new(task.Ending[K2, V2]), copier: task.Of(mapreduce.MapOnly(job.Name(), task.Identity[mapreduce.Pair[K2, V2], K2, V2]{}))},
+		name: job.Name(), job: jobdef.Of(job), record: reflect.TypeFor[mapreduce.Pair[K2, V2]](),
+		loop: &loop{most: most, done: done, bare: new(output.Ending[K2, V2]), copier: jobdef.Of(mapreduce.MapOnly(job.Name(), jobdef.Identity[K2, V2]{}))},
 	}, from)
 }
 
@@ -116,7 +118,7 @@ func Repeat[K, V, K2, V2 any](f *Flow, job *mapreduce.Job[mapreduce.Pair[K2, V2]
 // with counters, the logger and the step's [Output].
 func Func[D any](f *Flow, name string, run func(ctx context.Context, deps *D) error) *Step[string] {
 	job := mapreduce.MapOnly(name, &function[D]{run: run}).Wire(func(c *di.Container) { di.Bind(c, new(D)) })
-	return add[string, none](f, &step{name: name, job: task.Of(job), function: true})
+	return add[string, none](f, &step{name: name, job: jobdef.Of(job), function: true})
 }
 
 // Output is where a function writes. It is published only if the function succeeds.

@@ -14,7 +14,10 @@ import (
 	"github.com/sluice/sluice/internal/files/commit"
 	"github.com/sluice/sluice/internal/files/plan"
 	"github.com/sluice/sluice/internal/files/storage"
+	"github.com/sluice/sluice/internal/jobdef"
 	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/task/guard"
+	"github.com/sluice/sluice/internal/wiring/param"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -34,15 +37,15 @@ type trigger struct{ task.Slice[string] }
 func (*trigger) Last() (place, text string) { return "", "" }
 
 func (c *compiled) fitFunction(n *node) {
-	own := task.Of(c.flow.own)
+	own := jobdef.Of(c.flow.own)
 	n.job.Name, n.job.Params, n.job.Wire = n.name, own.Params, append(n.job.Wire, own.Wire...)
 	for _, f := range n.files {
-		n.job.Files = append(n.job.Files, task.SideFile{Name: f.name, Doc: "the output of " + f.from.name, Origin: n.origin})
+		n.job.Files = append(n.job.Files, param.SideFile{Name: f.name, Doc: "the output of " + f.from.name, Origin: n.origin})
 	}
 }
 
 // withOutput gives the job of n, in which a function writes to out.
-func (n *node) withOutput(out Output) *task.Job {
+func (n *node) withOutput(out Output) *jobdef.Job {
 	if !n.function {
 		return n.job
 	}
@@ -120,7 +123,7 @@ const grace = 5 * time.Second
 
 func (r *run) callFunction(ctx context.Context, n *node, opts mapreduce.Options) (result mapreduce.Result, err error) {
 	err = r.publish(ctx, opts.Output, func(out Output) error {
-		p, err := plan.Check(n.withOutput(out), opts, task.Config{})
+		p, err := plan.Check(n.withOutput(out), opts, jobdef.Config{})
 		if err != nil {
 			return err
 		}
@@ -133,7 +136,7 @@ func (r *run) callFunction(ctx context.Context, n *node, opts mapreduce.Options)
 		}
 		defer func() { result.Counters = map[string]map[string]int64{n.name: process.Counters()[n.name]} }()
 		done := make(chan error, 1)
-		go task.Guard(func() error {
+		go guard.Run(func() error {
 			in := &trigger{task.Slice[string]{Records: []string{""}}}
 			return cmp.Or(process.Map(task.MapTask{Path: "the function", In: in, Out: task.SinkFunc[none, none](nil)}), process.Close())
 		}, func(err error) { done <- err })

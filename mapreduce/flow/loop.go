@@ -10,8 +10,11 @@ import (
 
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/hadoop/contract"
+	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/jobdef/output"
 	"github.com/sluice/sluice/internal/spec/record"
 	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/task/guard"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -19,14 +22,14 @@ import (
 type loop struct {
 	most   int
 	done   func(Counters) bool
-	bare   task.End  // the job's ending, with no format and no folders
-	copier *task.Job // writes the pairs that it reads
+	bare   output.End  // the job's ending, with no format and no folders
+	copier *jobdef.Job // writes the pairs that it reads
 }
 
 // fit makes first write rounds, and returns the job of the later rounds and the
 // one that writes the last round in the step's own format. Which round is the
 // last is only known once it has been written.
-func (l *loop) fit(first *task.Job) (again, finish *task.Job) {
+func (l *loop) fit(first *jobdef.Job) (again, finish *jobdef.Job) {
 	finish = l.copier.Clone()
 	finish.ID, finish.End, finish.ExactOutput = first.ID+"+finish", first.End, first.ExactOutput
 	first.End, first.ExactOutput = l.bare, true
@@ -68,7 +71,7 @@ func (r *run) repeat(ctx context.Context, n *node, opts mapreduce.Options, b bas
 		return result, err
 	}
 	r.update(n, func(s *Status) { s.Round = last.Round })
-	_, err = r.engine.Run(ctx, task.Hold(n.finish), mapreduce.Options{
+	_, err = r.engine.Run(ctx, jobdef.Hold(n.finish), mapreduce.Options{
 		Input: []string{r.roundDir(n, last.Round)}, Output: opts.Output, Overwrite: true,
 		Compress: opts.Compress, Storage: opts.Storage, Logger: opts.Logger,
 	})
@@ -106,7 +109,7 @@ func (n *node) finished(last entry) (done bool, err error) {
 		return last.Round == n.loop.most, nil
 	}
 	counters := n.counters(last)
-	err = task.Protect(func() error { done = n.loop.done(counters); return nil })
+	err = guard.Protect(func() error { done = n.loop.done(counters); return nil })
 	if err == nil && !done && last.Round >= n.loop.most {
 		err = fmt.Errorf("it is not done after its maximum of %d rounds; the last counted %v", last.Round, counters.values)
 	}
@@ -123,7 +126,7 @@ func (r *run) round(ctx context.Context, n *node, opts mapreduce.Options, b basi
 	if err := n.derive(opts.Params, func(s *step) (Counters, bool) { return n.counters(last), s == n.step && number > 1 }); err != nil {
 		return last, err
 	}
-	result, err := r.engine.Run(ctx, task.Hold(job), opts)
+	result, err := r.engine.Run(ctx, jobdef.Hold(job), opts)
 	if err != nil {
 		return last, fmt.Errorf("round %d: %w", number, err)
 	}

@@ -15,8 +15,11 @@ import (
 	"github.com/sluice/sluice/internal/files/commit"
 	"github.com/sluice/sluice/internal/files/plan"
 	"github.com/sluice/sluice/internal/files/storage"
-	"github.com/sluice/sluice/internal/job/graph"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/jobdef/graph"
+	"github.com/sluice/sluice/internal/spec/usage"
+	"github.com/sluice/sluice/internal/wiring/param"
+	"github.com/sluice/sluice/internal/wiring/secret"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -72,7 +75,7 @@ func (f *Flow) Run(ctx context.Context, engine mapreduce.Engine, opts Options) (
 		return nil, c.Fault
 	}
 	opts.Parallel, opts.Logger = cmp.Or(opts.Parallel, defaultParallel), cmp.Or(opts.Logger, slog.Default())
-	r := &run{compiled: c, Options: opts, engine: engine, fs: opts.Storage, hide: task.Hider(c.Params, opts.Params)}
+	r := &run{compiled: c, Options: opts, engine: engine, fs: opts.Storage, hide: secret.New(c.Params, opts.Params).Hide}
 	if err := r.check(ctx); err != nil {
 		return nil, err
 	}
@@ -109,13 +112,13 @@ func (r *run) seal(ctx context.Context) error {
 // check finds the faults of the options, before any step runs.
 func (r *run) check(ctx context.Context) (err error) {
 	if r.Output == "" {
-		return task.Usagef("flow %s needs -output", r.Name)
+		return usage.Errorf("flow %s needs -output", r.Name)
 	}
 	if r.Parallel < 0 {
-		return task.Usagef("-parallel cannot be negative")
+		return usage.Errorf("-parallel cannot be negative")
 	}
 	if r.fs.Foreign(r.Output) {
-		return task.Usagef("a flow keeps its records in its output, so %s will not do: write to a disk or hdfs://, and copy from there in a last step", r.Output)
+		return usage.Errorf("a flow keeps its records in its output, so %s will not do: write to a disk or hdfs://, and copy from there in a last step", r.Output)
 	}
 	if r.Output, err = r.fs.Abs(ctx, r.Output); err != nil {
 		return err
@@ -124,13 +127,13 @@ func (r *run) check(ctx context.Context) (err error) {
 	for _, n := range r.nodes {
 		c := r.callOf(n)
 		if n.job != nil {
-			_, err := plan.Check(n.withOutput(nil), c.Options, task.Config{})
+			_, err := plan.Check(n.withOutput(nil), c.Options, jobdef.Config{})
 			faults = append(faults, err)
 		}
 		for _, paths := range c.outside {
 			for _, path := range paths {
 				if abs, err := r.fs.Abs(ctx, path); path == storage.Stdin || err == nil && (storage.Within(abs, r.Output) || storage.Within(r.Output, abs)) {
-					return task.Usagef("a flow cannot read %s: it must be able to read its input again, and must not write there", path)
+					return usage.Errorf("a flow cannot read %s: it must be able to read its input again, and must not write there", path)
 				}
 			}
 		}
@@ -153,7 +156,7 @@ func (r *run) checkNames() error {
 	var faults []error
 	unknown := func(kind, name string, known bool) {
 		if !known {
-			faults = append(faults, task.Usagef("no step of flow %s takes the %s %q", r.Name, kind, name))
+			faults = append(faults, usage.Errorf("no step of flow %s takes the %s %q", r.Name, kind, name))
 		}
 	}
 	for _, path := range r.Options.Input {
@@ -163,13 +166,13 @@ func (r *run) checkNames() error {
 		unknown("source", name, slices.Contains(r.Graph.Sources, name))
 	}
 	for name := range r.Options.Files {
-		unknown("side file", name, slices.ContainsFunc(r.Graph.Files, func(f task.SideFile) bool { return f.Name == name }))
+		unknown("side file", name, slices.ContainsFunc(r.Graph.Files, func(f param.SideFile) bool { return f.Name == name }))
 	}
 	for name, text := range r.Options.Params {
 		p, known := find(r.Graph.Params, name)
 		if unknown("parameter", name, known); known {
 			if _, err := p.Parse(text); err != nil {
-				return task.Usagef("-%s %q: %w", p.Flag(), text, err)
+				return usage.Errorf("-%s %q: %w", p.Flag(), text, err)
 			}
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/sluice/sluice/internal/files/storage"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/spec/usage"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -130,7 +130,7 @@ func (r *run) redo(ctx context.Context, n *node, c call, b basis) error {
 		if err == nil {
 			break
 		}
-		if left <= 0 || ctx.Err() != nil || task.IsUsage(err) || errors.Is(err, errStuck) {
+		if left <= 0 || ctx.Err() != nil || usage.Is(err) || errors.Is(err, errStuck) {
 			return err
 		}
 		if r.test.Commands != nil {

@@ -4,7 +4,8 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/wiring/param"
 )
 
 // Step is a step whose output holds records of type T. Its methods change it and
@@ -23,7 +24,7 @@ func (s *Step[T]) declared() *step { return s.step }
 type step struct {
 	flow         *Flow
 	name, origin string
-	job          *task.Job    // nil for a command
+	job          *jobdef.Job  // nil for a command
 	record       reflect.Type // what a job writes
 	function     bool
 	loop         *loop
@@ -93,7 +94,7 @@ func (s *Step[T]) Reads(paths ...string) *Step[T] {
 
 // Set fixes a parameter for this step.
 func (s *Step[T]) Set(name string, value any) *Step[T] {
-	s.step.params = append(s.step.params, setting{name: name, value: func(Counters) string { return task.ParamText(value) }})
+	s.step.params = append(s.step.params, setting{name: name, value: func(Counters) string { return param.Text(value) }})
 	return s
 }
 
@@ -103,7 +104,7 @@ func (s *Step[T]) Set(name string, value any) *Step[T] {
 func Derive[V any](s AnyStep, name string, from AnyStep, value func(Counters) V) {
 	s.declared().params = append(s.declared().params, setting{
 		name: name, typ: reflect.TypeFor[V](), from: from.declared(),
-		value: func(c Counters) string { return task.ParamText(value(c)) },
+		value: func(c Counters) string { return param.Text(value(c)) },
 	})
 }
 

@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/files/plan"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/spec/usage"
+	"github.com/sluice/sluice/internal/task/guard"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -46,15 +48,15 @@ const grace = 2 * time.Second
 // that is stuck in user code two seconds later is left behind.
 func (e Engine) Run(ctx context.Context, job mapreduce.AnyJob, opts mapreduce.Options) (mapreduce.Result, error) {
 	if e.Workers < 0 || e.Memory < 0 {
-		return mapreduce.Result{}, task.Usagef("-workers and -memory cannot be negative")
+		return mapreduce.Result{}, usage.Errorf("-workers and -memory cannot be negative")
 	}
-	p, err := plan.Check(task.Of(job), opts, task.Config{})
+	p, err := plan.Check(jobdef.Of(job), opts, jobdef.Config{})
 	if err != nil {
 		return mapreduce.Result{}, err
 	}
 	ended, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer end()
-	r := &run{Plan: p, slots: e.slots, ended: ended, Budget: task.Budget{
+	r := &run{Plan: p, slots: e.slots, ended: ended, Budget: jobdef.Budget{
 		Workers: cmp.Or(e.Workers, runtime.GOMAXPROCS(0)), Memory: cmp.Or(e.Memory, DefaultMemory), TempDir: e.TempDir,
 	}}
 	err = r.commit(ctx)
@@ -93,7 +95,7 @@ func (r *run) commit(parent context.Context) error {
 // watch runs the tasks, reporting their progress.
 func (r *run) watch(ctx context.Context) error {
 	done := make(chan error, 1)
-	go task.Guard(func() error { return r.execute(ctx) }, func(err error) { done <- err })
+	go guard.Run(func() error { return r.execute(ctx) }, func(err error) { done <- err })
 	tick := time.NewTicker(200 * time.Millisecond)
 	defer tick.Stop()
 	var abandon <-chan time.Time

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/sluice/sluice/internal/files/storage"
+	"github.com/sluice/sluice/internal/jobdef/output"
 	"github.com/sluice/sluice/internal/shuffle/bins"
 	"github.com/sluice/sluice/internal/task"
 )
@@ -36,19 +37,19 @@ func (r *run) reopener() func(string) (io.WriteCloser, error) {
 func (r *run) writeParts(ctx context.Context, count int, memory int64, body func(n int, out task.Sink) error) error {
 	memory /= int64(max(min(r.Workers, count), 1))
 	process := r.process.Load()
-	part := func(n int, d task.Dest) error {
+	part := func(n int, d output.Dest) error {
 		return process.Output(d, func(out task.Sink) error { return body(n, out) })
 	}
 	if r.dir != "" {
 		return r.each(ctx, count, func(n int) error {
-			return part(n, task.Dest{Create: r.creator(ctx, r.Ext), Reopen: r.reopener(), Part: n, Memory: memory, TempDir: r.TempDir})
+			return part(n, output.Dest{Create: r.creator(ctx, r.Ext), Reopen: r.reopener(), Part: n, Memory: memory, TempDir: r.TempDir})
 		})
 	}
 	stdout := storage.Compress(r.Options.Stdout, r.Ext)
 	var err error
 	if r.Job.End.HasFormat() {
 		// One file, so one writer: a header must not come twice.
-		err = process.Output(task.To(stdout), func(out task.Sink) (err error) {
+		err = process.Output(output.To(stdout), func(out task.Sink) (err error) {
 			for n := 0; n < count && err == nil; n++ {
 				err = body(n, out)
 			}
@@ -62,7 +63,7 @@ func (r *run) writeParts(ctx context.Context, count int, memory int64, body func
 		close(turns[0])
 		err = r.each(ctx, count, func(n int) error {
 			w := &inTurn{w: stdout, turn: turns[n], held: bins.New(memory, r.TempDir)}
-			err := part(n, task.To(w))
+			err := part(n, output.To(w))
 			if err == nil {
 				if err = w.wait(ctx); err == nil {
 					close(turns[n+1])

@@ -7,16 +7,21 @@ import (
 	"sync/atomic"
 
 	"github.com/sluice/sluice/internal/files/plan"
+	"github.com/sluice/sluice/internal/hadoop/partition"
+	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/jobdef/output"
+	"github.com/sluice/sluice/internal/shuffle/mem"
 	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/task/guard"
 )
 
 // run is one run of a job.
 type run struct {
 	*plan.Plan
-	task.Budget
+	jobdef.Budget
 	dir      string // where the output is staged; empty for stdout
 	stop     context.CancelCauseFunc
-	process  atomic.Pointer[task.Process]
+	process  atomic.Pointer[jobdef.Process]
 	progress progress
 	slots    chan struct{}
 	ended    context.Context // done once Run has returned
@@ -43,7 +48,7 @@ func (r *run) execute(ctx context.Context) (err error) {
 	r.process.Store(process)
 	splits := r.Splits(min(max(r.Size()/int64(splitsPerWorker*r.Workers), minSplit), maxSplit))
 	if r.Size() == 0 || r.Size() > minSplit { // a stream may be of any size
-		defer task.PadHeap(r.Memory)()
+		defer mem.PadHeap(r.Memory)()
 	}
 	r.progress.start(r.Size(), routing.Reducers)
 
@@ -58,7 +63,7 @@ func (r *run) execute(ctx context.Context) (err error) {
 		forOutput = r.Memory / 4
 		budget.Memory -= forOutput
 	}
-	shuffle := r.Job.Middle.Shuffle(ctx, r.Job, routing, budget)
+	shuffle := r.Job.Middle.Shuffle(ctx, r.Job, partition.Router(r.Job, routing), budget)
 	defer func() {
 		process.Count(task.SpilledBytes, shuffle.Spilled())
 		err = cmp.Or(err, shuffle.Close())
@@ -74,7 +79,7 @@ func (r *run) execute(ctx context.Context) (err error) {
 	})
 }
 
-func (r *run) mapAll(ctx context.Context, splits []plan.Split, shuffle task.Shuffle) error {
+func (r *run) mapAll(ctx context.Context, splits []plan.Split, shuffle jobdef.Shuffle) error {
 	return r.parallel(ctx, len(splits), func(next func() (int, bool)) error {
 		collector := shuffle.Collector()
 		for n, ok := next(); ok; n, ok = next() {
@@ -93,7 +98,7 @@ func (r *run) mapSplit(ctx context.Context, n int, split plan.Split, out task.Si
 	in := r.Open(ctx, split)
 	defer r.progress.read(in, split.Len())()
 	t := task.MapTask{Source: split.From, Partition: n, Path: split.Path, In: in, Out: out}
-	bad := task.BadFile{Create: r.creator(ctx, ""), Part: n}
+	bad := output.BadFile{Create: r.creator(ctx, ""), Part: n}
 	if r.dir != "" {
 		t.Keep = bad.Keep
 	}
@@ -118,7 +123,7 @@ func (r *run) parallel(ctx context.Context, count int, worker func(next func() (
 				n := int(taken.Add(1) - 1)
 				return n, n < count && ctx.Err() == nil
 			}
-			task.Guard(func() error { return worker(next) }, func(err error) {
+			guard.Run(func() error { return worker(next) }, func(err error) {
 				if err != nil {
 					r.stop(err)
 				}

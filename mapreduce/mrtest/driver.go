@@ -12,13 +12,17 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/jobdef/output"
+	"github.com/sluice/sluice/internal/spec/usage"
 	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/task/guard"
 	"github.com/sluice/sluice/mapreduce"
 )
 
 // driver runs one job on one test's inputs.
 type driver[K, V, K2, V2 any] struct {
-	*task.Wiring
+	*jobdef.Checked
 	*settings
 	ctx     context.Context
 	log     *switchedWriter
@@ -30,7 +34,7 @@ type driver[K, V, K2, V2 any] struct {
 type result[K, V any] struct {
 	output   []mapreduce.Pair[K, V]
 	counters Counters
-	wiring   *task.Wiring // nil if it is faulty
+	wiring   *jobdef.Checked // nil if it is faulty
 }
 
 // switchedWriter lets only the first run log, so that each line shows once.
@@ -47,12 +51,12 @@ func (w *switchedWriter) Write(p []byte) (int, error) {
 }
 
 func prepare[I, K, V, K2, V2 any](t testing.TB, job *mapreduce.Job[I, K, V, K2, V2], s *settings, only string) (*driver[K, V, K2, V2], error) {
-	j := task.Of(job).Clone()
+	j := jobdef.Of(job).Clone()
 	j.Override = s.override
 	d := &driver[K, V, K2, V2]{settings: s, ctx: t.Context(), log: &switchedWriter{t: t}, random: rand.New(rand.NewPCG(s.seed, 0))}
 	s.Only, s.Files, s.Logger = only, sideFiles(s.files), slog.New(slog.NewTextHandler(d.log, nil))
 	var err error
-	if d.Wiring, err = j.Prepare(s.Config); task.IsUsage(err) {
+	if d.Checked, err = j.Prepare(s.Config); usage.Is(err) {
 		return nil, fmt.Errorf("%w\nIn a test, mrtest.File gives a side file, and mrtest.Param a parameter or secret", err)
 	} else if err != nil {
 		return nil, err
@@ -61,7 +65,7 @@ func prepare[I, K, V, K2, V2 any](t testing.TB, job *mapreduce.Job[I, K, V, K2, 
 		return nil, disagreement(err.Error())
 	}
 	for _, in := range s.inputs {
-		source := slices.IndexFunc(j.Sources, func(s task.Source) bool { return !j.IsJoin() || s.Name == in.name() })
+		source := slices.IndexFunc(j.Sources, func(s jobdef.Source) bool { return !j.IsJoin() || s.Name == in.name() })
 		if source < 0 {
 			return nil, disagreement(fmt.Sprintf("the join %s has no source %q: give each source with mrtest.Input or mrtest.InputText", j.Name, in.name()))
 		}
@@ -75,15 +79,15 @@ func prepare[I, K, V, K2, V2 any](t testing.TB, job *mapreduce.Job[I, K, V, K2, 
 
 // machines stands for the processes of a cluster, which share nothing.
 type machines struct {
-	*task.Wiring
+	*jobdef.Checked
 	ctx      context.Context
-	current  *task.Process
+	current  *jobdef.Process
 	counters Counters
 }
 
 // onMachines runs body, and gives the counters of all the processes it used.
 func (d *driver[K, V, K2, V2]) onMachines(body func(*machines) error) (counters Counters, err error) {
-	m := &machines{Wiring: d.Wiring, ctx: d.ctx, counters: Counters{}}
+	m := &machines{Checked: d.Checked, ctx: d.ctx, counters: Counters{}}
 	defer func() {
 		d.log.off = true
 		counters, err = m.counters, errors.Join(err, m.end())
@@ -93,7 +97,7 @@ func (d *driver[K, V, K2, V2]) onMachines(body func(*machines) error) (counters 
 
 // process gives the process for task n of count. Starting one may load a side
 // file, so there are only a few.
-func (m *machines) process(n, count int) (_ *task.Process, err error) {
+func (m *machines) process(n, count int) (_ *jobdef.Process, err error) {
 	const most = 8
 	if m.current != nil && (count == 1 || n%((count+most-1)/most) != 0) {
 		return m.current, nil
@@ -158,7 +162,7 @@ func (d *driver[K, V, K2, V2]) mapAll(m *machines, maps amount, out func(t task.
 
 func (d *driver[K, V, K2, V2]) reduceAll(m *machines, reducers amount, records []record, out task.Sink) error {
 	var parts []part
-	if err := task.Protect(func() error { parts = d.wire.partition(records, reducers); return nil }); err != nil {
+	if err := guard.Protect(func() error { parts = d.wire.partition(records, reducers); return nil }); err != nil {
 		return fmt.Errorf("PartitionBy: %w", err)
 	}
 	for n, part := range parts {
@@ -184,7 +188,7 @@ func capture[K, V any](pairs *[]mapreduce.Pair[K, V]) task.SinkFunc[K, V] {
 
 func (d *driver[K, V, K2, V2]) run(w way) (r result[K2, V2], err error) {
 	first, out := !d.log.off, capture(&r.output)
-	if r.wiring = d.Wiring; first && d.wire != nil {
+	if r.wiring = d.Checked; first && d.wire != nil {
 		keep := out
 		out = func(key K2, value V2) {
 			keep(key, value)
@@ -213,7 +217,7 @@ func (d *driver[K, V, K2, V2]) mapReduce(m *machines, w way, verify bool, out ta
 	if err = cmp.Or(err, d.wire.lost); err != nil {
 		return err
 	}
-	if err := task.Protect(func() (err error) { records, err = d.wire.arrange(records, w, d.random); return err }); err != nil {
+	if err := guard.Protect(func() (err error) { records, err = d.wire.arrange(records, w, d.random); return err }); err != nil {
 		return fmt.Errorf("Combine: %w", err) //nolint:staticcheck // the method's name
 	}
 	if w.apart {
@@ -225,13 +229,13 @@ func (d *driver[K, V, K2, V2]) mapReduce(m *machines, w way, verify bool, out ta
 }
 
 // write passes the output through the job's format and OutputBy, which may refuse it.
-func write[K, V any](p *task.Process, output []mapreduce.Pair[K, V]) error {
-	dest := task.To(io.Discard)
+func write[K, V any](p *jobdef.Process, pairs []mapreduce.Pair[K, V]) error {
+	dest := output.To(io.Discard)
 	dest.Memory = math.MaxInt64
 	return p.Output(dest, func(sink task.Sink) error {
-		return task.Protect(func() error {
+		return guard.Protect(func() error {
 			emit := sink.(task.Emitter[K, V]).Emit()
-			for _, pair := range output {
+			for _, pair := range pairs {
 				emit(pair.Key, pair.Value)
 			}
 			return nil
@@ -252,7 +256,7 @@ func (d *driver[K, V, K2, V2]) reduceAlone(key K, values []V) (r result[K2, V2],
 		return r, fmt.Errorf("job %s has no reducer", d.Job.Name)
 	}
 	var records []record
-	err = task.Protect(func() (err error) {
+	err = guard.Protect(func() (err error) {
 		emit := d.wire.sink(&records, 0)
 		for _, v := range values {
 			emit(key, v)

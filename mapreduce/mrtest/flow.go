@@ -16,7 +16,7 @@ import (
 	"github.com/sluice/sluice/internal/files/memfs"
 	"github.com/sluice/sluice/internal/files/plan"
 	"github.com/sluice/sluice/internal/files/storage"
-	"github.com/sluice/sluice/internal/job/graph"
+	"github.com/sluice/sluice/internal/jobdef/graph"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/flow"
 	"github.com/sluice/sluice/mapreduce/local"

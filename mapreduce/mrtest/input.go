@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/task"
-	"github.com/sluice/sluice/internal/text/lines"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -19,7 +19,7 @@ type input interface {
 	// cuts lists the places where it is worth cutting the file.
 	cuts(mapreduce.Splitting) []int
 	// split is the part between two cuts. The last ends at math.MaxInt.
-	split(start, end int) lines.Split
+	split(start, end int) spec.Split
 }
 
 type typedInput[T any] struct {
@@ -37,7 +37,7 @@ func (in typedInput[T]) cuts(s mapreduce.Splitting) (cuts []int) {
 }
 
 // split copies the records, since a mapper may change what it is given.
-func (in typedInput[T]) split(start, end int) lines.Split {
+func (in typedInput[T]) split(start, end int) spec.Split {
 	records := slices.Clone(in.records[start:min(end, len(in.records))])
 	duplicate := copier[T]()
 	for i := range records {
@@ -65,7 +65,7 @@ func (in textInput) cuts(s mapreduce.Splitting) (cuts []int) {
 	return cuts
 }
 
-func (in textInput) split(start, end int) lines.Split { return textSplit{in, start, end} }
+func (in textInput) split(start, end int) spec.Split { return textSplit{in, start, end} }
 
 type textSplit struct {
 	textInput

@@ -16,7 +16,7 @@ package mrtest
 import (
 	"testing"
 
-	"github.com/sluice/sluice/internal/task"
+	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -40,7 +40,7 @@ func RunText[I, K, V, K2, V2 any](t testing.TB, job *mapreduce.Job[I, K, V, K2, 
 // Map tests a job's mapper alone, once, and returns its emits in order.
 func Map[I, K, V, K2, V2 any](t testing.TB, job *mapreduce.Job[I, K, V, K2, V2], inputs []I, options ...Option) ([]mapreduce.Pair[K, V], Counters) {
 	t.Helper()
-	d, err := prepare(t, job, configure(withRecords(inputs), options), task.Map)
+	d, err := prepare(t, job, configure(withRecords(inputs), options), spec.Map)
 	must(t, err)
 	r, err := d.mapAlone()
 	must(t, err)
@@ -51,7 +51,7 @@ func Map[I, K, V, K2, V2 any](t testing.TB, job *mapreduce.Job[I, K, V, K2, V2],
 // given, or sorted if the job has SortValues.
 func Reduce[I, K, V, K2, V2 any](t testing.TB, job *mapreduce.Job[I, K, V, K2, V2], key K, values []V, options ...Option) ([]mapreduce.Pair[K2, V2], Counters) {
 	t.Helper()
-	d, err := prepare(t, job, configure(nil, options), task.Reduce)
+	d, err := prepare(t, job, configure(nil, options), spec.Reduce)
 	must(t, err)
 	r, err := d.reduceAlone(key, values)
 	must(t, err)

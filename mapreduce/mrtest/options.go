@@ -8,7 +8,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/sluice/sluice/di"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/wiring/param"
 )
 
 // Option changes one thing about a test. An override that no field uses fails
@@ -16,7 +17,7 @@ import (
 type Option func(*settings)
 
 type settings struct {
-	task.Config
+	jobdef.Config
 	override        []func(*di.Container)
 	commands, files map[string]string
 	inputs          []input
@@ -26,7 +27,7 @@ type settings struct {
 }
 
 func configure(first Option, options ...[]Option) *settings {
-	s := &settings{seed: 1, commands: map[string]string{}, Config: task.Config{Params: map[string]string{}}, files: map[string]string{}}
+	s := &settings{seed: 1, commands: map[string]string{}, Config: jobdef.Config{Params: map[string]string{}}, files: map[string]string{}}
 	for _, o := range append([]Option{first}, slices.Concat(options...)...) {
 		if o != nil {
 			o(s)
@@ -54,13 +55,13 @@ func BindName[T any](name string, value T) Option {
 func override(bind func(*di.Container)) Option {
 	scratch := di.New()
 	bind(scratch)
-	b := scratch.Bindings()[0].At(task.Caller(2))
+	b := scratch.Bindings()[0].At(param.Caller(2))
 	return Wire(func(c *di.Container) { c.Adopt(b) })
 }
 
 // Param sets a parameter or a secret.
 func Param[T any](name string, value T) Option {
-	return func(s *settings) { s.Params[name] = task.ParamText(value) }
+	return func(s *settings) { s.Params[name] = param.Text(value) }
 }
 
 // File gives a side file its content.
@@ -68,11 +69,11 @@ func File(name, text string) Option {
 	return func(s *settings) { s.files[name] = text }
 }
 
-func sideFiles(texts map[string]string) map[string]*task.File {
-	files := map[string]*task.File{}
+func sideFiles(texts map[string]string) map[string]*jobdef.File {
+	files := map[string]*jobdef.File{}
 	for name, text := range texts {
 		open := func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }
-		files[name] = &task.File{Parts: []task.Part{{Name: name, Open: open}}}
+		files[name] = &jobdef.File{Parts: []jobdef.Part{{Name: name, Open: open}}}
 	}
 	return files
 }

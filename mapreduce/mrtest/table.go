@@ -9,6 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/jobdef/output"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/mapreduce"
 )
@@ -46,7 +48,7 @@ func Table[I, K, V, K2, V2 any](t *testing.T, job *mapreduce.Job[I, K, V, K2, V2
 				t.Parallel()
 			}
 			r, err := check(t, job, s)
-			must(t, c.judge(r, err, task.Of(job).End.(*task.Ending[K2, V2]).Folder, s.compare))
+			must(t, c.judge(r, err, jobdef.Of(job).End.(*output.Ending[K2, V2]).Folder, s.compare))
 		})
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -58,7 +58,7 @@ var ways = []way{
 }
 
 // applies reports whether w differs, for j, from the ways before it.
-func (w way) applies(j *task.Job) bool {
+func (w way) applies(j *jobdef.Job) bool {
 	switch {
 	case w.maps != plain:
 		return true

@@ -8,6 +8,9 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/codec"
+	"github.com/sluice/sluice/internal/hadoop/partition"
+	"github.com/sluice/sluice/internal/jobdef"
+	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/task"
 )
 
@@ -19,12 +22,12 @@ type record struct {
 
 // wire does what lies between mappers and reducers, on text as Hadoop does.
 type wire[K, V any] struct {
-	*task.Keyed[K, V]
-	job   *task.Job
+	*jobdef.Keyed[K, V]
+	job   *jobdef.Job
 	key   *codec.Codec[K]
 	value *codec.Codec[V]
 	ascii bool
-	pair  task.Pair[K, V]
+	pair  spec.Pair[K, V]
 	buf   []byte
 
 	verify bool
@@ -36,15 +39,15 @@ type wire[K, V any] struct {
 	origins  []*string // for each output record
 }
 
-func newWire[K, V any](j *task.Job) *wire[K, V] {
-	w := &wire[K, V]{Keyed: j.Middle.(*task.Keyed[K, V]), job: j, sent: map[string][]V{}, ascii: j.Layout().KeyFields() > 1}
+func newWire[K, V any](j *jobdef.Job) *wire[K, V] {
+	w := &wire[K, V]{Keyed: j.Middle.(*jobdef.Keyed[K, V]), job: j, sent: map[string][]V{}, ascii: j.Layout().KeyFields() > 1}
 	w.key, w.value, _ = w.Codecs(j) // the job has been checked
 	return w
 }
 
 func (w *wire[K, V]) sink(records *[]record, source int) task.SinkFunc[K, V] {
 	return func(key K, value V) {
-		w.pair = task.Pair[K, V]{Key: key, Value: value}
+		w.pair = spec.Pair[K, V]{Key: key, Value: value}
 		w.buf = w.key.AppendWire(w.buf[:0], &w.pair.Key, w.ascii)
 		n := len(w.buf)
 		w.buf = w.value.AppendWire(w.buf, &w.pair.Value, w.ascii)
@@ -52,7 +55,7 @@ func (w *wire[K, V]) sink(records *[]record, source int) task.SinkFunc[K, V] {
 		r := record{text[:n], text[n:], source}
 		*records = append(*records, r)
 		if w.verify && w.lost == nil {
-			var back task.Pair[K, V]
+			var back spec.Pair[K, V]
 			w.lost = cmp.Or(w.key.ParseWire(r.key, &back.Key, w.ascii), w.value.ParseWire(r.value, &back.Value, w.ascii))
 			w.lost = cmp.Or(w.lost, loss(&w.pair, &back))
 			w.sent[r.key] = append(w.sent[r.key], back.Value)
@@ -148,7 +151,7 @@ func (w *wire[K, V]) partition(records []record, reducers amount) (parts []part)
 		return []part{{0, records}}
 	}
 	byNumber, named := map[int][]record{}, map[string]int{}
-	hash := w.Partitioner(w.job, task.Routing{Reducers: count})
+	hash := w.Partitioner(w.job, partition.Router(w.job, jobdef.Routing{Reducers: count}))
 	for i, group := range keys {
 		_ = w.key.ParseWire(group[0].key, &w.pair.Key, w.ascii) // the reduce task reports it
 		var n int

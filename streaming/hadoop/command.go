@@ -9,7 +9,7 @@ import (
 
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/hadoop/contract"
-	"github.com/sluice/sluice/internal/task"
+	spec "github.com/sluice/sluice/internal/spec"
 )
 
 // command gives the arguments of the hadoop command, which runs in the kit.
@@ -39,9 +39,9 @@ func (s *submission) command() []string {
 		}
 		return line
 	}
-	args = append(args, "-mapper", worker(task.Map))
+	args = append(args, "-mapper", worker(spec.Map))
 	if s.Job.Reducer != nil {
-		args = append(args, "-reducer", worker(task.Reduce))
+		args = append(args, "-reducer", worker(spec.Reduce))
 	}
 	return args
 }

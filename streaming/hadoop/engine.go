@@ -21,7 +21,8 @@ import (
 
 	"github.com/sluice/sluice/internal/files/plan"
 	"github.com/sluice/sluice/internal/hadoop/contract"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/spec/usage"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/streaming/hdfs"
 )
@@ -110,15 +111,15 @@ func (e Engine) start(job mapreduce.AnyJob, opts mapreduce.Options) (*submission
 		return nil, errors.New("a task cannot submit a job: when its first argument is map or reduce, the program must call streaming.Main")
 	}
 	opts.Logger = cmp.Or(opts.Logger, slog.Default())
-	p, err := plan.Check(task.Of(job), opts, task.Config{})
+	p, err := plan.Check(jobdef.Of(job), opts, jobdef.Config{})
 	if err != nil {
 		return nil, err
 	}
 	if opts.Output == "" {
-		return nil, task.Usagef("submit needs -output")
+		return nil, usage.Errorf("submit needs -output")
 	}
 	if e.Memory < 0 {
-		return nil, task.Usagef("-memory cannot be negative")
+		return nil, usage.Errorf("-memory cannot be negative")
 	}
 	s := &submission{Plan: p, engine: e, settings: merge(p.Job.Settings, e.Settings)}
 	if s.hadoop, err = find(e, s.settings); err != nil {

@@ -17,7 +17,7 @@ import (
 	"github.com/sluice/sluice/internal/files/commit"
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/hadoop/contract"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/spec/usage"
 )
 
 // This file reaches, through `hadoop fs`, the storage that only Hadoop can open.
@@ -133,7 +133,7 @@ func (s *submission) claimForeign(ctx context.Context, final string) error {
 	final = strings.TrimRight(final, "/")
 	parent, base := storage.Parent(final)
 	if s.Options.ReplaceFolders {
-		return task.Usagef("-replace-folders cannot be made all or nothing on %s, which only Hadoop can open: write to hdfs:// and copy, or use -overwrite", final)
+		return usage.Errorf("-replace-folders cannot be made all or nothing on %s, which only Hadoop can open: write to hdfs:// and copy, or use -overwrite", final)
 	}
 	if _, err := s.inspectForeign(ctx, final, base); err != nil {
 		return fmt.Errorf("output %s: %w", final, err)

@@ -16,7 +16,7 @@ import (
 
 	"github.com/sluice/sluice/internal/files/plan"
 	"github.com/sluice/sluice/internal/files/storage"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/wiring/param"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -86,7 +86,7 @@ func (s *submission) listInputs(ctx context.Context) (err error) {
 		if !s.FS.Foreign(pattern) {
 			s.SideFiles[name], err = plan.ListSideFile(ctx, s.FS, name, pattern)
 		} else if s.SideFiles[name], err = s.listForeign(ctx, pattern); err != nil {
-			err = fmt.Errorf("side file -%s: %w", task.Flag(name), err)
+			err = fmt.Errorf("side file -%s: %w", param.Flag(name), err)
 		}
 		if err != nil {
 			return err

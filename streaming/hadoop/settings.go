@@ -14,7 +14,7 @@ import (
 
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/hadoop/contract"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/spec/usage"
 )
 
 const (
@@ -68,7 +68,7 @@ func readTuning(conf map[string]string) (tuning, error) {
 	var faults []error
 	check := func(name, want string, err error) {
 		if err != nil {
-			faults = append(faults, task.Usagef("%s=%s: want %s", name, conf[name], want))
+			faults = append(faults, usage.Errorf("%s=%s: want %s", name, conf[name], want))
 		}
 	}
 	size, err := strconv.ParseUint(cmp.Or(conf[splitSize], "0"), 10, 63)
@@ -105,10 +105,10 @@ func (s *submission) checkSettings() error {
 	required := s.required()
 	for _, name := range slices.Sorted(maps.Keys(s.settings)) {
 		if want, ok := required[name]; ok && s.settings[name] != want {
-			faults = append(faults, task.Usagef("%s=%s: job %s needs it to be %q%s", name, s.settings[name], s.Job.Name, want, flagFor[name]))
+			faults = append(faults, usage.Errorf("%s=%s: job %s needs it to be %q%s", name, s.settings[name], s.Job.Name, want, flagFor[name]))
 		}
 		if setting := name + "=" + s.settings[name]; s.Hide(setting) != setting {
-			faults = append(faults, task.Usagef("%s: a setting is public, and this one holds a secret", s.Hide(setting)))
+			faults = append(faults, usage.Errorf("%s: a setting is public, and this one holds a secret", s.Hide(setting)))
 		}
 	}
 	return errors.Join(faults...)

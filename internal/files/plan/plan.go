@@ -16,13 +16,15 @@ import (
 
 	"github.com/sluice/sluice/internal/files/commit"
 	"github.com/sluice/sluice/internal/files/storage"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/spec/usage"
+	"github.com/sluice/sluice/internal/wiring/param"
 	"github.com/sluice/sluice/mapreduce"
 )
 
 // Plan is a checked run.
 type Plan struct {
-	*task.Wiring
+	*jobdef.Checked
 	// Options has its defaults filled in. Reducers is 0 for a map-only job.
 	Options mapreduce.Options
 	FS      storage.Mux
@@ -33,19 +35,19 @@ type Plan struct {
 	Inputs    [][]storage.File
 	SideFiles map[string][]storage.File
 
-	files map[string]*task.File
+	files map[string]*jobdef.File
 }
 
 // Check finds every fault that shows without touching a file. config may add
 // overrides; its other fields are set from opts.
-func Check(job *task.Job, opts mapreduce.Options, config task.Config) (*Plan, error) {
-	p := &Plan{Options: opts, FS: opts.Storage, files: map[string]*task.File{}}
+func Check(job *jobdef.Job, opts mapreduce.Options, config jobdef.Config) (*Plan, error) {
+	p := &Plan{Options: opts, FS: opts.Storage, files: map[string]*jobdef.File{}}
 	for name := range opts.Files {
-		p.files[name] = new(task.File)
+		p.files[name] = new(jobdef.File)
 	}
 	config.Params, config.Files, config.Logger, config.MaxBad = opts.Params, p.files, opts.Logger, opts.MaxBad
 	var err error
-	if p.Wiring, err = job.Prepare(config); err != nil {
+	if p.Checked, err = job.Prepare(config); err != nil {
 		return nil, err
 	}
 	if err := errors.Join(p.checkInputs(), p.checkReducers(), p.checkOutput()); err != nil {
@@ -69,7 +71,7 @@ func (p *Plan) checkInputs() error {
 	j, stdins := p.Job, 0
 	for i, s := range j.Sources {
 		if len(p.Patterns(i)) == 0 {
-			faults = append(faults, task.Usagef("job %s needs -%s", j.Name, cmp.Or(task.Flag(s.Name), "input")))
+			faults = append(faults, usage.Errorf("job %s needs -%s", j.Name, cmp.Or(param.Flag(s.Name), "input")))
 		}
 		for _, pattern := range p.Patterns(i) {
 			if pattern == "-" {
@@ -78,25 +80,25 @@ func (p *Plan) checkInputs() error {
 		}
 	}
 	if stdins > 1 {
-		faults = append(faults, task.Usagef("stdin (-) can be read only once"))
+		faults = append(faults, usage.Errorf("stdin (-) can be read only once"))
 	}
 	if j.IsJoin() && len(p.Options.Input) > 0 {
-		faults = append(faults, task.Usagef("job %s is a join: it takes a flag for each source, not -input", j.Name))
+		faults = append(faults, usage.Errorf("job %s is a join: it takes a flag for each source, not -input", j.Name))
 	}
 	for name := range p.Options.Sources {
-		if !j.IsJoin() || !slices.ContainsFunc(j.Sources, func(s task.Source) bool { return s.Name == name }) {
-			faults = append(faults, task.Usagef("job %s has no source %q", j.Name, name))
+		if !j.IsJoin() || !slices.ContainsFunc(j.Sources, func(s jobdef.Source) bool { return s.Name == name }) {
+			faults = append(faults, usage.Errorf("job %s has no source %q", j.Name, name))
 		}
 	}
 	for name, path := range p.Options.Files {
-		if !slices.ContainsFunc(j.Files, func(f task.SideFile) bool { return f.Name == name }) {
-			faults = append(faults, task.Usagef("job %s has no side file %q", j.Name, name))
+		if !slices.ContainsFunc(j.Files, func(f param.SideFile) bool { return f.Name == name }) {
+			faults = append(faults, usage.Errorf("job %s has no side file %q", j.Name, name))
 		} else if path == "-" {
-			faults = append(faults, task.Usagef("-%s: a side file may be read many times, so it cannot be stdin", task.Flag(name)))
+			faults = append(faults, usage.Errorf("-%s: a side file may be read many times, so it cannot be stdin", param.Flag(name)))
 		}
 	}
 	if p.Options.MaxBad < 0 {
-		faults = append(faults, task.Usagef("-max-bad cannot be negative"))
+		faults = append(faults, usage.Errorf("-max-bad cannot be negative"))
 	}
 	return errors.Join(faults...)
 }
@@ -105,11 +107,11 @@ func (p *Plan) checkReducers() error {
 	j, asked := p.Job, p.Options.Reducers
 	switch {
 	case j.Reducer == nil && asked != 0:
-		return task.Usagef("job %s is map-only, so -reducers does not apply", j.Name)
+		return usage.Errorf("job %s is map-only, so -reducers does not apply", j.Name)
 	case j.Reducer == nil:
 		return nil
-	case asked < 0 || asked > task.MaxReducers:
-		return task.Usagef("-reducers takes 1 to %d, not %d", task.MaxReducers, asked)
+	case asked < 0 || asked > jobdef.MaxReducers:
+		return usage.Errorf("-reducers takes 1 to %d, not %d", jobdef.MaxReducers, asked)
 	}
 	p.Options.Reducers = cmp.Or(j.Reducers, asked, 1)
 	if asked != 0 && asked != p.Options.Reducers {
@@ -122,13 +124,13 @@ func (p *Plan) checkOutput() (err error) {
 	o, folders := p.Options, p.Job.End.HasFolders()
 	switch p.Ext, err = storage.Compression(o.Compress); {
 	case err != nil:
-		return task.Usagef("-compress: %w", err)
+		return usage.Errorf("-compress: %w", err)
 	case o.Output == "" && folders:
-		return task.Usagef("job %s writes folders, so it needs -output", p.Job.Name)
+		return usage.Errorf("job %s writes folders, so it needs -output", p.Job.Name)
 	case o.ReplaceFolders && !folders:
-		return task.Usagef("-replace-folders is for jobs that use OutputBy")
+		return usage.Errorf("-replace-folders is for jobs that use OutputBy")
 	case o.ReplaceFolders && o.Overwrite:
-		return task.Usagef("-replace-folders keeps other folders and -overwrite removes them: choose one")
+		return usage.Errorf("-replace-folders keeps other folders and -overwrite removes them: choose one")
 	}
 	return nil
 }
@@ -167,19 +169,19 @@ func (p *Plan) SetSideFile(ctx context.Context, name string, files []storage.Fil
 func ListSideFile(ctx context.Context, fs mapreduce.Storage, name, path string) ([]storage.File, error) {
 	files, err := storage.List(ctx, fs, []string{path})
 	if err != nil {
-		return nil, fmt.Errorf("side file -%s: %w", task.Flag(name), err)
+		return nil, fmt.Errorf("side file -%s: %w", param.Flag(name), err)
 	}
 	if slices.ContainsFunc(files, func(f storage.File) bool { return f.Size < 0 }) {
-		return nil, task.Usagef("-%s: a side file may be read many times, so it cannot be a pipe", task.Flag(name))
+		return nil, usage.Errorf("-%s: a side file may be read many times, so it cannot be a pipe", param.Flag(name))
 	}
 	return files, nil
 }
 
 // SideFile presents files to a job as one side file.
-func SideFile(ctx context.Context, fs mapreduce.Storage, files []storage.File) *task.File {
-	file := new(task.File)
+func SideFile(ctx context.Context, fs mapreduce.Storage, files []storage.File) *jobdef.File {
+	file := new(jobdef.File)
 	for _, whole := range storage.Plan(files, mapreduce.ByFile, 1) {
-		file.Parts = append(file.Parts, task.Part{Name: whole.Name, Open: func() (io.ReadCloser, error) {
+		file.Parts = append(file.Parts, jobdef.Part{Name: whole.Name, Open: func() (io.ReadCloser, error) {
 			source := whole.Source(ctx, fs)
 			r, err := source.Open(0)
 			if err != nil {
@@ -211,7 +213,7 @@ func (p *Plan) Size() (total int64) {
 // Splits cuts the inputs into splits of about size bytes, source by source.
 func (p *Plan) Splits(size int64) (splits []Split) {
 	for i, files := range p.Inputs {
-		for _, s := range storage.Plan(files, mapreduce.Splitting(p.Job.Sources[i].Splitting), size) {
+		for _, s := range storage.Plan(files, p.Job.Sources[i].Splitting, size) {
 			splits = append(splits, Split{s, i})
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/internal/files/storage"
+	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/spec/usage"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/mapreduce"
 )
@@ -23,17 +25,17 @@ const (
 
 // Route says which reducer gets which keys. Under TotalOrder it runs the mapper
 // on a sample, which depends on the input alone, so that every engine agrees.
-func (p *Plan) Route(ctx context.Context) (task.Routing, error) {
+func (p *Plan) Route(ctx context.Context) (jobdef.Routing, error) {
 	n := p.Options.Reducers
 	if !p.Job.TotalOrder || n == 1 {
-		return task.Routing{Reducers: n}, nil
+		return jobdef.Routing{Reducers: n}, nil
 	}
 	if slices.ContainsFunc(slices.Concat(p.Inputs...), func(f storage.File) bool { return f.Size < 0 }) {
-		return task.Routing{}, task.Usagef("TotalOrder with several reducers reads its input twice, so that cannot be a pipe")
+		return jobdef.Routing{}, usage.Errorf("TotalOrder with several reducers reads its input twice, so that cannot be a pipe")
 	}
 	process, err := p.Lenient().Start(ctx)
 	if err != nil {
-		return task.Routing{}, err
+		return jobdef.Routing{}, err
 	}
 	var keys []weighed
 	windows := int64(min(max(128, 32*n), 4096))
@@ -44,13 +46,13 @@ func (p *Plan) Route(ctx context.Context) (task.Routing, error) {
 		}
 	}
 	if err := errors.Join(err, process.Close()); err != nil {
-		return task.Routing{}, fmt.Errorf("sampling for TotalOrder: %w", err)
+		return jobdef.Routing{}, fmt.Errorf("sampling for TotalOrder: %w", err)
 	}
-	return task.Routing{Reducers: n, Bounds: bounds(keys, n, p.Job.Middle.Combines())}, nil
+	return jobdef.Routing{Reducers: n, Bounds: bounds(keys, n, p.Job.Middle.Combines())}, nil
 }
 
 // sample maps one window of the input, at a random place, in every stride.
-func (p *Plan) sample(ctx context.Context, process *task.Process, window, stride int64) ([]weighed, error) {
+func (p *Plan) sample(ctx context.Context, process *jobdef.Process, window, stride int64) ([]weighed, error) {
 	s := sampler{random: rand.New(rand.NewPCG(1, 1)), keep: 1}
 	for _, split := range p.Splits(max(stride, window)) {
 		s.share = 1
@@ -82,10 +84,10 @@ type sampler struct {
 
 // narrow arranges for each record of split to be taken with the same chance: by
 // reading only a part of it, or, where it cannot be cut, by dropping keys.
-func (s *sampler) narrow(split *Split, chance float64, window int64, splitting int) {
+func (s *sampler) narrow(split *Split, chance float64, window int64, splitting mapreduce.Splitting) {
 	size := split.Len()
 	part := int64(chance * float64(size))
-	switch cuts := storage.Plan([]storage.File{split.File}, mapreduce.Splitting(splitting), max(split.Size/2, 1)); {
+	switch cuts := storage.Plan([]storage.File{split.File}, splitting, max(split.Size/2, 1)); {
 	case size <= window:
 		if s.random.Float64() >= chance {
 			s.share = 0

@@ -8,6 +8,7 @@ import (
 
 	"github.com/twmb/avro"
 
+	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/spec/record"
 	"github.com/sluice/sluice/internal/text/lines"
 )
@@ -27,7 +28,7 @@ type stream struct {
 	offset int64  // of rest in the file
 }
 
-func openStream(s lines.Split, offset int64) (*stream, error) {
+func openStream(s spec.Split, offset int64) (*stream, error) {
 	file, err := s.Open(offset)
 	return &stream{blocks: lines.NewBlocks(file), offset: offset}, err
 }

@@ -6,8 +6,8 @@ import (
 	"io"
 	"unsafe"
 
+	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/spec/record"
-	"github.com/sluice/sluice/internal/text/lines"
 	"github.com/sluice/sluice/internal/value/shape"
 )
 
@@ -28,7 +28,7 @@ type Reader[T any] struct {
 }
 
 // Open starts on a split.
-func (c Codec[T]) Open(s lines.Split) (*Reader[T], error) {
+func (c Codec[T]) Open(s spec.Split) (*Reader[T], error) {
 	start, end := s.Bounds()
 	r := &Reader[T]{end: end, block: decoder{heap: c.tree.NewHeap()}}
 	var err error

@@ -10,17 +10,18 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/text/lines"
 	"github.com/sluice/sluice/internal/value/cell"
 )
 
 // Open reads the rows of a split: those that start after its start and at or
 // before its end, and in a file's first split any that starts at 0.
-func (t *Table) Open(s lines.Split) (*Reader, error) {
+func (t *Table) Open(s spec.Split) (*Reader, error) {
 	return t.open(s, 64<<10, maxSpan)
 }
 
-func (t *Table) open(s lines.Split, near, span int64) (*Reader, error) {
+func (t *Table) open(s spec.Split, near, span int64) (*Reader, error) {
 	if err := t.each(cell.Type.CanParse); err != nil {
 		return nil, err
 	}
@@ -76,7 +77,7 @@ func (r *Reader) seek(s *seeker, start int64) error {
 }
 
 // openText opens a file at its start, as UTF-8.
-func openText(s lines.Split) (file io.Reader, utf16 bool, err error) {
+func openText(s spec.Split) (file io.Reader, utf16 bool, err error) {
 	if file, err = s.Open(0); err != nil {
 		return nil, false, err
 	}

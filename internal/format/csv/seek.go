@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unsafe"
 
+	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/spec/record"
-	"github.com/sluice/sluice/internal/text/lines"
 )
 
 // seeker finds the first row of a split.
@@ -19,7 +19,7 @@ import (
 // the job.
 type seeker struct {
 	*syntax
-	split lines.Split
+	split spec.Split
 	top   int64 // where the file's first row starts
 	near  int64 // how far back to look at first
 	span  int64

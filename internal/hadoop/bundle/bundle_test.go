@@ -15,7 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/hadoop/partition"
+	"github.com/sluice/sluice/internal/jobdef/wire"
 	"github.com/sluice/sluice/internal/testing/testjob"
 )
 
@@ -31,7 +32,7 @@ func write(t require.TestingT, w Writer, lines []string) []string {
 	return slices.Collect(strings.Lines(out.String()))
 }
 
-func bySortKey(l task.Layout) func(a, b string) int {
+func bySortKey(l wire.Layout) func(a, b string) int {
 	return func(a, b string) int { return strings.Compare(l.SortKey(a), l.SortKey(b)) }
 }
 
@@ -42,7 +43,7 @@ func TestLinesArriveSortedAtTheirReducer(t *testing.T) {
 	})
 	testjob.Property(t, func(t *rapid.T) {
 		w := Writer{
-			Layout:   task.Layout{Routed: rapid.Bool().Draw(t, "routed"), Sorted: rapid.Bool().Draw(t, "sorted")},
+			Layout:   wire.Layout{Routed: rapid.Bool().Draw(t, "routed"), Sorted: rapid.Bool().Draw(t, "sorted")},
 			Reducers: rapid.IntRange(1, 3).Draw(t, "reducers"),
 			Tasks:    rapid.SampledFrom([]int{1, 50_000, 500_000, 1 << 30}).Draw(t, "tasks"),
 			Memory:   rapid.IntRange(1, 3000).Draw(t, "memory"),
@@ -61,10 +62,10 @@ func TestLinesArriveSortedAtTheirReducer(t *testing.T) {
 		bundles = rapid.Permutation(bundles).Draw(t, "arrival")
 		slices.SortStableFunc(bundles, bySortKey(w.Layout))
 
-		partition := w.Layout.Partitioner(w.Reducers)
+		route := partition.ByLine(w.Layout, w.Reducers)
 		for reducer := range w.Reducers {
 			own := func(all []string) []string {
-				return slices.DeleteFunc(slices.Clone(all), func(s string) bool { return partition([]byte(s)) != reducer })
+				return slices.DeleteFunc(slices.Clone(all), func(s string) bool { return route([]byte(s)) != reducer })
 			}
 			text, err := io.ReadAll(iotest.HalfReader(NewReader(strings.NewReader(strings.Join(own(bundles), "")), w.Layout, reducer, w.Reducers)))
 			require.NoError(t, err)
@@ -89,8 +90,8 @@ func TestAReducerHoldsOneBundleOfEachRun(t *testing.T) {
 				bundles = append(bundles, write(t, Writer{Reducers: 1, Tasks: 8000, Memory: 1 << 30}, lines)...)
 			}
 			assert.Less(t, len(bundles), tasks*perTask/50)
-			slices.SortStableFunc(bundles, bySortKey(task.Layout{}))
-			r, most := NewReader(strings.NewReader(strings.Join(bundles, "")), task.Layout{}, 0, 1).(*reader), 0
+			slices.SortStableFunc(bundles, bySortKey(wire.Layout{}))
+			r, most := NewReader(strings.NewReader(strings.Join(bundles, "")), wire.Layout{}, 0, 1).(*reader), 0
 			for err := error(nil); err == nil; most = max(most, len(r.open)) {
 				_, err = r.Read(make([]byte, 30))
 			}
@@ -123,7 +124,7 @@ func TestFaultsAreNotAnEnd(t *testing.T) {
 	}
 	for name, tt := range tests {
 		t.Run(name, func(t *testing.T) {
-			_, err := io.ReadAll(NewReader(tt.in, task.Layout{}, 0, 2))
+			_, err := io.ReadAll(NewReader(tt.in, wire.Layout{}, 0, 2))
 			assert.ErrorIs(t, err, tt.want)
 		})
 	}
@@ -133,7 +134,7 @@ func FuzzReader(f *testing.F) {
 	f.Add("a\t1\x01\"2\x01 b\t\nb\t3\n", false)
 	f.Add("\t\t\x01!x\n\t\t\r\x01", true)
 	f.Fuzz(func(t *testing.T, text string, sorted bool) {
-		got, err := io.ReadAll(NewReader(strings.NewReader(text), task.Layout{Sorted: sorted}, 0, 1))
+		got, err := io.ReadAll(NewReader(strings.NewReader(text), wire.Layout{Sorted: sorted}, 0, 1))
 		if err != nil {
 			require.ErrorIs(t, err, errDamaged)
 			return

@@ -6,7 +6,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/hadoop/partition"
+	"github.com/sluice/sluice/internal/jobdef/wire"
 	"github.com/sluice/sluice/internal/text/lines"
 )
 
@@ -19,7 +20,7 @@ var (
 // reader merges bundles. No line of those still to come sorts before the first
 // line of the next, so up to that one the open bundles are all that there is.
 type reader struct {
-	layout task.Layout
+	layout wire.Layout
 	route  func(line []byte) int
 	number int // of the reducer
 	in     *lines.Reader
@@ -38,8 +39,8 @@ type cursor struct {
 
 // NewReader yields, in order, the lines of the bundles that Hadoop has sorted for
 // one of so many reducers.
-func NewReader(r io.Reader, layout task.Layout, number, reducers int) io.Reader {
-	return &reader{layout: layout, route: layout.Partitioner(reducers), number: number, in: lines.New(r)}
+func NewReader(r io.Reader, layout wire.Layout, number, reducers int) io.Reader {
+	return &reader{layout: layout, route: partition.ByLine(layout, reducers), number: number, in: lines.New(r)}
 }
 
 func (r *reader) Read(p []byte) (int, error) {

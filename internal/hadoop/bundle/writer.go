@@ -5,14 +5,15 @@ import (
 	"bytes"
 	"io"
 
+	"github.com/sluice/sluice/internal/hadoop/partition"
+	"github.com/sluice/sluice/internal/jobdef/wire"
 	"github.com/sluice/sluice/internal/shuffle/run"
-	"github.com/sluice/sluice/internal/task"
 )
 
 // Writer takes whole wire lines, and passes them on as bundles. It must be closed.
 type Writer struct {
 	Out      io.Writer
-	Layout   task.Layout
+	Layout   wire.Layout
 	Reducers int
 	Tasks    int // of the job's map phase
 	Memory   int // for a run
@@ -42,7 +43,7 @@ func (w *Writer) flush() error {
 		return nil
 	}
 	defer w.sorter.Reset()
-	w.sorter.Sort(w.Layout.Partitioner(w.Reducers))
+	w.sorter.Sort(partition.ByLine(w.Layout, w.Reducers))
 	w.runs++
 	out, limit := bufio.NewWriterSize(w.Out, 256<<10), size(w.Tasks, w.runs)
 	var bundle, last []byte

@@ -13,7 +13,7 @@ import (
 	"fmt"
 
 	"github.com/sluice/sluice/internal/files/storage"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef"
 )
 
 // Names in a task's environment and working folder.
@@ -37,7 +37,7 @@ type Manifest struct {
 	Params   map[string]string
 	Secrets  map[string]string // the path of each
 	Files    map[string][]storage.File
-	Routing  task.Routing
+	Routing  jobdef.Routing
 	MaxBad   int64
 	Compress string
 

@@ -5,12 +5,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef"
+	spec "github.com/sluice/sluice/internal/spec"
 )
 
 // ShuffleSettings are the properties without which Hadoop would sort or
 // partition the job's lines wrongly.
-func ShuffleSettings(j *task.Job) map[string]string {
+func ShuffleSettings(j *jobdef.Job) map[string]string {
 	settings := map[string]string{}
 	if j.Reducer != nil && j.Layout().KeyFields() > 1 {
 		settings[KeyFields] = strconv.Itoa(j.Layout().KeyFields())
@@ -31,15 +32,15 @@ const (
 )
 
 // LastPhase is the phase that writes the job's output.
-func LastPhase(j *task.Job) string {
+func LastPhase(j *jobdef.Job) string {
 	if j.Reducer == nil {
-		return task.Map
+		return spec.Map
 	}
-	return task.Reduce
+	return spec.Reduce
 }
 
 // Plumbing gives the properties that must keep Hadoop's defaults, with those.
-func Plumbing(j *task.Job) map[string]string {
+func Plumbing(j *jobdef.Job) map[string]string {
 	settings := map[string]string{"stream.map.input": "text", "stream.non.zero.exit.is.failure": "true"}
 	if j.Reducer != nil {
 		settings[KeyFields], settings["num.key.fields.for.partition"] = "1", "1"
@@ -52,7 +53,7 @@ func Plumbing(j *task.Job) map[string]string {
 
 // KeyOnly is the setting under which Hadoop stores the lines of the job's last
 // phase as they are, and adds no TAB.
-func KeyOnly(j *task.Job) (property, value string) {
+func KeyOnly(j *jobdef.Job) (property, value string) {
 	return "stream." + LastPhase(j) + ".output", "keyonlytext"
 }
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/internal/hadoop/contract"
-	"github.com/sluice/sluice/internal/task"
+	spec "github.com/sluice/sluice/internal/spec"
 )
 
 // meddlers are the properties that put other code between mapper and reducer.
@@ -21,7 +21,7 @@ var meddlers = []string{
 func (w *worker) canBundle() bool {
 	e := w.env
 	ours := func(phase string) bool { return e.runs(phase, phase) && isThisProgram(e.command(phase)[0]) }
-	return (w.submitted || ours(task.Map) && ours(task.Reduce)) &&
+	return (w.submitted || ours(spec.Map) && ours(spec.Reduce)) &&
 		!slices.ContainsFunc(meddlers, func(property string) bool { return e.get(property) != "" }) &&
 		(w.manifest.Routing.Reducers == 1 || e.get(contract.Partitioner) == contract.ShuffleSettings(w.Job)[contract.Partitioner])
 }

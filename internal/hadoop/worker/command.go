@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/hadoop/contract"
-	"github.com/sluice/sluice/internal/task"
+	spec "github.com/sluice/sluice/internal/spec"
 )
 
 // needs is what a hand-typed jar command must say, and what of that it does not.
@@ -35,7 +35,7 @@ func (n *needs) add(option string, present bool) {
 // phases check all of it, so that the first task to run says everything.
 func (w *worker) checkCommand() error {
 	j, e, reducers := w.Job, w.env, w.env.int(contract.Reduces, 1)
-	if e.runs("combine", task.Reduce) || w.Phase == task.Reduce && e.get("mapreduce.task.ismap") == "true" {
+	if e.runs("combine", spec.Reduce) || w.Phase == spec.Reduce && e.get("mapreduce.task.ismap") == "true" {
 		return errors.New("reduce cannot be a -combiner, because what it writes is not what it reads: leave -combiner out, and give the job a Combine, which runs inside the mapper")
 	}
 	if j.TotalOrder && reducers > 1 {
@@ -55,7 +55,7 @@ func (w *worker) checkCommand() error {
 		n.set(property, shuffle[property], reducers == 1 && property != contract.KeyFields)
 	}
 	plumbing := contract.Plumbing(j)
-	if w.Phase == contract.LastPhase(j) || e.runs("reduce", task.Reduce) {
+	if w.Phase == contract.LastPhase(j) || e.runs("reduce", spec.Reduce) {
 		w.outputNeeds(n, plumbing)
 	}
 	var faults []error
@@ -90,7 +90,7 @@ func (w *worker) checkStorage() error {
 	switch {
 	case w.Phase == contract.LastPhase(w.Job) && w.writesFiles():
 		what = "its output"
-	case w.Phase == task.Map && w.manifest.MaxBad > 0:
+	case w.Phase == spec.Map && w.manifest.MaxBad > 0:
 		what = "bad records"
 	default:
 		return nil

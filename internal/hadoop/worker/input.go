@@ -13,13 +13,15 @@ import (
 
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/hadoop/contract"
-	"github.com/sluice/sluice/internal/task"
-	"github.com/sluice/sluice/internal/text/lines"
+	"github.com/sluice/sluice/internal/jobdef"
+	spec "github.com/sluice/sluice/internal/spec"
+	"github.com/sluice/sluice/internal/spec/usage"
+	"github.com/sluice/sluice/internal/wiring/param"
 	"github.com/sluice/sluice/mapreduce"
 )
 
 type split interface {
-	lines.Split
+	spec.Split
 	io.Closer
 }
 
@@ -32,7 +34,7 @@ func (w *worker) input(ctx context.Context) (a contract.Assignment, open opener,
 		a.Source, err = w.source(func(pattern string) bool { return pattern == storage.Stdin },
 			"in a pipe, name the source on stdin by giving its flag the path -")
 		a.Pieces = []contract.Piece{{Shown: storage.Stdin}}
-		return a, func(contract.Piece) split { return whole{task.Whole{File: storage.Stdin, Reader: w.Options.Stdin}} }, err
+		return a, func(contract.Piece) split { return whole{jobdef.Whole{File: storage.Stdin, Reader: w.Options.Stdin}} }, err
 	case w.submitted && w.manifest.Fed == nil:
 		line, err := io.ReadAll(w.Options.Stdin)
 		if err == nil {
@@ -50,7 +52,7 @@ func (w *worker) openFile(ctx context.Context) opener {
 	return func(p contract.Piece) split { return p.Source(ctx, countingStorage{w.fs, &w.moved}) }
 }
 
-type whole struct{ task.Whole }
+type whole struct{ jobdef.Whole }
 
 func (whole) Close() error { return nil }
 
@@ -62,13 +64,13 @@ func (w *worker) source(is func(pattern string) bool, advice string) (int, error
 	var found []int
 	var flags []string
 	for i, s := range w.Job.Sources {
-		flags = append(flags, "-"+task.Flag(s.Name))
+		flags = append(flags, "-"+param.Flag(s.Name))
 		if slices.ContainsFunc(w.Options.Sources[s.Name], is) {
 			found = append(found, i)
 		}
 	}
 	if len(found) != 1 {
-		return 0, task.Usagef("job %s is a join, and the input must belong to exactly one of %s: %s", w.Job.Name, strings.Join(flags, ", "), advice)
+		return 0, usage.Errorf("job %s is a join, and the input must belong to exactly one of %s: %s", w.Job.Name, strings.Join(flags, ", "), advice)
 	}
 	return found[0], nil
 }
@@ -81,7 +83,7 @@ func (w *worker) fedInput(ctx context.Context) (a contract.Assignment, _ opener,
 	if err := w.checkSpelling(file); err != nil {
 		return a, nil, err
 	}
-	if (file == "" || strings.HasPrefix(class, "Combine")) && (w.Job.IsJoin() || injects[mapreduce.Task](w.wiring, task.Map)) {
+	if (file == "" || strings.HasPrefix(class, "Combine")) && (w.Job.IsJoin() || injects[mapreduce.Task](w.wiring, spec.Map)) {
 		return a, nil, fmt.Errorf("job %s must know the file of each record, which %s does not tell: leave -inputformat out, or use submit, which packs small files itself", w.Job.Name, class)
 	}
 	a.Number = w.number

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/hadoop/contract"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/task/guard"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -29,7 +29,7 @@ func (w *worker) watch(ctx context.Context, body func() error) error {
 		return err
 	}
 	done := make(chan error, 1)
-	go task.Guard(func() error { return task.Protect(body) }, func(err error) { done <- err })
+	go guard.Run(func() error { return guard.Protect(body) }, func(err error) { done <- err })
 	for life, since := int64(0), time.Now(); ; {
 		select {
 		case err := <-done:
@@ -82,8 +82,8 @@ func (w *worker) pulse() (limit time.Duration, tick <-chan time.Time, err error)
 func stuckAt() string {
 	buf := make([]byte, 4<<20)
 	for stack := range strings.SplitSeq(string(buf[:runtime.Stack(buf, true)]), "\n\n") {
-		if strings.Contains(stack, "/internal/task.Protect(") {
-			own, _, _ := strings.Cut(stack, "\ngithub.com/sluice/sluice/internal/task.Protect(")
+		if strings.Contains(stack, "/internal/task/guard.Protect(") {
+			own, _, _ := strings.Cut(stack, "\ngithub.com/sluice/sluice/internal/task/guard.Protect(")
 			return own
 		}
 	}

@@ -19,13 +19,19 @@ import (
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/hadoop/bundle"
 	"github.com/sluice/sluice/internal/hadoop/contract"
+	"github.com/sluice/sluice/internal/hadoop/partition"
+	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/jobdef/output"
+	"github.com/sluice/sluice/internal/shuffle/mem"
+	spec "github.com/sluice/sluice/internal/spec"
+	"github.com/sluice/sluice/internal/spec/usage"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/mapreduce"
 )
 
 // Config is how a worker was called.
 type Config struct {
-	Job   *task.Job
+	Job   *jobdef.Job
 	Phase string
 	// Options gives Stdin, Stdout and Storage, and what the flags said: Params,
 	// Files, Sources, MaxBad and Compress.
@@ -42,18 +48,18 @@ type worker struct {
 	submitted bool
 	manifest  contract.Manifest // from the flags, unless submitted
 	ext       string
-	wiring    *task.Wiring
+	wiring    *jobdef.Checked
 	reporter  *reporter
 	bundled   bool
 	number    int // of the task, which names its files
-	process   atomic.Pointer[task.Process]
+	process   atomic.Pointer[jobdef.Process]
 	moved     atomic.Int64 // bytes
 }
 
 // Run runs the task, and returns its counters. Once ctx is done, or the task is
 // found to hang, it returns without it: the process must then exit.
 func Run(ctx context.Context, c Config) (contract.Counters, error) {
-	defer task.PadHeap(c.Memory)()
+	defer mem.PadHeap(c.Memory)()
 	enlarge(c.Options.Stdin)
 	enlarge(c.Options.Stdout)
 	w := &worker{Config: c, env: c.Getenv, fs: c.Options.Storage}
@@ -78,7 +84,7 @@ func (w *worker) run(ctx context.Context) (contract.Counters, error) {
 			return err
 		}
 		w.process.Store(p)
-		if w.Phase == task.Map {
+		if w.Phase == spec.Map {
 			return cmp.Or(w.runMap(ctx, p), p.Close())
 		}
 		return cmp.Or(w.runReduce(ctx, p), p.Close())
@@ -100,13 +106,13 @@ func (w *worker) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	if w.ext, err = storage.Compression(w.manifest.Compress); err != nil {
-		return task.Usagef("-compress: %w", err)
+		return usage.Errorf("-compress: %w", err)
 	}
-	files := map[string]*task.File{}
+	files := map[string]*jobdef.File{}
 	for name, parts := range w.manifest.Files {
 		files[name] = plan.SideFile(ctx, w.fs, parts)
 	}
-	w.wiring, err = w.Job.Prepare(task.Config{
+	w.wiring, err = w.Job.Prepare(jobdef.Config{
 		Params: w.manifest.Params, Files: files, MaxBad: w.manifest.MaxBad, Only: w.Phase,
 		Logger: slog.New(slog.NewTextHandler(w.Stderr, nil)),
 	})
@@ -147,11 +153,11 @@ func (w *worker) readManifest(ctx context.Context) error {
 func (w *worker) readFlags(ctx context.Context) error {
 	o := w.Options
 	if o.MaxBad < 0 {
-		return task.Usagef("-max-bad cannot be negative")
+		return usage.Errorf("-max-bad cannot be negative")
 	}
 	w.manifest = contract.Manifest{
 		Params: o.Params, MaxBad: o.MaxBad, Compress: o.Compress, Files: map[string][]storage.File{},
-		Routing: task.Routing{Reducers: max(w.env.int(contract.Reduces, 1), 1)},
+		Routing: jobdef.Routing{Reducers: max(w.env.int(contract.Reduces, 1), 1)},
 	}
 	for name, path := range o.Files {
 		files, err := plan.ListSideFile(ctx, w.fs, name, path)
@@ -163,13 +169,13 @@ func (w *worker) readFlags(ctx context.Context) error {
 	return nil
 }
 
-func (w *worker) runMap(ctx context.Context, p *task.Process) error {
+func (w *worker) runMap(ctx context.Context, p *jobdef.Process) error {
 	a, open, err := w.input(ctx)
 	if err != nil {
 		return err
 	}
 	w.number = a.Number
-	bad := task.BadFile{Create: w.creator(ctx, ""), Part: w.number}
+	bad := output.BadFile{Create: w.creator(ctx, ""), Part: w.number}
 	mapAll := func(out task.Sink) error {
 		for _, piece := range a.Pieces {
 			in := open(piece)
@@ -204,7 +210,7 @@ func (w *worker) toWire(source int, body func(task.Sink) error) error {
 	if w.bundled {
 		out, memory = bundles, memory-int64(bundles.Memory)
 	}
-	wire := w.Job.Middle.WireWriter(w.Job, out, source, w.manifest.Routing, memory)
+	wire := w.Job.Middle.WireWriter(w.Job, out, source, partition.Router(w.Job, w.manifest.Routing), memory)
 	if err := body(wire); err != nil {
 		return err
 	}
@@ -222,7 +228,7 @@ func (w *worker) drain() (err error) {
 	return err
 }
 
-func (w *worker) runReduce(ctx context.Context, p *task.Process) error {
+func (w *worker) runReduce(ctx context.Context, p *jobdef.Process) error {
 	in := w.Options.Stdin
 	if w.bundled {
 		in = bundle.NewReader(in, w.Job.Layout(), w.number, w.manifest.Routing.Reducers)
@@ -243,15 +249,15 @@ func (w *worker) writesFiles() bool {
 	return !w.Job.PlainText() || w.ext != ""
 }
 
-func (w *worker) output(ctx context.Context, p *task.Process, body func(task.Sink) error) error {
+func (w *worker) output(ctx context.Context, p *jobdef.Process, body func(task.Sink) error) error {
 	if w.env.hadoop() && w.writesFiles() {
-		return p.Output(task.Dest{Create: w.creator(ctx, w.ext), Part: w.number, Memory: w.Memory}, body)
+		return p.Output(output.Dest{Create: w.creator(ctx, w.ext), Part: w.number, Memory: w.Memory}, body)
 	}
 	if w.Job.End.HasFolders() {
-		return task.Usagef("job %s writes folders, which a pipe cannot carry: use run, with -output", w.Job.Name)
+		return usage.Errorf("job %s writes folders, which a pipe cannot carry: use run, with -output", w.Job.Name)
 	}
 	stdout := storage.Compress(w.Options.Stdout, w.ext)
-	if err := p.Output(task.To(stdout), body); err != nil {
+	if err := p.Output(output.To(stdout), body); err != nil {
 		return err
 	}
 	return stdout.Close()
@@ -309,6 +315,6 @@ func write(ctx context.Context, fs mapreduce.Storage, name string, data []byte) 
 }
 
 // injects reports whether a field of the job, at any depth, has the type T.
-func injects[T any](w *task.Wiring, phase string) bool {
+func injects[T any](w *jobdef.Checked, phase string) bool {
 	return slices.ContainsFunc(w.Fields(phase), isField[T])
 }

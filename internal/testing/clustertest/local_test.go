@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sluice/sluice/internal/jobdef/output"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/internal/testing/hadooptest"
 	"github.com/sluice/sluice/mapreduce"
@@ -55,7 +56,7 @@ func TestFormats(t *testing.T) {
 	assert.Contains(t, got.Files["_bad"], "deep/b.csv.zst")
 	assert.Len(t, got.Files, 5)
 	for n := range 3 {
-		part := "/" + task.PartName(n)
+		part := "/" + output.PartName(n)
 		assert.Equal(t, p.Must(t, "run", "recount", "-input", ran+part).Stdout, p.Must(t, "run", "recount", "-input", submitted+part).Stdout)
 	}
 

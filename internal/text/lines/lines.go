@@ -7,19 +7,14 @@ import (
 	"io"
 	"math"
 	"strings"
+
+	spec "github.com/sluice/sluice/internal/spec"
 )
 
 // BOM is the byte order mark of UTF-8.
 const BOM = "\xef\xbb\xbf"
 
 var errUTF16 = errors.New("the text is UTF-16, which is not read as lines: convert it to UTF-8, as with iconv -f UTF-16 -t UTF-8")
-
-// Split is a part of a file. It has the methods of mapreduce.Split.
-type Split interface {
-	Name() string
-	Bounds() (start, end int64)
-	Open(offset int64) (io.Reader, error)
-}
 
 // Reader yields lines, which end at LF, CR, CRLF or the end of the file.
 type Reader struct {
@@ -44,7 +39,7 @@ func New(r io.Reader) *Reader {
 // before its end, and in a file's first split the first line, less any BOM. The
 // first split fails if the file is not text, or is UTF-16, whose lines would be cut
 // within letters.
-func Open(s Split) (*Reader, error) {
+func Open(s spec.Split) (*Reader, error) {
 	start, end := s.Bounds()
 	file, err := s.Open(start)
 	if err != nil {
@@ -150,7 +145,7 @@ func indexOrLen(s string, c byte) int {
 // before the split are only counted when a message needs them. The zero value
 // numbers from the start of a file.
 type Numbering struct {
-	Split  Split
+	Split  spec.Split
 	Offset int64 // where the split's line 1 starts in the file
 	before int64
 }
@@ -166,7 +161,7 @@ func (n *Numbering) Place(nth int64) string {
 	return fmt.Sprintf("line %d", n.before+nth)
 }
 
-func count(s Split, size int64) (int64, error) {
+func count(s spec.Split, size int64) (int64, error) {
 	file, err := s.Open(0)
 	if err != nil {
 		return 0, err

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	spec "github.com/sluice/sluice/internal/spec"
 )
 
 // Field is one column of a struct.
@@ -101,10 +103,10 @@ func marshals(t reflect.Type) bool {
 // is tells the types of package mapreduce by name, so that it may import this one.
 func is(t reflect.Type, name string) bool {
 	base, _, _ := strings.Cut(t.Name(), "[")
-	return base == name && t.PkgPath() == mapreducePath
+	return base == name && t.PkgPath() == specPath
 }
 
-var mapreducePath = strings.TrimSuffix(reflect.TypeFor[Field]().PkgPath(), "internal/value/fields") + "mapreduce"
+var specPath = reflect.TypeFor[spec.Task]().PkgPath()
 
 type walker struct {
 	tag    string

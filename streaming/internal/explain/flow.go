@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/sluice/sluice/internal/job/graph"
+	"github.com/sluice/sluice/internal/jobdef/graph"
 )
 
 // FlowText lists a flow's steps with what each needs, then the wiring of each.

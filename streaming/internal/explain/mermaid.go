@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/di"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef"
 )
 
 // label quotes lines of text for Mermaid, so that none of it is read as markup.
@@ -27,7 +27,7 @@ func label(lines ...string) string {
 }
 
 // Mermaid draws each phase as a graph from its worker to the bindings it needs.
-func Mermaid(w *task.Wiring) string {
+func Mermaid(w *jobdef.Checked) string {
 	var b strings.Builder
 	b.WriteString("flowchart LR\n")
 	for i, tree := range w.Trees {

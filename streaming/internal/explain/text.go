@@ -8,11 +8,13 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/di"
-	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/wiring"
+	"github.com/sluice/sluice/internal/wiring/param"
 )
 
 // Text draws each phase as a tree of fields and the bindings that fill them.
-func Text(w *task.Wiring) string {
+func Text(w *jobdef.Checked) string {
 	var b strings.Builder
 	j := w.Job
 	fmt.Fprintf(&b, "job %s\n", j.Name)
@@ -28,11 +30,11 @@ func Text(w *task.Wiring) string {
 		if p.Secret {
 			params = append(params, fmt.Sprintf("-%s or $%s (secret): %s", p.Flag(), p.Env(), p.Doc))
 		} else {
-			params = append(params, fmt.Sprintf("-%s %T (default %q): %s", p.Flag(), p.Default, task.ParamText(p.Default), p.Doc))
+			params = append(params, fmt.Sprintf("-%s %T (default %q): %s", p.Flag(), p.Default, param.Text(p.Default), p.Doc))
 		}
 	}
 	for _, f := range j.Files {
-		files = append(files, fmt.Sprintf("-%s: %s", task.Flag(f.Name), f.Doc))
+		files = append(files, fmt.Sprintf("-%s: %s", param.Flag(f.Name), f.Doc))
 	}
 	for _, key := range slices.Sorted(maps.Keys(j.Settings)) {
 		settings = append(settings, key+"="+j.Settings[key])
@@ -53,7 +55,7 @@ func section(b *strings.Builder, title string, lines []string) {
 	}
 }
 
-func heading(t task.Tree) string {
+func heading(t wiring.Tree) string {
 	title := strings.TrimSpace(t.Phase + " " + t.Source)
 	if t.Worker == "" {
 		return title

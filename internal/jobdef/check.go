@@ -1,0 +1,103 @@
+package jobdef
+
+import (
+	"context"
+	"log/slog"
+	"math"
+	"slices"
+
+	"github.com/sluice/sluice/internal/jobdef/output"
+	spec "github.com/sluice/sluice/internal/spec"
+	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/wiring"
+	"github.com/sluice/sluice/internal/wiring/param"
+)
+
+// Config is what one run adds to a [Job].
+type Config struct {
+	Params map[string]string
+	Files  map[string]*File
+	Logger *slog.Logger
+	// MaxBad is how many bad records the process lets through.
+	MaxBad int64
+	// Only is the one phase that this process runs, if it runs only one.
+	Only string
+}
+
+// Checked is a job whose bindings have been checked.
+type Checked struct {
+	Job *Job
+	*wiring.Wiring
+	tasks task.Config
+}
+
+// Explain checks the job and constructs nothing. The error lists every fault; the
+// result is returned all the same, but must not then be started.
+func (j *Job) Explain(config Config) (_ *Checked, err error) {
+	c := &Checked{Job: j, tasks: task.Config{Reducer: j.Reducer, MaxBad: config.MaxBad}}
+	faults := append(slices.Clone(j.Faults),
+		param.CheckName("job", j.Name), param.CheckFlags(j.Params, j.Files, j.SourceNames()), j.End.Check(j.ExactOutput))
+	var workers []wiring.Worker
+	for _, s := range j.Sources {
+		c.tasks.Mappers, faults = append(c.tasks.Mappers, s.Mapper), append(faults, s.Mapper.Check())
+		workers = append(workers, wiring.Worker{Phase: spec.Map, Source: s.Name, Name: s.Mapper.TypeName(), Targets: s.Mapper.Targets})
+	}
+	if r := j.Reducer; r != nil {
+		faults = append(faults, r.Check(), j.Middle.check(j))
+		workers = append(workers, wiring.Worker{Phase: spec.Reduce, Name: r.TypeName(), Targets: r.Targets})
+	}
+	files := map[string]spec.File{}
+	for name, file := range config.Files {
+		files[name] = file
+	}
+	c.Wiring, err = wiring.New(&j.Declaration, workers,
+		wiring.Config{Params: config.Params, Files: files, Logger: config.Logger, Only: config.Only}, faults...)
+	return c, err
+}
+
+// Prepare is [Job.Explain], and also requires the side files and secrets that
+// the job uses.
+func (j *Job) Prepare(config Config) (*Checked, error) {
+	c, err := j.Explain(config)
+	if err == nil {
+		err = c.Missing()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Lenient returns the same job for a trial run, in which bad records are no reason
+// to stop: the real run will judge them.
+func (c *Checked) Lenient() *Checked {
+	trial := *c
+	if trial.tasks.MaxBad > 0 {
+		trial.tasks.MaxBad = math.MaxInt64
+	}
+	return &trial
+}
+
+// Process is one run of a job in this process.
+type Process struct {
+	*task.Process
+	job *Job
+}
+
+// Start begins a run. Its tasks stop when ctx is done.
+func (c *Checked) Start(ctx context.Context) (*Process, error) {
+	p, err := task.Start(ctx, c.Wiring, c.tasks)
+	if err != nil {
+		return nil, err
+	}
+	return &Process{p, c.Job}, nil
+}
+
+// Output runs body, which runs tasks of the last phase, with a sink for them.
+func (p *Process) Output(d output.Dest, body func(task.Sink) error) error {
+	records, err := output.Write(p.job.End, p.job.ExactOutput, d, body)
+	if err == nil {
+		p.Count(task.OutputRecords, records)
+	}
+	return p.HideError(err)
+}

@@ -1,0 +1,105 @@
+// Package jobdef is a job as the engines see it, with its types hidden. An engine
+// gets the typed ends of a task from the job's [Middle] and its End, and passes
+// them to the task loop unopened.
+package jobdef
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/sluice/sluice/internal/jobdef/output"
+	spec "github.com/sluice/sluice/internal/spec"
+	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/wiring"
+)
+
+// Job is everything that a job's author declared.
+type Job struct {
+	wiring.Declaration
+	ID      string // what names it on a worker's command line
+	Sources []Source
+	Reducer task.Reducer // nil in a map-only job
+	Middle  Middle       // nil in a map-only job
+	End     output.End
+
+	Settings map[string]string
+	Reducers int // 0 leaves the number to the run
+
+	SortValues  bool
+	TotalOrder  bool
+	ExactOutput bool // without a format, write files that read back exactly
+
+	// Faults are the mistakes made while declaring the job.
+	Faults []error
+}
+
+// Source is one input of a job and the mapper that reads it.
+type Source struct {
+	Name      string // empty unless the job is a join
+	Splitting spec.Splitting
+	Format    any // the mapreduce.Input that was declared, or nil
+	Record    reflect.Type
+	Mapper    task.Mapper
+	// Reading gives s with another format, which is nil for the default, if that
+	// is a mapreduce.Input of its records.
+	Reading func(s Source, format any) (_ Source, ok bool)
+}
+
+// Handle lets engines reach the Job inside a public type that embeds it.
+type Handle struct{ j *Job }
+
+// Holder is a type that embeds a [Handle].
+type Holder interface{ job() *Job }
+
+// Hold wraps j.
+func Hold(j *Job) Handle { return Handle{j} }
+
+// Of unwraps h.
+func Of(h Holder) *Job { return h.job() }
+
+func (h Handle) job() *Job { return h.j }
+
+// Name is the name that the job was given.
+func (h Handle) Name() string { return h.j.Name }
+
+// Clone returns a copy whose fields can be set and appended to freely.
+func (j *Job) Clone() *Job {
+	c := *j
+	c.Sources, c.Settings = slices.Clone(j.Sources), maps.Clone(j.Settings)
+	c.Declaration, c.Faults = j.Declaration.Clone(), slices.Clip(j.Faults)
+	return &c
+}
+
+// IsJoin reports whether the job's sources are named.
+func (j *Job) IsJoin() bool { return len(j.Sources) > 0 && j.Sources[0].Name != "" }
+
+// SourceNames gives the names of a join's sources.
+func (j *Job) SourceNames() (names []string) {
+	for _, s := range j.Sources {
+		if j.IsJoin() {
+			names = append(names, s.Name)
+		}
+	}
+	return names
+}
+
+// MaxSources is the most sources that a join may have: one letter each on the wire.
+const MaxSources = 26
+
+// MaxReducers is the most reducers that a run may have: parts have five digits.
+const MaxReducers = 100_000
+
+// PlainText reports whether the job's output is one file of default text a task.
+func (j *Job) PlainText() bool { return !j.End.HasFormat() && !j.End.HasFolders() && !j.ExactOutput }
+
+// NewSource pairs a mapper with a format, which is nil for the default.
+func NewSource[I, K, V any](name string, m *task.Mapping[I, K, V], format spec.Input[I]) Source {
+	in := InputOf(format)
+	s := Source{Name: name, Splitting: in.Splitting(), Format: format, Record: reflect.TypeFor[I](), Mapper: m.With(in)}
+	s.Reading = func(s Source, other any) (Source, bool) {
+		format, ok := other.(spec.Input[I])
+		return NewSource(s.Name, m, format), ok || other == nil
+	}
+	return s
+}

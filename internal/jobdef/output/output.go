@@ -1,0 +1,224 @@
+// Package output turns the emits of a job's last phase into files.
+package output
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/sluice/sluice/internal/codec"
+	"github.com/sluice/sluice/internal/jobdef/wire"
+	spec "github.com/sluice/sluice/internal/spec"
+	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/task/guard"
+)
+
+// End is an [Ending] of any types: how a job's records become files.
+type End interface {
+	// HasFormat reports whether the job declared an output format.
+	HasFormat() bool
+	// HasFolders reports whether the job uses OutputBy.
+	HasFolders() bool
+	// HasTab reports whether every line of the default output has a TAB.
+	HasTab() bool
+	// Declaration is the mapreduce.Output that the job declared, or nil.
+	Declaration() any
+
+	// Check finds what would go wrong in [Write].
+	Check(exact bool) error
+	open(exact bool, d Dest) (countingSink, error)
+}
+
+// Dest is where one task's output goes.
+type Dest struct {
+	// Create makes a file, given its name below the output folder.
+	Create func(name string) (io.WriteCloser, error)
+	// Reopen, if not nil, appends to a file that Create made.
+	Reopen func(name string) (io.WriteCloser, error)
+	Part   int
+	// Memory bounds what is held back for folders; the rest waits in TempDir.
+	Memory  int64
+	TempDir string
+}
+
+// To is a Dest that writes its one file to w.
+func To(w io.Writer) Dest {
+	return Dest{Create: func(string) (io.WriteCloser, error) { return nopCloser{w}, nil }}
+}
+
+type nopCloser struct{ io.Writer }
+
+func (nopCloser) Close() error { return nil }
+
+// PartName names the nth file of an output.
+func PartName(n int) string { return fmt.Sprintf("part-%05d", n) }
+
+// ExactExt marks files that hold one job's output for the next, in the wire
+// form, which loses nothing.
+const ExactExt = ".wire"
+
+type countingSink interface {
+	task.Sink
+	count() int64
+}
+
+// Write runs body with a sink that writes to d, and counts the records. Without a
+// format, exact chooses files that read back exactly over the default text.
+func Write(e End, exact bool, d Dest, body func(task.Sink) error) (records int64, err error) {
+	var sink countingSink
+	err = guard.Protect(func() (err error) {
+		sink, err = e.open(exact, d)
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	if err = body(sink); err != nil {
+		if a, ok := sink.(interface{ abandon() }); ok {
+			a.abandon()
+		}
+		_ = guard.Protect(sink.Close) // only to release files: the task's error is the cause
+		return 0, err
+	}
+	return sink.count(), guard.Protect(sink.Close)
+}
+
+// Ending is the typed end of a job.
+type Ending[K, V any] struct {
+	Format spec.Output[spec.Pair[K, V]] // nil for the default text
+	Folder func(K, V) string
+}
+
+// HasFormat implements [End].
+func (e *Ending[K, V]) HasFormat() bool { return e.Format != nil }
+
+// HasFolders implements [End].
+func (e *Ending[K, V]) HasFolders() bool { return e.Folder != nil }
+
+// Declaration implements [End].
+func (e *Ending[K, V]) Declaration() any { return e.Format }
+
+// HasTab implements [End].
+func (e *Ending[K, V]) HasTab() (has bool) {
+	text, err := codec.NewText[spec.Pair[K, V]]()
+	return err == nil && guard.Protect(func() error {
+		has = bytes.ContainsRune(text.Append(nil, new(spec.Pair[K, V])), '\t')
+		return nil
+	}) == nil && has
+}
+
+// line appends a record as a line, without its ending.
+type line[K, V any] = func([]byte, *spec.Pair[K, V]) []byte
+
+// line gives the encoder of a job that has no format.
+func (e *Ending[K, V]) line(exact bool) (line[K, V], error) {
+	if exact {
+		// ASCII, so that no record can start with what reads as a byte order mark.
+		c, err := codec.New[spec.Pair[K, V]](codec.Value)
+		return func(dst []byte, p *spec.Pair[K, V]) []byte { return c.AppendWire(dst, p, true) }, err
+	}
+	text, err := codec.NewText[spec.Pair[K, V]]()
+	if err != nil {
+		return nil, err
+	}
+	return text.Append, nil
+}
+
+// Check implements [End].
+func (e *Ending[K, V]) Check(exact bool) (err error) {
+	if e.Format == nil {
+		_, err = e.line(exact)
+	} else if err = e.checkFormat(); err == nil && e.Folder != nil {
+		_, err = codec.New[spec.Pair[K, V]](codec.Value)
+	}
+	return guard.Prefix("the output", err)
+}
+
+// checkFormat also starts a file, because a format that can read a type may be
+// unable to write it.
+func (e *Ending[K, V]) checkFormat() error {
+	if err := spec.CheckFormat(e.Format); err != nil {
+		return err
+	}
+	w, err := e.Format.Create(io.Discard)
+	if err != nil {
+		return err
+	}
+	return w.Close()
+}
+
+func (e *Ending[K, V]) open(exact bool, d Dest) (countingSink, error) {
+	name := PartName(d.Part)
+	var encode line[K, V]
+	if e.Format == nil {
+		encode, _ = e.line(exact)
+		if exact {
+			name += ExactExt
+		}
+	}
+	if e.Folder != nil {
+		return newFolders(e, d, name, encode), nil
+	}
+	file, err := d.Create(name)
+	if err != nil {
+		return nil, err
+	}
+	if e.Format == nil {
+		return &textSink[K, V]{Buffer: wire.Buffer{W: file}, file: file, encode: encode}, nil
+	}
+	return newFormatSink(e.Format, file)
+}
+
+type textSink[K, V any] struct {
+	wire.Buffer
+	file    io.Closer
+	encode  line[K, V]
+	pair    spec.Pair[K, V]
+	records int64
+	_       [64]byte
+}
+
+//go:noinline
+func (s *textSink[K, V]) Emit() func(K, V) {
+	return func(key K, value V) {
+		s.pair = spec.Pair[K, V]{Key: key, Value: value}
+		s.records++
+		s.EndLine(s.encode(s.Bytes, &s.pair))
+	}
+}
+
+func (s *textSink[K, V]) count() int64 { return s.records }
+func (s *textSink[K, V]) Close() error { return cmp.Or(s.Flush(), s.file.Close()) }
+
+type formatSink[K, V any] struct {
+	file    io.Closer
+	writer  spec.Writer[spec.Pair[K, V]]
+	pair    spec.Pair[K, V]
+	records int64
+	err     error
+	_       [64]byte
+}
+
+func newFormatSink[K, V any](format spec.Output[spec.Pair[K, V]], file io.WriteCloser) (*formatSink[K, V], error) {
+	writer, err := format.Create(file)
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &formatSink[K, V]{file: file, writer: writer}, nil
+}
+
+func (s *formatSink[K, V]) Emit() func(K, V) {
+	return func(key K, value V) {
+		s.pair = spec.Pair[K, V]{Key: key, Value: value}
+		s.records++
+		if err := s.writer.Write(&s.pair); err != nil {
+			s.err = guard.Prefix("writing the output", err)
+			panic(guard.Abort(s.err))
+		}
+	}
+}
+
+func (s *formatSink[K, V]) count() int64 { return s.records }
+func (s *formatSink[K, V]) Close() error { return cmp.Or(s.err, s.writer.Close(), s.file.Close()) }

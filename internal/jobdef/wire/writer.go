@@ -1,0 +1,81 @@
+package wire
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/sluice/sluice/internal/codec"
+	"github.com/sluice/sluice/internal/shuffle"
+	spec "github.com/sluice/sluice/internal/spec"
+	"github.com/sluice/sluice/internal/spec/record"
+	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/task/guard"
+)
+
+type writer[K, V any] struct {
+	Buffer
+	key       *codec.Codec[K]
+	value     *codec.Codec[V]
+	ascii     bool
+	source    byte // its letter, or 0
+	routes    []string
+	partition func(*K) int
+	folder    *shuffle.Folder[K, V]
+	pair      spec.Pair[K, V]
+}
+
+// Route gives the lines of a routed [Layout] their first field.
+type Route[K any] struct {
+	Fields  []string
+	Reducer func(*K) int
+}
+
+// NewWriter writes the emits of one source as lines. It combines them first, if
+// c has a combiner and memory for it.
+func NewWriter[K, V any](out io.Writer, l Layout, source int, route Route[K], c shuffle.Config[K, V]) task.Sink {
+	w := &writer[K, V]{Buffer: Buffer{W: out}, key: c.Key, value: c.Value, ascii: l.ASCII(), routes: route.Fields, partition: route.Reducer}
+	if l.Sourced {
+		w.source = byte('a' + source)
+	}
+	if c.Combine != nil && c.Memory > 0 {
+		w.folder = shuffle.NewFolder(c, w.write)
+	}
+	return w
+}
+
+//go:noinline
+func (w *writer[K, V]) Emit() func(K, V) {
+	if w.folder != nil {
+		return w.folder.Emit()
+	}
+	return func(key K, value V) {
+		w.pair = spec.Pair[K, V]{Key: key, Value: value}
+		w.write(&w.pair.Key, &w.pair.Value)
+	}
+}
+
+func (w *writer[K, V]) write(key *K, value *V) {
+	buf := w.Bytes
+	if w.routes != nil {
+		buf = append(append(buf, w.routes[w.partition(key)]...), '\t')
+	}
+	buf = append(w.key.AppendWire(buf, key, w.ascii), '\t')
+	if w.source != 0 {
+		buf = append(buf, w.source)
+	}
+	// One byte is left for the TAB that Hadoop may add.
+	if buf = w.value.AppendWire(buf, value, w.ascii); len(buf)-len(w.Bytes) >= record.MaxSize {
+		w.err = fmt.Errorf("a key and value take %d MiB as a line, with their escapes: %w", (len(buf)-len(w.Bytes))>>20, record.ErrTooLarge)
+		panic(guard.Abort(w.err))
+	}
+	w.EndLine(buf)
+}
+
+func (w *writer[K, V]) Close() error {
+	if w.folder != nil {
+		if err := guard.Protect(w.folder.Close); err != nil {
+			return err
+		}
+	}
+	return w.Flush()
+}

@@ -1,0 +1,42 @@
+// Package mapreduce, imported as spec, declares the types that package mapreduce
+// shares with the task loop, and documents. It has that package's name so that
+// messages spell the types as users do.
+package mapreduce
+
+import "io"
+
+// Pair is one record of a job's output.
+type Pair[K, V any] struct {
+	Key   K
+	Value V
+}
+
+func (*Pair[K, V]) pair() {}
+
+// IsPair reports whether T is a [Pair].
+func IsPair[T any]() bool {
+	_, ok := any(new(T)).(interface{ pair() })
+	return ok
+}
+
+// None stands for no key or no value.
+type None struct{}
+
+// The phases of a job.
+const (
+	Map    = "map"
+	Reduce = "reduce"
+)
+
+// Task is what a task knows about itself.
+type Task struct {
+	Phase     string
+	Partition int
+	Attempt   int
+	File      string
+}
+
+// File is a side file.
+type File interface {
+	Open() (io.ReadCloser, error)
+}

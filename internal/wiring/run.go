@@ -1,0 +1,95 @@
+package wiring
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/sluice/sluice/di"
+	spec "github.com/sluice/sluice/internal/spec"
+	"github.com/sluice/sluice/internal/task/guard"
+)
+
+// Run is the bindings that the tasks of one run share in this process.
+type Run struct {
+	*Wiring
+	shared *di.Container
+	unlock func()
+}
+
+// Start makes the shared container and fills the statics.
+func (w *Wiring) Start(ctx context.Context, counters *spec.Counters) (*Run, error) {
+	unlock, err := lockStatics(ctx, w.statics)
+	if err != nil {
+		return nil, err
+	}
+	r := &Run{Wiring: w, unlock: unlock}
+	err = guard.Protect(func() error {
+		r.shared = w.shared(ctx, counters, false, false)
+		return r.shared.Inject(w.job.Statics...)
+	})
+	if err != nil {
+		return nil, errors.Join(w.HideError(err), r.Close())
+	}
+	return r, nil
+}
+
+// Name is the job's.
+func (r *Run) Name() string { return r.job.Name }
+
+// Task makes the container of one task, which the caller closes.
+func (r *Run) Task(counters *spec.Counters, facts spec.Task) *di.Container {
+	return r.task(r.shared, counters, facts, false)
+}
+
+// Close closes what the shared container built. Call it once.
+func (r *Run) Close() error {
+	defer r.unlock()
+	if r.shared == nil {
+		return nil
+	}
+	return r.HideError(guard.Protect(r.shared.Close))
+}
+
+// staticsInUse holds, for each static that a run has filled, a channel that is
+// closed when that run ends.
+var staticsInUse = struct {
+	sync.Mutex
+	until map[any]chan struct{}
+}{until: map[any]chan struct{}{}}
+
+// lockStatics takes all the statics or none, so that two runs cannot deadlock.
+func lockStatics(ctx context.Context, statics []any) (unlock func(), err error) {
+	if len(statics) == 0 {
+		return func() {}, nil
+	}
+	s := &staticsInUse
+	for {
+		s.Lock()
+		i := slices.IndexFunc(statics, func(static any) bool { return s.until[static] != nil })
+		if i < 0 {
+			break
+		}
+		busy := s.until[statics[i]]
+		s.Unlock()
+		select {
+		case <-busy:
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+	defer s.Unlock()
+	done := make(chan struct{})
+	for _, static := range statics {
+		s.until[static] = done
+	}
+	return func() {
+		s.Lock()
+		defer s.Unlock()
+		for _, static := range statics {
+			delete(s.until, static)
+		}
+		close(done)
+	}, nil
+}
