@@ -36,6 +36,8 @@ const (
 	// ReplaceFolders replaces the files of each folder in which files were staged,
 	// one folder at a time, and keeps all other folders.
 	ReplaceFolders
+	// Rerun is Overwrite, unless the result lacks a folder that has data now.
+	Rerun
 )
 
 // Output is an output folder in the making. It ends with Commit or Abort.
@@ -56,6 +58,9 @@ func Begin(ctx context.Context, store mapreduce.Storage, dir string, mode Mode, 
 	p, err := locate(ctx, store, dir)
 	if err != nil {
 		return nil, err
+	}
+	if mode == Overwrite && ctx.Value(rerunKey{dir}) != nil {
+		mode = Rerun
 	}
 	o := &Output{run: p.newRun(running), name: dir, mode: mode, base: context.WithoutCancel(ctx)}
 	if o.lock, err = p.acquire(ctx); err != nil {
@@ -115,6 +120,11 @@ func (o *Output) commit(ctx context.Context) error {
 	found, err := o.inspect(ctx, o.mode)
 	if err != nil {
 		return err
+	}
+	if o.mode == Rerun {
+		if err := o.checkNothingDropped(ctx); err != nil {
+			return err
+		}
 	}
 	steps := []step{{replace: found == result}}
 	if found == result && o.mode == ReplaceFolders {

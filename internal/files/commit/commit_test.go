@@ -259,3 +259,18 @@ func BenchmarkCommit(b *testing.B) {
 		}
 	}
 }
+
+func TestRerunDropsNoFolder(t *testing.T) {
+	onBoth(t, func(t *testing.T, store mapreduce.Storage) {
+		ctx, week := AsRerun(t.Context(), "out"), holding("old", "0 a/0 b/c/0 d/0 _bad/0")
+		require.NoError(t, week.write("out"))
+		err := job(ctx, store, Overwrite, holding("new", "a/0 b/0"))
+		require.ErrorIs(t, err, ErrWouldDrop)
+		assert.ErrorContains(t, err, ": b/c, d;")
+		assert.Equal(t, week.under("out"), snapshot(t, "."))
+
+		again := holding("new", "a/1 b/c/1 d/1 e/1")
+		require.NoError(t, job(ctx, store, Overwrite, again))
+		assert.Equal(t, again.under("out"), snapshot(t, "."))
+	})
+}

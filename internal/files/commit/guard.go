@@ -45,7 +45,7 @@ func (p place) inspect(ctx context.Context, mode Mode) (state, error) {
 		return 0, fmt.Errorf("it exists and no job wrote it (it has no %s), so not even -overwrite replaces it; remove it or name another folder", marker)
 	case mode == Create:
 		return 0, ErrExists
-	case mode == Overwrite:
+	case mode != ReplaceFolders:
 		return result, p.checkNotCurrent(ctx)
 	}
 	return result, nil
