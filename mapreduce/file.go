@@ -59,7 +59,7 @@ func yieldPart[T any](part jobdef.Part, in Input[T], yield func(T, error) bool) 
 		case io.EOF:
 			return true
 		default:
-			more = fail(task.AtRecord(reader, func(s string) string { return s }, err)) && record.IsBad(err)
+			more = fail(task.AtRecord(reader, err)) && record.IsBad(err)
 		}
 	}
 	return false

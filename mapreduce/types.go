@@ -7,8 +7,8 @@ import (
 )
 
 // Emit hands a key and a value to the next stage. Both are captured at once, so
-// changing them afterwards changes nothing. Call it only from the goroutine that
-// was given it.
+// changing them afterwards changes nothing. A call from another goroutine, or
+// after its task has ended, fails the job.
 type Emit[K, V any] = func(K, V)
 
 // Mapper turns each input record into any number of keys and values.

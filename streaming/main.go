@@ -16,10 +16,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/urfave/cli/v3"
 
@@ -38,28 +36,11 @@ type Program interface{ Name() string }
 // Main runs the command that os.Args names, and exits. The command line names
 // one of programs only if there are several.
 func Main(programs ...Program) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	cli.HelpPrinter = printHelp
-	os.Exit(exitCode(command(programs).Run(ctx, os.Args)))
+	exitAfter(func(ctx context.Context) error { return command(programs).Run(ctx, os.Args) })
 }
 
 func programName() string { return filepath.Base(os.Args[0]) }
-
-func exitCode(err error) int {
-	if err == nil {
-		return 0
-	}
-	// The reader has what it wants, as with `| head`.
-	if errors.As(err, new(closedStdout)) {
-		return 1
-	}
-	fmt.Fprintf(os.Stderr, "%s: %v\n", programName(), err)
-	if usage.Is(err) {
-		return 2
-	}
-	return 1
-}
 
 // verb is one command of the binary.
 type verb struct {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/urfave/cli/v3"
 
@@ -18,9 +19,14 @@ import (
 	"github.com/sluice/sluice/mapreduce"
 )
 
-// reportFile is emptied before the run, so that a wrong path costs no work and an
-// earlier run's report is never taken for this one's.
-type reportFile struct{ file *os.File }
+// reportFile is first written before the run, so that a wrong path costs no work, and
+// a run that is killed leaves a report of failure rather than an earlier run's.
+type reportFile struct {
+	file    *os.File
+	regular bool
+}
+
+var errUnfinished = errors.New("the run has not finished: it is still going, or its process was killed")
 
 // openReport opens the file that flag names, if any. It refuses one that the run
 // would read or replace.
@@ -42,7 +48,7 @@ func openReport(ctx context.Context, c *cli.Command, flag, output string, inputs
 		return reportFile{}, fmt.Errorf("-%s: %w", flag, err)
 	}
 	if info, err := file.Stat(); err == nil && !info.Mode().IsRegular() {
-		return reportFile{file}, nil
+		return reportFile{file: file}, nil
 	}
 	for _, input := range inputs {
 		if matches(ctx, input, file) {
@@ -53,7 +59,13 @@ func openReport(ctx context.Context, c *cli.Command, flag, output string, inputs
 			return reportFile{}, usage.Errorf("-%s %s is, or would be, read as the input %s: name another file", flag, path, input)
 		}
 	}
-	return reportFile{file}, file.Truncate(0)
+	unfinished := newReport(programName(), time.Now(), mapreduce.Result{}, errUnfinished)
+	encode := unfinished.asJSON
+	if flag == "junit" {
+		encode = unfinished.asJUnit
+	}
+	r := reportFile{file, true}
+	return r, r.replace(encode)
 }
 
 func isInside(ctx context.Context, path, dir string) bool {
@@ -99,5 +111,15 @@ func (r reportFile) write(encode func(io.Writer) error) error {
 	if r.file == nil {
 		return nil
 	}
-	return cmp.Or(encode(r.file), r.file.Close())
+	return cmp.Or(r.replace(encode), r.file.Close())
+}
+
+func (r reportFile) replace(encode func(io.Writer) error) error {
+	if !r.regular {
+		return encode(r.file)
+	}
+	if err := r.file.Truncate(0); err != nil {
+		return err
+	}
+	return encode(io.NewOffsetWriter(r.file, 0))
 }

@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/sluice/sluice/internal/shuffle/run"
+	"github.com/sluice/sluice/internal/spec/goroutine"
 )
 
 // Collector takes the records of one goroutine.
@@ -37,7 +38,10 @@ func (s *Shuffle[K, V]) Collector() *Collector[K, V] {
 // Emit returns the function that takes a record, and captures it at once. That
 // panics with a *codec.Error if the record cannot be packed, which does no harm,
 // and with an *Error if the collector has failed.
-func (c *Collector[K, V]) Emit() func(K, V) { return c.intake.emitter() }
+func (c *Collector[K, V]) Emit() func(K, V) { return c.intake.emitter(nil) }
+
+// EmitFor is Emit for the one goroutine that owner allows.
+func (c *Collector[K, V]) EmitFor(owner *goroutine.Owner) func(K, V) { return c.intake.emitter(owner) }
 
 // Source makes the following records belong to source n rather than 0. A key's
 // values arrive source by source, and are sorted and combined within each.

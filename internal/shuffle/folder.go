@@ -20,7 +20,7 @@ func NewFolder[K, V any](cfg Config[K, V], out func(key *K, value *V)) *Folder[K
 }
 
 // Emit is like Collector.Emit.
-func (f *Folder[K, V]) Emit() func(K, V) { return f.intake.emitter() }
+func (f *Folder[K, V]) Emit() func(K, V) { return f.intake.emitter(nil) }
 
 // Close passes on what is left, and releases the memory.
 func (f *Folder[K, V]) Close() error { return f.intake.close() }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice/sluice/internal/shuffle/mem"
 	"github.com/sluice/sluice/internal/shuffle/table"
+	"github.com/sluice/sluice/internal/spec/goroutine"
 )
 
 // intake captures emitted records in a queue.
@@ -39,8 +40,11 @@ func (in *intake[K, V]) init(cfg Config[K, V]) {
 // compiler would then leave the calls in its copy of the closure out of line.
 //
 //go:noinline
-func (in *intake[K, V]) emitter() func(K, V) {
+func (in *intake[K, V]) emitter(owner *goroutine.Owner) func(K, V) {
 	return func(k K, v V) {
+		if owner != nil && !owner.Allows(new(byte)) {
+			return
+		}
 		// The sizes are constants, which leaves one case to test for.
 		switch {
 		case unsafe.Sizeof(k) == unsafe.Sizeof("") && in.keyForm == isString:

@@ -95,13 +95,13 @@ type feeder[I, K, V any] struct {
 
 func (m *Mapping[I, K, V]) run(r *run, t MapTask) error {
 	f := &feeder[I, K, V]{run: r, MapTask: t}
-	out := t.Out.(Emitter[K, V]).Emit()
+	out := emitter[K, V](r, t.Out)
 	err := guard.Protect(func() (err error) {
 		if f.reader, _ = t.In.(spec.Reader[I]); f.reader == nil {
 			f.reader, err = m.input.Open(t.In)
 		}
 		if err == nil && r.config.MaxBad > 0 {
-			f.stage, err = newStage(out)
+			f.stage, err = newStage(t.Out.(Emitter[K, V]).Emit())
 		}
 		return err
 	})
@@ -149,15 +149,22 @@ func (f *feeder[I, K, V]) skipBad(err error) error {
 	return nil
 }
 
+var errBadAfterEmit = errors.New("a mapper that has Flush may emit what earlier records gave it, " +
+	"so it cannot set a record aside after emitting: return Bad before emit")
+
 // feed maps the record in hand and all that follow.
 func (f *feeder[I, K, V]) feed(worker mapper[I, K, V], emit func(K, V)) error {
 	r, reader, stage := f.run, f.reader, f.stage
 	if stage != nil {
-		emit = stage.hold
+		emit = checked(r, stage.hold)
 	}
+	_, gathers := worker.(flusher[K, V])
 	for {
 		r.done++
 		if err := worker.Map(f.rec, emit); err != nil {
+			if gathers && stage != nil && stage.count > 0 && record.IsBad(err) {
+				return fmt.Errorf("%v (%w)", err, errBadAfterEmit)
+			}
 			if err := f.setAside(err); err != nil {
 				return err
 			}
@@ -186,11 +193,11 @@ func (f *feeder[I, K, V]) blame(err error) error {
 	if f.ctx.Err() != nil {
 		return err // finding the place may mean reading the file again
 	}
-	return AtRecord(f.reader, f.Hide, err)
+	return AtRecord(f.reader, err)
 }
 
 // AtRecord adds to err the place and the text of what reader read last.
-func AtRecord[T any](reader spec.Reader[T], hide func(string) string, err error) error {
+func AtRecord[T any](reader spec.Reader[T], err error) error {
 	place, text := reader.Last()
 	if place == "" {
 		return err
@@ -198,7 +205,7 @@ func AtRecord[T any](reader spec.Reader[T], hide func(string) string, err error)
 	if text == "" {
 		return fmt.Errorf("%s: %w", place, err)
 	}
-	return fmt.Errorf("%s: %w\n  record: %s", place, err, Excerpt(hide(text)))
+	return fmt.Errorf("%s: %w\n  record: %s", place, err, Excerpt(text))
 }
 
 // Excerpt quotes the start of text.

@@ -4,6 +4,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/sluice/sluice/di"
 	spec "github.com/sluice/sluice/internal/spec"
+	"github.com/sluice/sluice/internal/spec/goroutine"
 	"github.com/sluice/sluice/internal/task/guard"
 	"github.com/sluice/sluice/internal/wiring"
 )
@@ -45,6 +47,7 @@ type Process struct {
 	framework spec.Counters
 	bad       atomic.Int64
 	beats     atomic.Int64
+	mistake   atomic.Pointer[error]
 	release   func() bool
 
 	mu      sync.Mutex
@@ -64,7 +67,11 @@ func Start(ctx context.Context, w *wiring.Wiring, config Config) (_ *Process, er
 // Close closes what the tasks shared. Call it once.
 func (p *Process) Close() error {
 	p.release()
-	return p.Run.Close()
+	err := p.Run.Close()
+	if mistake := p.mistake.Load(); mistake != nil {
+		return p.HideError(*mistake)
+	}
+	return err
 }
 
 // Poke asks each running task to publish its counters after its current record.
@@ -92,6 +99,7 @@ func (p *Process) Count(name string, n int64) { p.framework.Get(name).Add(n) }
 type run struct {
 	*Process
 	facts     spec.Task
+	owner     goroutine.Owner // who may emit
 	poked     atomic.Bool
 	counters  *spec.Counters
 	container *di.Container
@@ -102,7 +110,8 @@ type run struct {
 
 // task runs body, then closes what was built for it.
 func (p *Process) task(facts spec.Task, tally string, body func(*run) error) error {
-	r := &run{Process: p, facts: facts, tally: tally, counters: spec.TaskCounters()}
+	r := &run{Process: p, facts: facts, tally: tally, counters: spec.TaskCounters(&p.user)}
+	r.owner.Claim(p.refuseEmit)
 	p.mu.Lock()
 	p.running[r] = struct{}{}
 	p.mu.Unlock()
@@ -111,19 +120,20 @@ func (p *Process) task(facts spec.Task, tally string, body func(*run) error) err
 		defer p.mu.Unlock()
 		delete(p.running, r)
 	}()
-	err := context.Cause(p.ctx)
+	err := p.stopped()
 	if err == nil {
 		err = body(r)
 	}
+	r.owner.Release()
 	if r.container != nil {
 		err = errors.Join(err, guard.Protect(r.container.Close))
 	}
-	r.publish()
-	return p.HideError(err)
+	r.publish(true)
+	return p.HideError(cmp.Or(err, p.stopped()))
 }
 
-func (r *run) publish() {
-	spec.Publish(r.counters, &r.user)
+func (r *run) publish(last bool) {
+	spec.Publish(r.counters, last)
 	r.Count(r.tally, r.done)
 	r.done = 0
 }
@@ -131,9 +141,9 @@ func (r *run) publish() {
 // answer responds to a poke.
 func (r *run) answer() error {
 	r.poked.Store(false)
-	r.publish()
+	r.publish(false)
 	r.beats.Add(1)
-	return context.Cause(r.ctx)
+	return r.stopped()
 }
 
 // work takes a copy of p through its life: inject, set up, feed, flush.

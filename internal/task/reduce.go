@@ -1,9 +1,10 @@
 package task
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"iter"
+	"sync/atomic"
 
 	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/spec/record"
@@ -64,33 +65,37 @@ func NewReducer[K, V, K2, V2 any](r reducer[K, V, K2, V2]) Reducer {
 
 func (p reducing[K, V, K2, V2]) Check() error { return checkWorker[K2, V2]("reducer", p.prototype) }
 
-var errRangedTwice = errors.New("a key's values can be ranged over only once, and only during Reduce: keep them with slices.Collect")
+// ranging marks a key whose values are being ranged over.
+const ranging = -1
 
 func (p reducing[K, V, K2, V2]) run(r *run, t ReduceTask) error {
-	groups, emit := t.In.(Grouper[K, V]), t.Out.(Emitter[K2, V2]).Emit()
+	groups, emit := t.In.(Grouper[K, V]), emitter[K2, V2](r, t.Out)
 	var key K
-	var more, fresh, misused bool
+	var more bool
 	if err := guard.Protect(func() error { more = groups.Next(&key); return t.In.Err() }); !more || err != nil {
 		return err
 	}
-	values := func(yield func(V) bool) {
-		if !fresh {
-			misused = true
-			panic(guard.Abort(errRangedTwice))
+	var open atomic.Int64 // the number of the key whose values may be ranged over, or 0, or ranging
+	values := func(nth int64, yield func(V) bool) {
+		if !open.CompareAndSwap(nth, ranging) {
+			r.fail(errRanged)
+			return
 		}
-		fresh = false
+		defer open.Store(0)
 		groups.Values(yield)
 	}
 	feed := func(worker reducer[K, V, K2, V2]) error {
+		nth := int64(0)
 		for ; more; more = groups.Next(&key) {
 			r.done++
-			fresh = true
-			if err := worker.Reduce(key, values, emit); err != nil {
+			nth++
+			this := nth
+			open.Store(this)
+			if err := worker.Reduce(key, func(yield func(V) bool) { values(this, yield) }, emit); err != nil {
 				return err
 			}
-			fresh = false
-			if misused {
-				return errRangedTwice
+			if open.Swap(0) == ranging {
+				return errRanging
 			}
 			if r.poked.Load() {
 				if err := r.answer(); err != nil {
@@ -106,9 +111,9 @@ func (p reducing[K, V, K2, V2]) run(r *run, t ReduceTask) error {
 		if cause := t.In.Err(); cause != nil || err == nil {
 			return cause
 		}
-		if record.IsBad(err) {
+		if err = cmp.Or(r.stopped(), err); record.IsBad(err) {
 			err = fmt.Errorf("%w (only a mapper can set a record aside as bad)", err)
 		}
-		return fmt.Errorf("key %s: %w", Excerpt(r.Hide(fmt.Sprintf("%+v", key))), err)
+		return fmt.Errorf("key %s: %w", Excerpt(fmt.Sprintf("%+v", key)), err)
 	})
 }

@@ -64,7 +64,7 @@ func (e Engine) Run(ctx context.Context, job mapreduce.AnyJob, opts mapreduce.Op
 	if process := r.process.Load(); process != nil {
 		result.Counters = process.Counters()
 	}
-	return result, err
+	return result, p.HideError(err)
 }
 
 func (r *run) commit(parent context.Context) error {

@@ -55,6 +55,7 @@ func (e Engine) Run(ctx context.Context, job mapreduce.AnyJob, opts mapreduce.Op
 		return result, err
 	}
 	defer s.end(ctx)
+	defer func() { err = s.HideError(err) }()
 	if err := s.prepare(ctx); err != nil {
 		return result, cmp.Or(context.Cause(ctx), err)
 	}

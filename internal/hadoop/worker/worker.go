@@ -68,6 +68,9 @@ func Run(ctx context.Context, c Config) (contract.Counters, error) {
 	w.submitted = w.env.hadoop() && c.Getenv(contract.SubmitVar) != ""
 	w.number = w.env.int("mapreduce.task.partition", 0)
 	counters, err := w.run(ctx)
+	if w.wiring != nil {
+		err = w.wiring.HideError(err)
+	}
 	if err != nil && ctx.Err() == nil && w.manifest.Reports != "" {
 		err = w.reportFailure(ctx, err)
 	}
@@ -295,12 +298,8 @@ func (w *worker) creator(ctx context.Context, ext string) func(string) (io.Write
 }
 
 func (w *worker) reportFailure(ctx context.Context, cause error) error {
-	text := cause.Error()
-	if w.wiring != nil {
-		text = w.wiring.Hide(text)
-	}
 	name := storage.Join(w.manifest.Reports, contract.ErrorName(w.env.get(attemptID)))
-	if err := write(ctx, w.fs, name, []byte(text)); err != nil {
+	if err := write(ctx, w.fs, name, []byte(cause.Error())); err != nil {
 		return errors.Join(cause, fmt.Errorf("and submit cannot be told: %w", err))
 	}
 	if strings.HasPrefix(w.env.get(attemptID), "attempt_local") {

@@ -92,7 +92,7 @@ func (r *reader[K, V]) sameKey(value string) bool {
 
 func (r *reader[K, V]) fail(err error) bool {
 	r.ended, r.boundary = true, false
-	r.err = guard.Prefix("the reducer's input", task.AtRecord(r.lines, func(s string) string { return s }, err))
+	r.err = guard.Prefix("the reducer's input", task.AtRecord(r.lines, err))
 	return false
 }
 

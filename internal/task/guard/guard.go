@@ -29,14 +29,17 @@ func Protect(f func() error) (err error) {
 		case *codec.Error:
 			err = v.Err
 		default:
-			err = fmt.Errorf("panic: %v%s", v, stack())
+			if text, _ := v.(string); strings.Contains(text, "os.Exit(0)") {
+				v = "os.Exit(0) was called before the job had finished" // Go's own text speaks of a test
+			}
+			err = fmt.Errorf("panic: %v%s", v, Stack())
 		}
 	}()
 	return f()
 }
 
-// stack lists the frames between a panic and the task loop.
-func stack() string {
+// Stack lists the frames between its caller and the task loop.
+func Stack() string {
 	const self = "github.com/sluice/sluice/internal/"
 	var pcs [48]uintptr
 	var text strings.Builder
@@ -47,7 +50,7 @@ func stack() string {
 		if f.Function == self+"task/guard.Protect" {
 			break
 		}
-		ours := strings.HasPrefix(f.Function, self+"task") && text.Len() > 0
+		ours := strings.HasPrefix(f.Function, self+"task")
 		if !ours && !strings.HasPrefix(f.Function, "runtime.") {
 			fmt.Fprintf(&text, "\n\t%s\n\t\t%s:%d", f.Function, f.File, f.Line)
 		}

@@ -4,6 +4,8 @@ package secret
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
 	"log/slog"
 	"net/url"
 	"slices"
@@ -14,40 +16,101 @@ import (
 )
 
 // Hider hides the values of secret parameters. A nil one hides nothing.
-type Hider struct{ replacer *strings.Replacer }
+type Hider struct {
+	spellings []string // longest first
+	replacer  *strings.Replacer
+}
+
+const mask = "[secret]"
 
 // New hides the secrets among the given parameters.
 func New(params []param.Param, given map[string]string) *Hider {
 	var spellings, pairs []string
 	for _, p := range params {
 		if v := given[p.Name]; p.Secret && v != "" {
-			// An HTTP client's error holds the URL, and %q escapes.
-			quoted := strconv.Quote(v)
-			spellings = append(spellings, v, url.QueryEscape(v), url.PathEscape(v), quoted[1:len(quoted)-1])
-			// A key file may be logged a line at a time. A short line, such as "}", tells nothing.
-			for line := range strings.Lines(v) {
-				if line = strings.TrimSpace(line); len(line) >= 8 {
-					spellings = append(spellings, line)
-				}
-			}
+			spellings = append(spellings, spell(v)...)
 		}
 	}
 	if spellings == nil {
 		return nil
 	}
-	slices.SortFunc(spellings, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	slices.SortFunc(spellings, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	spellings = slices.Compact(spellings)
 	for _, s := range spellings {
-		pairs = append(pairs, s, "[secret]")
+		pairs = append(pairs, s, mask)
 	}
-	return &Hider{strings.NewReplacer(pairs...)}
+	return &Hider{spellings, strings.NewReplacer(pairs...)}
 }
 
-// Hide replaces every secret in text.
+// spell gives the ways in which a secret stands in URLs, JSON, CSV and printed
+// values, each also as %q quotes it.
+func spell(secret string) []string {
+	inner := func(s string) string { return s[1 : len(s)-1] }
+	asJSON, _ := json.Marshal(secret)
+	all := []string{
+		secret, url.QueryEscape(secret), url.PathEscape(secret), inner(strconv.Quote(secret)),
+		inner(string(asJSON)), strings.ReplaceAll(secret, `"`, `""`), inner(fmt.Sprint([]byte(secret))),
+	}
+	// A key file may be logged a line at a time. A short line, such as "}", tells nothing.
+	for line := range strings.Lines(secret) {
+		if line = strings.TrimSpace(line); len(line) >= 8 {
+			all = append(all, line)
+		}
+	}
+	for _, s := range all {
+		all = append(all, inner(strconv.Quote(s)))
+	}
+	return all
+}
+
+// shortestCut is how much of a secret's start is hidden where a message cut it short.
+const shortestCut = 4
+
+// Hide replaces every secret in text. Messages quote only the start of a long text,
+// so it also replaces the start of a secret that a closing quote follows.
 func (s *Hider) Hide(text string) string {
 	if s == nil {
 		return text
 	}
-	return s.replacer.Replace(text)
+	text = s.replacer.Replace(text)
+	for _, secret := range s.spellings {
+		if len(secret) > shortestCut {
+			text = hideCut(text, secret)
+		}
+	}
+	return text
+}
+
+func hideCut(text, secret string) string {
+	var done strings.Builder
+	for {
+		at := strings.Index(text, secret[:shortestCut])
+		if at < 0 {
+			return done.String() + text
+		}
+		done.WriteString(text[:at])
+		text = text[at:]
+		n := shortestCut
+		for n < min(len(text), len(secret)) && text[n] == secret[n] {
+			n++
+		}
+		// The closing quote may itself match the secret, and a letter cut in two is escaped.
+		if strings.ContainsAny(text[n-1:min(n+1, len(text))], "\"`\\") {
+			done.WriteString(mask)
+		} else {
+			n = 1
+			done.WriteString(text[:n])
+		}
+		text = text[n:]
+	}
+}
+
+// HideWhole replaces the secrets in data, of which nothing has been cut.
+func (s *Hider) HideWhole(data string) string {
+	if s == nil {
+		return data
+	}
+	return s.replacer.Replace(data)
 }
 
 type hiddenError struct {

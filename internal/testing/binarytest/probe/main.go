@@ -47,6 +47,9 @@ func (s *script) Map(line string, emit func(string, string)) error {
 		fmt.Fprintln(os.Stderr, "sleeping")
 		time.Sleep(d)
 		return err
+	case "exit":
+		code, _ := strconv.Atoi(rest)
+		os.Exit(code)
 	case "panic":
 		panic(rest)
 	}
