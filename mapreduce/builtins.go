@@ -26,5 +26,6 @@ type Counters = spec.Counters
 //		Attempt   int    // how many times the task has been tried before
 //		File      string // a map task's input: its path below the input folder,
 //		                 // or its base name where a file was given
+//		Path      string // that file's full path or URL, even where submit made a copy
 //	}
 type Task = spec.Task

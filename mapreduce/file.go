@@ -25,57 +25,54 @@ type File = spec.File
 // name the file and the record; after a bad record, the loop may go on.
 func Records[T any](file File, format Input[T]) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		parts := []jobdef.Part{{Name: "side file", Open: file.Open}}
+		in := jobdef.InputOf(format)
 		if f, ok := file.(*jobdef.File); ok {
-			parts = f.Parts
-		}
-		for _, part := range parts {
-			if !yieldPart(part, jobdef.InputOf(format), yield) {
-				return
+			for _, part := range f.Parts {
+				if !yieldPart(part.Open(), in, yield) {
+					return
+				}
 			}
+			return
 		}
+		r, err := file.Open()
+		if err != nil {
+			yield(*new(T), fmt.Errorf("side file: %w", err))
+			return
+		}
+		defer r.Close() //nolint:errcheck // it was only read
+		yieldPart(jobdef.Whole{File: "side file", Reader: r}, in, yield)
 	}
 }
 
-func yieldPart[T any](part jobdef.Part, in Input[T], yield func(T, error) bool) (more bool) {
+func yieldPart[T any](part jobdef.OpenSplit, in Input[T], yield func(T, error) bool) (more bool) {
 	fail := func(err error) bool {
 		if record.IsBad(err) {
 			// A mapper that passes this on must not have its own record set aside.
 			err = errors.New(err.Error())
 		}
-		return yield(*new(T), fmt.Errorf("%s: %w", part.Name, err))
+		return yield(*new(T), fmt.Errorf("%s: %w", part.Name(), err))
 	}
-	reader, closer, err := openPart(part, in)
+	defer part.Close() //nolint:errcheck // a loop that reaches the end checks it
+	var reader Reader[T]
+	err := spec.CheckFormat(in)
+	if err == nil {
+		reader, err = in.Open(part)
+	}
 	if err != nil {
 		fail(err)
 		return false
 	}
-	defer closer.Close() //nolint:errcheck // it was only read
 	var rec T
 	for more = true; more; {
 		switch err := reader.Read(&rec); err {
 		case nil:
 			more = yield(rec, nil)
 		case io.EOF:
-			return true
+			err := part.Close()
+			return err == nil || fail(err)
 		default:
 			more = fail(task.AtRecord(reader, err)) && record.IsBad(err)
 		}
 	}
 	return false
-}
-
-func openPart[T any](part jobdef.Part, in Input[T]) (Reader[T], io.Closer, error) {
-	if err := spec.CheckFormat(in); err != nil {
-		return nil, nil, err
-	}
-	file, err := part.Open()
-	if err != nil {
-		return nil, nil, err
-	}
-	reader, err := in.Open(jobdef.Whole{File: part.Name, Reader: file})
-	if err != nil {
-		return nil, nil, errors.Join(err, file.Close())
-	}
-	return reader, file, nil
 }

@@ -1,6 +1,8 @@
 package mapreduce
 
 import (
+	"io"
+
 	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/spec/record"
 )
@@ -48,6 +50,18 @@ const (
 //		Open(offset int64) (io.Reader, error)
 //	}
 type Split = spec.Split
+
+// RandomAccess gives the whole file of s, for a format that needs its size or
+// must read at any offset, as one with a footer does. The result may be used by
+// several goroutines, and is closed with the task. A stream or a compressed file
+// gives an error that says so.
+//
+// A Split of your own supports it by a method of the same name and results.
+func RandomAccess(s Split) (*io.SectionReader, error) { return spec.RandomAccess(s) }
+
+// PathOf gives the full path of the file of s, as in [Task]. For a Split of your
+// own it is what the method Path() string gives, or else its name.
+func PathOf(s Split) string { return spec.PathOf(s) }
 
 // Reader yields the records of one [Split].
 //

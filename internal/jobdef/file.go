@@ -6,15 +6,24 @@ import (
 	"io"
 	"math"
 	"slices"
+
+	spec "github.com/sluice/sluice/internal/spec"
 )
 
 // File is a side file. One that was given as a folder has several parts.
 type File struct{ Parts []Part }
 
-// Part is one file of a [File], decompressed.
+// Part is one file of a [File].
 type Part struct {
 	Name string
-	Open func() (io.ReadCloser, error)
+	Open func() OpenSplit
+}
+
+// OpenSplit is a split that must be closed. Until that succeeds, what was read
+// may be of a file that has changed.
+type OpenSplit interface {
+	spec.Split
+	io.Closer
 }
 
 // Open reads the parts one after another.
@@ -30,16 +39,17 @@ func (f *File) Open() (io.ReadCloser, error) {
 }
 
 type concatenation struct {
-	current io.ReadCloser
+	current OpenSplit
+	r       io.Reader
 	rest    []Part
 	err     error
 }
 
 func (c *concatenation) advance() error {
 	if c.err = c.Close(); c.err == nil && len(c.rest) > 0 {
-		var next io.ReadCloser
-		if next, c.err = c.rest[0].Open(); c.err == nil {
-			c.current, c.rest = next, c.rest[1:]
+		c.current, c.rest = c.rest[0].Open(), c.rest[1:]
+		if c.r, c.err = c.current.Open(0); c.err != nil {
+			c.err = errors.Join(c.err, c.Close())
 		}
 	}
 	return c.err
@@ -47,7 +57,7 @@ func (c *concatenation) advance() error {
 
 func (c *concatenation) Read(p []byte) (int, error) {
 	for c.current != nil {
-		n, err := c.current.Read(p)
+		n, err := c.r.Read(p)
 		if err != io.EOF {
 			return n, err
 		}
@@ -84,7 +94,10 @@ func (w Whole) Bounds() (start, end int64) { return 0, math.MaxInt64 }
 // Open returns the stream.
 func (w Whole) Open(offset int64) (io.Reader, error) {
 	if offset != 0 {
-		return nil, errors.New("a stream can be read only from its start")
+		return nil, spec.ErrStream
 	}
 	return w.Reader, nil
 }
+
+// Close leaves the stream to its owner.
+func (Whole) Close() error { return nil }

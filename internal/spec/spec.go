@@ -34,6 +34,7 @@ type Task struct {
 	Partition int
 	Attempt   int
 	File      string
+	Path      string
 }
 
 // File is a side file.

@@ -84,3 +84,9 @@ func (s textSplit) Bounds() (start, end int64) {
 func (s textSplit) Open(offset int64) (io.Reader, error) {
 	return strings.NewReader(s.text[min(offset, int64(len(s.text))):]), nil
 }
+
+func (s textSplit) RandomAccess() (*io.SectionReader, error) {
+	return io.NewSectionReader(strings.NewReader(s.text), 0, int64(len(s.text))), nil
+}
+
+func (textSplit) Close() error { return nil }

@@ -1,9 +1,8 @@
 package mrtest
 
 import (
-	"io"
+	"math"
 	"slices"
-	"strings"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -72,7 +71,7 @@ func File(name, text string) Option {
 func sideFiles(texts map[string]string) map[string]*jobdef.File {
 	files := map[string]*jobdef.File{}
 	for name, text := range texts {
-		open := func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }
+		open := func() jobdef.OpenSplit { return textSplit{textInput{name, text}, 0, math.MaxInt} }
 		files[name] = &jobdef.File{Parts: []jobdef.Part{{Name: name, Open: open}}}
 	}
 	return files

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"maps"
@@ -36,6 +35,7 @@ type Plan struct {
 	SideFiles map[string][]storage.File
 
 	files map[string]*jobdef.File
+	lines storage.ProcessLineCounts
 }
 
 // Check finds every fault that shows without touching a file. config may add
@@ -135,67 +135,6 @@ func (p *Plan) checkOutput() (err error) {
 	return nil
 }
 
-// List finds the files of the inputs and the side files. Side files are read
-// under ctx.
-func (p *Plan) List(ctx context.Context) (err error) {
-	p.Inputs = make([][]storage.File, len(p.Job.Sources))
-	for i := range p.Inputs {
-		if p.Inputs[i], err = storage.List(ctx, p.FS, p.Patterns(i)); err != nil {
-			return err
-		}
-	}
-	return p.ListSideFiles(ctx)
-}
-
-// ListSideFiles is the part of List that finds the side files.
-func (p *Plan) ListSideFiles(ctx context.Context) error {
-	p.SideFiles = map[string][]storage.File{}
-	for name, path := range p.Options.Files {
-		files, err := ListSideFile(ctx, p.FS, name, path)
-		if err != nil {
-			return err
-		}
-		p.SetSideFile(ctx, name, files)
-	}
-	return nil
-}
-
-// SetSideFile gives a side file its files, for an engine that finds them itself.
-func (p *Plan) SetSideFile(ctx context.Context, name string, files []storage.File) {
-	p.SideFiles[name], *p.files[name] = files, *SideFile(ctx, p.FS, files)
-}
-
-// ListSideFile finds the files of one side file.
-func ListSideFile(ctx context.Context, fs mapreduce.Storage, name, path string) ([]storage.File, error) {
-	files, err := storage.List(ctx, fs, []string{path})
-	if err != nil {
-		return nil, fmt.Errorf("side file -%s: %w", param.Flag(name), err)
-	}
-	if slices.ContainsFunc(files, func(f storage.File) bool { return f.Size < 0 }) {
-		return nil, usage.Errorf("-%s: a side file may be read many times, so it cannot be a pipe", param.Flag(name))
-	}
-	return files, nil
-}
-
-// SideFile presents files to a job as one side file.
-func SideFile(ctx context.Context, fs mapreduce.Storage, files []storage.File) *jobdef.File {
-	file := new(jobdef.File)
-	for _, whole := range storage.Plan(files, mapreduce.ByFile, 1) {
-		file.Parts = append(file.Parts, jobdef.Part{Name: whole.Name, Open: func() (io.ReadCloser, error) {
-			source := whole.Source(ctx, fs)
-			r, err := source.Open(0)
-			if err != nil {
-				return nil, errors.Join(err, source.Close())
-			}
-			return struct {
-				io.Reader
-				io.Closer
-			}{r, source}, nil
-		}})
-	}
-	return file
-}
-
 // Split is the input of one map task.
 type Split struct {
 	storage.Split
@@ -225,7 +164,9 @@ func (p *Plan) Open(ctx context.Context, s Split) *storage.Source {
 	if s.Path == "-" {
 		return storage.Stream(ctx, s.Name, p.Options.Stdin)
 	}
-	return s.Source(ctx, p.FS)
+	source := s.Source(ctx, p.FS)
+	source.Lines = &p.lines
+	return source
 }
 
 // Begin claims the output folder.

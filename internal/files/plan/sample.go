@@ -17,10 +17,10 @@ import (
 )
 
 const (
-	windowSize    = 16 << 10
-	keysPerPart   = 200      // with fewer, the sample is taken again from more input
-	sampleMemory  = 16 << 20 // past this, the sample is thinned
-	sampleKeySize = 1 << 10  // a prefix of a key divides ranges as well as the key
+	windowSize   = 16 << 10
+	keysPerPart  = 200      // with fewer, the sample is taken again from more input
+	sampleMemory = 16 << 20 // past this, the sample is thinned
+	firstKeySize = 1 << 10  // keys are cut to this, unless that makes some alike
 )
 
 // Route says which reducer gets which keys. Under TotalOrder it runs the mapper
@@ -30,30 +30,34 @@ func (p *Plan) Route(ctx context.Context) (jobdef.Routing, error) {
 	if !p.Job.TotalOrder || n == 1 {
 		return jobdef.Routing{Reducers: n}, nil
 	}
-	if slices.ContainsFunc(slices.Concat(p.Inputs...), func(f storage.File) bool { return f.Size < 0 }) {
+	if slices.ContainsFunc(slices.Concat(p.Inputs...), isStream) {
 		return jobdef.Routing{}, usage.Errorf("TotalOrder with several reducers reads its input twice, so that cannot be a pipe")
 	}
 	process, err := p.Lenient().Start(ctx)
 	if err != nil {
 		return jobdef.Routing{}, err
 	}
-	var keys []weighed
-	windows := int64(min(max(128, 32*n), 4096))
-	for window := int64(windowSize); err == nil; window *= 16 {
-		stride := p.Size() / windows
-		if keys, err = p.sample(ctx, process, window, stride); window >= stride || len(keys) >= keysPerPart*n {
-			break
+	var s *sampler
+	stride := p.Size() / int64(min(max(128, 32*n), 4096))
+	for window, keySize, enough := int64(windowSize), firstKeySize, false; err == nil && !enough; {
+		s = &sampler{random: rand.New(rand.NewPCG(1, 1)), keep: 1, keySize: keySize}
+		switch err = p.sample(ctx, process, s, window, stride); {
+		case s.cutTooShort():
+			keySize *= 8
+		case window < stride && len(s.keys) < keysPerPart*n && s.keep == 1:
+			window *= 16
+		default:
+			enough = true
 		}
 	}
 	if err := errors.Join(err, process.Close()); err != nil {
 		return jobdef.Routing{}, fmt.Errorf("sampling for TotalOrder: %w", err)
 	}
-	return jobdef.Routing{Reducers: n, Bounds: bounds(keys, n, p.Job.Middle.Combines())}, nil
+	return jobdef.Routing{Reducers: n, Bounds: bounds(s.keys, n, p.Job.Middle.Combines())}, nil
 }
 
 // sample maps one window of the input, at a random place, in every stride.
-func (p *Plan) sample(ctx context.Context, process *jobdef.Process, window, stride int64) ([]weighed, error) {
-	s := sampler{random: rand.New(rand.NewPCG(1, 1)), keep: 1}
+func (p *Plan) sample(ctx context.Context, process *jobdef.Process, s *sampler, window, stride int64) error {
 	for _, split := range p.Splits(max(stride, window)) {
 		s.share = 1
 		if window < stride {
@@ -68,18 +72,33 @@ func (p *Plan) sample(ctx context.Context, process *jobdef.Process, window, stri
 			Keep: func(task.Bad) error { return nil },
 		})
 		if err := errors.Join(err, in.Close()); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return s.keys, nil
+	return nil
 }
 
 type sampler struct {
-	random *rand.Rand
-	share  float64 // of the current split's keys, how many to take
-	keep   float64 // of those, how many there is room for
-	keys   []weighed
-	size   int
+	random  *rand.Rand
+	share   float64 // of the current split's keys, how many to take
+	keep    float64 // of those, how many there is room for
+	keys    []weighed
+	size    int
+	keySize int // what keys are cut to
+}
+
+// cutTooShort reports whether keys that were cut can no longer be told apart.
+func (s *sampler) cutTooShort() bool {
+	seen := map[string]bool{}
+	for _, k := range s.keys {
+		if len(k.key) == s.keySize {
+			if seen[string(k.key)] {
+				return true
+			}
+			seen[string(k.key)] = true
+		}
+	}
+	return false
 }
 
 // narrow arranges for each record of split to be taken with the same chance: by
@@ -111,7 +130,7 @@ func (s *sampler) add(key []byte, size int) {
 		return
 	}
 	const overhead = 48
-	key = bytes.Clone(key[:min(len(key), sampleKeySize)])
+	key = bytes.Clone(key[:min(len(key), s.keySize)])
 	s.keys, s.size = append(s.keys, weighed{key, size}), s.size+len(key)+overhead
 	if s.size > sampleMemory {
 		s.keep, s.size = s.keep/2, s.size/2

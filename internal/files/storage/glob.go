@@ -45,7 +45,7 @@ func (l *lister) glob(pattern string) ([]match, error) {
 	var all []match
 	for _, alternative := range alternatives {
 		matches := []match{{dir, info}}
-		for elem := range strings.FieldsFuncSeq(alternative, func(c rune) bool { return c == '/' }) {
+		for _, elem := range elements(alternative) {
 			if matches, err = l.descend(matches, elem); err != nil {
 				return nil, err
 			}
@@ -61,8 +61,7 @@ func (l *lister) glob(pattern string) ([]match, error) {
 
 // descend gives what one element of a glob matches in the folders among dirs.
 func (l *lister) descend(dirs []match, elem string) ([]match, error) {
-	pattern := negations(elem)
-	if _, err := path.Match(pattern, ""); err != nil {
+	if _, err := path.Match(negations(elem), ""); err != nil {
 		return nil, fmt.Errorf("no such file, and %s is not a valid glob", elem)
 	}
 	var found []match
@@ -84,8 +83,7 @@ func (l *lister) descend(dirs []match, elem string) ([]match, error) {
 			return nil, err
 		}
 		for _, info := range infos {
-			base := info.Name()
-			if ok, _ := path.Match(pattern, base); ok && Hidden(base) == Hidden(elem) {
+			if base := info.Name(); matchElement(elem, base) && Hidden(base) == Hidden(elem) {
 				found = append(found, match{Join(dir.path, base), info})
 			}
 		}
@@ -163,4 +161,53 @@ func product(heads []string, tails ...string) []string {
 		}
 	}
 	return all
+}
+
+// Below reports whether file is, or lies under, something that the absolute glob
+// matches, by their spelling alone. If so it gives the file's name as a task knows
+// it: its path below the folder, or the base name of a file that was given.
+func Below(glob, file string) (name string, ok bool) { return below(glob, file, false) }
+
+// Finds is whether listing the absolute glob would give file, if that existed.
+func Finds(glob, file string) bool {
+	name, ok := below(glob, file, true)
+	return ok && !slices.ContainsFunc(strings.Split(name, "/"), Hidden)
+}
+
+func below(glob, file string, skipHidden bool) (name string, ok bool) {
+	globRoot, globPath := CutRoot(glob)
+	fileRoot, filePath := CutRoot(file)
+	if !sameRoot(globRoot, fileRoot) {
+		return "", false
+	}
+	names := elements(filePath)
+	alternatives, _ := expand(globPath) // one that is no glob may still be a name
+	for _, alternative := range append([]string{globPath}, alternatives...) {
+		elems := elements(path.Clean("/" + alternative))
+		n := min(len(elems), len(names))
+		if slices.EqualFunc(elems, names[:n], func(elem, base string) bool {
+			return elem == base || matchElement(elem, base) && (!skipHidden || Hidden(base) == Hidden(elem))
+		}) {
+			return path.Join(names[max(min(n, len(names)-1), 0):]...), true
+		}
+	}
+	return "", false
+}
+
+func elements(name string) []string {
+	return strings.FieldsFunc(name, func(c rune) bool { return c == '/' })
+}
+
+func matchElement(elem, base string) bool {
+	ok, _ := path.Match(negations(elem), base)
+	return ok
+}
+
+// sameRoot lets either side leave out the scheme, the host or the port.
+func sameRoot(a, b string) bool {
+	a, b = strings.ToLower(strings.TrimRight(a, "/")), strings.ToLower(strings.TrimRight(b, "/"))
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	return a == "" || a == b || strings.HasPrefix(b, strings.TrimSuffix(a, ":")+":")
 }

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,14 +23,28 @@ type File struct {
 	Name    string // the path below the folder that was given, or the base name of a file that was
 	Size    int64  // as stored; -1 for standard input, a pipe or a device
 	ModTime time.Time
+	Version
+	// Original is the path that the user knows, where Path is that of a copy.
+	Original string
+
+	real string // Path, with no link among its folders
 }
+
+// Shown is the file's path as the user knows it.
+func (f File) Shown() string { return cmp.Or(f.Original, f.Path) }
 
 // List finds the files that patterns name: files, folders at any depth, [Stdin],
 // and globs as Hadoop has them. They come in the order of the patterns, and by
 // name within each. A pattern that matches nothing is an error; a folder that
-// holds nothing is not.
+// holds nothing is not. A file that several names lead to comes once.
 func List(ctx context.Context, store mapreduce.Storage, patterns []string) ([]File, error) {
-	l := lister{ctx: ctx, store: store, abs: map[string]string{}}
+	return ListApart(ctx, store, patterns, "")
+}
+
+// ListApart is [List] for a run that will write the file output, given as an
+// absolute path. It refuses patterns that would find that file.
+func ListApart(ctx context.Context, store mapreduce.Storage, patterns []string, output string) ([]File, error) {
+	l := lister{ctx: ctx, store: store, output: output, abs: map[string]string{}}
 	for i, pattern := range patterns {
 		var err error
 		switch {
@@ -46,20 +61,58 @@ func List(ctx context.Context, store mapreduce.Storage, patterns []string) ([]Fi
 			return nil, fmt.Errorf("input %s: %w", pattern, err)
 		}
 	}
-	return l.files, nil
+	return l.distinct()
 }
 
 type lister struct {
-	ctx   context.Context
-	store mapreduce.Storage
-	abs   map[string]string // of folders, so that a file costs no call of its own
-	files []File
+	ctx    context.Context
+	store  mapreduce.Storage
+	abs    map[string]string // of folders, so that a file costs no call of its own
+	files  []File
+	output string
+}
+
+// ErrHoldsOutput refuses an input in which a later run would find this run's output.
+var ErrHoldsOutput = errors.New("the output lies within it, and would be read as input by the next run; " +
+	"write the output elsewhere, or name the inputs more narrowly")
+
+// distinct drops each file that has been found under another name too. It keeps
+// the name that has no link in it, or else the first. Hard links are separate files.
+func (l *lister) distinct() (files []File, err error) {
+	sharing := map[uint64]int{}
+	for _, f := range l.files {
+		sharing[f.ID]++
+	}
+	chosen := map[string]int{}
+	for i := range l.files {
+		f := &l.files[i]
+		if f.Size >= 0 && !f.Remote && sharing[f.ID] > 1 { // it may be a link itself
+			if f.real, err = l.store.Abs(l.ctx, f.Path); err != nil {
+				return nil, err
+			}
+		}
+		if j, seen := chosen[f.real]; !seen || f.Path == f.real && l.files[j].Path != f.real {
+			chosen[f.real] = i
+		}
+	}
+	files = l.files[:0]
+	for i, f := range l.files {
+		if chosen[f.real] == i {
+			files = append(files, f)
+		}
+	}
+	return files, nil
 }
 
 func (l *lister) add(pattern string) error {
 	matches, err := l.glob(pattern)
 	if err != nil {
 		return err
+	}
+	if l.output != "" && strings.ContainsAny(pattern, globChars) {
+		if glob, err := l.store.Abs(l.ctx, pattern); err == nil && Finds(glob, l.output) {
+			return ErrHoldsOutput
+		}
 	}
 	for _, m := range matches {
 		dir, base := Parent(m.path)
@@ -94,7 +147,11 @@ func (l *lister) walk(path, name string, info fs.FileInfo, above []string) error
 		return fmt.Errorf("%s is a link that leads nowhere", path)
 	}
 	if !info.IsDir() {
-		file := File{Path: path, Name: name, Size: info.Size(), ModTime: info.ModTime()}
+		file := File{Path: path, Name: name, Size: info.Size(), ModTime: info.ModTime(), real: path}
+		file.ID, file.Remote = fileID(info), Scheme(path) != "" && inode(info) == 0
+		if len(above) > 0 {
+			file.real = Join(above[len(above)-1], info.Name())
+		}
 		if !info.Mode().IsRegular() {
 			file.Size = -1
 		}
@@ -107,6 +164,9 @@ func (l *lister) walk(path, name string, info fs.FileInfo, above []string) error
 	}
 	if slices.Contains(above, abs) {
 		return fmt.Errorf("links form a loop: %s leads back to %s", path, abs)
+	}
+	if l.output != "" && Within(l.output, abs) && Finds(abs, l.output) {
+		return ErrHoldsOutput
 	}
 	infos, err := l.store.List(l.ctx, path)
 	if err != nil {

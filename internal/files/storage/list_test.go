@@ -47,12 +47,14 @@ func TestList(t *testing.T) {
 		{patterns: "in/{sub/c,{a,z},a}.txt", names: "a.txt c.txt"},
 		{patterns: "{in/sub,missing}", names: "c.txt"},
 		{patterns: "odd/x[1]", names: "x[1]"},
-		{patterns: `odd/?\[1\] odd/{a\,b,q} odd/{a[,]b}`, names: "x[1] a,b a,b"},
+		{patterns: `odd/?\[1\] odd/{a\,b,q}`, names: "x[1] a,b"},
+		{patterns: "odd/{a[,]b}", names: "a,b"},
 		{patterns: "br{a}ce/*.txt", names: "e.txt"},
 		{patterns: "file://" + dir + "/odd/100%20 file:" + dir + "/in/*.csv", names: "100%20 b.csv"},
 		{patterns: "in/_bad", names: "d.txt"},
 		{patterns: "none"},
-		{patterns: "links", names: "f.gz one/c.txt two/c.txt"},
+		{patterns: "links", names: "f.gz one/c.txt"},
+		{patterns: "links in in/a.txt", names: "a.txt b.csv sub/c.txt"},
 		{patterns: "in/_SUCCESS", err: "_SUCCESS is hidden"},
 		{patterns: "in missing", err: "input missing: no such file"},
 		{patterns: "in/a.txt/x", err: "no such file"},
@@ -84,7 +86,7 @@ func TestList(t *testing.T) {
 				info, err := os.Stat(f.Path)
 				require.NoError(t, err)
 				assert.True(t, filepath.IsAbs(f.Path) && strings.HasSuffix(f.Path, "/"+f.Name), f.Path)
-				assert.Equal(t, File{f.Path, f.Name, info.Size(), info.ModTime()}, f)
+				assert.Equal(t, []any{info.Size(), info.ModTime()}, []any{f.Size, f.ModTime})
 			}
 			assert.Equal(t, c.names, strings.Join(names, " "))
 		})

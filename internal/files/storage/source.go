@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -19,13 +21,18 @@ const aheadFrom = 256 << 10
 // Source is a [Split] as a mapreduce.Split. Its readers fail once its context
 // is done. Only BytesRead may be called by several goroutines.
 type Source struct {
-	split   Split
-	ctx     context.Context
-	cancel  context.CancelFunc
-	open    func(ctx context.Context, offset int64) (io.ReadCloser, error)
-	opened  bool
-	closers []func() error
-	reached atomic.Int64 // the furthest stored offset that was read
+	// Lines may be set, to share the work of numbering lines.
+	Lines LineCounts
+
+	split     Split
+	store     mapreduce.Storage
+	ctx       context.Context
+	cancel    context.CancelFunc
+	open      func(ctx context.Context, offset int64) (io.ReadCloser, error)
+	opened    bool
+	closers   []func() error
+	reached   atomic.Int64 // the furthest stored offset that was read
+	unchecked atomic.Bool  // whether bytes were read since the file was last found unchanged
 }
 
 // Source prepares to read s from store, or from os.Stdin if its Path is [Stdin].
@@ -33,7 +40,7 @@ func (s Split) Source(ctx context.Context, store mapreduce.Storage) *Source {
 	if s.Path == Stdin {
 		return Stream(ctx, s.Name, os.Stdin)
 	}
-	src := &Source{split: s}
+	src := &Source{split: s, store: store}
 	src.ctx, src.cancel = context.WithCancel(ctx)
 	src.open = func(ctx context.Context, offset int64) (io.ReadCloser, error) { return store.Open(ctx, s.Path, offset) }
 	return src
@@ -51,6 +58,9 @@ func Stream(ctx context.Context, name string, r io.Reader) *Source {
 // Name is the file's path below the input folder.
 func (s *Source) Name() string { return s.split.Name }
 
+// Path is the file's full path, as the user knows it.
+func (s *Source) Path() string { return s.split.Shown() }
+
 // Bounds gives the split's offsets.
 func (s *Source) Bounds() (start, end int64) { return s.split.Start, s.split.End }
 
@@ -66,7 +76,7 @@ func (s *Source) Open(offset int64) (io.Reader, error) {
 	}
 	stream := s.split.Size < 0
 	if stream && (s.opened || offset != 0) {
-		return nil, fmt.Errorf("%s is a stream, which can be read only once, from its start; save it as a file", s.split.Path)
+		return nil, spec.ErrStream
 	}
 	s.opened = true
 	c, compressed := codecOf(s.split.Path)
@@ -99,12 +109,29 @@ func (s *Source) openStored(offset int64) (*stored, error) {
 	if s.split.Size < 0 {
 		return &stored{src: s, r: readAhead(s.ctx, s.pump)}, nil
 	}
+	file, err := s.openFile(offset)
+	if err == nil {
+		s.closers = append(s.closers, file.Close)
+	}
+	return file, err
+}
+
+func (s *Source) openFile(offset int64) (*stored, error) {
 	file, err := s.open(s.ctx, offset)
 	if err != nil {
-		return nil, notEOF(err)
+		_, changed := s.split.check(s.ctx, s.store)
+		return nil, cmp.Or(changed, notEOF(err))
 	}
-	s.closers = append(s.closers, file.Close)
-	return &stored{src: s, r: file, offset: offset}, nil
+	return &stored{src: s, r: file, closer: file, offset: offset}, nil
+}
+
+// Copy writes the file's stored bytes to a new file, and returns their number.
+func (s *Source) Copy(to mapreduce.Storage, name string) (size int64, _ error) {
+	file, err := s.openStored(0)
+	if err == nil {
+		size, err = WriteFile(s.ctx, to, name, file)
+	}
+	return size, cmp.Or(err, s.Close())
 }
 
 // pump opens and reads a stream. Either may block for ever, so nothing waits for it.
@@ -118,10 +145,13 @@ func (s *Source) pump(a *ahead) error {
 	return a.fill(file)
 }
 
-// Close closes all that was opened.
-func (s *Source) Close() error {
+// Close closes all that was opened. It fails if the file has changed since it was
+// listed, in which case what was read must not be used.
+func (s *Source) Close() (err error) {
+	if s.unchecked.Load() && s.ctx.Err() == nil {
+		_, err = s.split.check(s.ctx, s.store)
+	}
 	s.cancel()
-	var err error
 	for _, closer := range slices.Backward(s.closers) {
 		err = errors.Join(err, closer())
 	}
@@ -129,13 +159,21 @@ func (s *Source) Close() error {
 	return err
 }
 
-// stored reads a file's bytes as they lie. It returns io.EOF only at a true end.
+// stored reads a file's bytes as they lay when it was listed. It returns io.EOF
+// only at a true end.
 type stored struct {
-	src    *Source
-	r      io.Reader
-	offset int64
-	failed error
+	src     *Source
+	r       io.Reader
+	closer  io.Closer
+	offset  int64
+	random  bool // whether it serves reads at any offset
+	checked bool // whether the file that was opened is known to be the listed one
+	grown   bool // whether the file is known to go on after end
+	end     int64
+	failed  error
 }
+
+func (f *stored) Close() error { return f.closer.Close() }
 
 func (f *stored) Read(p []byte) (int, error) {
 	if f.failed == nil {
@@ -145,9 +183,17 @@ func (f *stored) Read(p []byte) (int, error) {
 		return 0, f.failed
 	}
 	n, err := f.r.Read(p)
+	if f.failed = f.verify(n, err); f.failed != nil {
+		return 0, f.failed
+	}
+	if f.grown && f.offset+int64(n) >= f.end {
+		n, err = int(max(f.end-f.offset, 0)), io.EOF
+	}
 	f.offset += int64(n)
-	if n > 0 && f.offset > f.src.reached.Load() {
-		f.src.reached.Store(f.offset)
+	if reached := &f.src.reached; f.random { // a footer, read first, is no sign of progress
+		reached.Store(max(reached.Load(), f.src.split.Start) + int64(n))
+	} else if n > 0 && f.offset > reached.Load() {
+		reached.Store(f.offset)
 	}
 	switch file := &f.src.split.File; {
 	case !isEOF(err):
@@ -155,9 +201,33 @@ func (f *stored) Read(p []byte) (int, error) {
 	case f.offset >= file.Size:
 		return n, io.EOF
 	default:
-		f.failed = fmt.Errorf("%s shrank while the job ran: it had %d bytes, and now has nothing at byte %d", file.Path, file.Size, f.offset)
+		f.failed = file.changed("shrank")
 	}
 	return n, f.failed
+}
+
+// verify looks at the file after the first read, and after one that reaches the
+// listed size or fails. [Source.Close] answers for the reads between.
+func (f *stored) verify(n int, readErr error) error {
+	s := f.src
+	atEnd := f.offset+int64(n) >= s.split.Size
+	if n > 0 {
+		s.unchecked.Store(true)
+	}
+	if f.grown || f.checked && (atEnd && n == 0 || !atEnd && readErr == nil) {
+		return nil
+	}
+	s.unchecked.Store(false)
+	grown, err := s.split.check(s.ctx, s.store)
+	if f.checked = true; err != nil || !grown || !atEnd || f.random {
+		return err
+	}
+	rest, err := s.split.restOfLine(s.ctx, s.store)
+	if rest > 0 && s.split.Whole { // another task may have read it before it grew
+		return s.split.changed(unfinished)
+	}
+	f.grown, f.end = true, s.split.Size+rest
+	return err
 }
 
 // isEOF is true of the end of a reader, and not of a failure that wraps io.EOF.

@@ -240,7 +240,7 @@ func TestCloseReportsWriteErrors(t *testing.T) {
 
 func TestBytesReadStaysInTheSplit(t *testing.T) {
 	dir := tree(t, "0123456789")
-	s := Split{File{Path: dir + "/0123456789", Size: 10}, 4, 8}.Source(t.Context(), Disk{})
+	s := Split{File: File{Path: dir + "/0123456789", Size: 10}, Start: 4, End: 8}.Source(t.Context(), Disk{})
 	for _, c := range []struct{ offset, n, want int64 }{{0, 2, 0}, {4, 3, 3}, {0, 2, 3}, {4, 6, 4}} {
 		r, err := s.Open(c.offset)
 		require.NoError(t, err)

@@ -11,6 +11,10 @@ import (
 type Split struct {
 	File
 	Start, End int64
+	// Stride is about how far apart the file's splits start.
+	Stride int64
+	// Whole is whether the file is read as one thing, rather than as a series of records.
+	Whole bool
 }
 
 // Plan divides each file evenly, into splits of as near to size bytes as that
@@ -22,12 +26,14 @@ func Plan(files []File, s mapreduce.Splitting, size int64) []Split {
 		if s != mapreduce.ByFile && size > 0 && f.Size > size && !Compressed(f.Path) {
 			n = (f.Size + size/2) / size
 		}
-		var start int64
+		split := Split{File: f, Stride: f.Size / n, Whole: s == mapreduce.ByFile}
 		for ; n > 1; n-- {
-			end := start + (f.Size-start)/n
-			splits, start = append(splits, Split{f, start, end}), end
+			split.End = split.Start + (f.Size-split.Start)/n
+			splits = append(splits, split)
+			split.Start = split.End
 		}
-		splits = append(splits, Split{f, start, math.MaxInt64})
+		split.End = math.MaxInt64
+		splits = append(splits, split)
 	}
 	return splits
 }

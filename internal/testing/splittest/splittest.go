@@ -47,6 +47,10 @@ func (s *split) Open(offset int64) (io.Reader, error) {
 	return bytes.NewReader(s.data[min(offset, int64(len(s.data))):]), nil
 }
 
+func (s *split) RandomAccess() (*io.SectionReader, error) {
+	return io.NewSectionReader(bytes.NewReader(s.data), 0, int64(len(s.data))), nil
+}
+
 // Bad is a record that a reader set aside.
 type Bad struct {
 	Place, Text string

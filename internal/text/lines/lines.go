@@ -2,6 +2,7 @@
 package lines
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -154,24 +155,49 @@ type Numbering struct {
 func (n *Numbering) Place(nth int64) string {
 	if n.Offset > 0 && n.before == 0 {
 		var err error
-		if n.before, err = count(n.Split, n.Offset); err != nil {
+		if n.before, err = n.countBefore(); err != nil {
 			return fmt.Sprintf("line %d after byte %d", nth, n.Offset)
 		}
 	}
 	return fmt.Sprintf("line %d", n.before+nth)
 }
 
-func count(s spec.Split, size int64) (int64, error) {
-	file, err := s.Open(0)
+func (n *Numbering) countBefore() (int64, error) {
+	if s, ok := n.Split.(interface{ LinesBefore(int64) (int64, error) }); ok {
+		return s.LinesBefore(n.Offset)
+	}
+	return Count(n.Split, 0, n.Offset)
+}
+
+// Count counts the line endings that start at or after from, and before to.
+func Count(s spec.Split, from, to int64) (int64, error) {
+	start := max(from-1, 0) // the byte before may be the CR of a CRLF
+	file, err := s.Open(start)
 	if err != nil {
 		return 0, err
 	}
-	r := New(io.LimitReader(file, size))
-	for line := ""; err == nil; {
-		err = r.Read(&line)
+	var c endings
+	if _, err = io.CopyN(&c, file, from-start); err == nil {
+		c.count = 0
+		_, err = io.CopyBuffer(&c, io.LimitReader(file, to-from), make([]byte, min(to-from+1, blockSize)))
 	}
-	if !AtEnd(err) {
-		return 0, err
+	return c.count, err
+}
+
+// endings counts the line endings that are written to it.
+type endings struct {
+	count   int64
+	afterCR bool
+}
+
+func (e *endings) Write(p []byte) (int, error) {
+	n := bytes.Count(p, []byte{'\n'})
+	if bytes.IndexByte(p, '\r') >= 0 {
+		n += bytes.Count(p, []byte{'\r'}) - bytes.Count(p, []byte("\r\n"))
 	}
-	return r.count, nil
+	if e.afterCR && p[0] == '\n' {
+		n--
+	}
+	e.count, e.afterCR = e.count+int64(n), p[len(p)-1] == '\r'
+	return len(p), nil
 }
