@@ -35,7 +35,7 @@ type MapTask struct {
 func (p *Process) Map(t MapTask) error {
 	t.File = cmp.Or(t.File, t.In.Name())
 	t.Path = cmp.Or(t.Path, t.File)
-	facts := spec.Task{Phase: spec.Map, Partition: t.Partition, Attempt: t.Attempt, File: t.File}
+	facts := spec.Task{Phase: spec.Map, Partition: t.Partition, Attempt: t.Attempt, File: t.File, Path: spec.PathOf(t.In)}
 	return p.task(facts, InputRecords, func(r *run) error {
 		if err := p.config.Mappers[t.Source].run(r, t); err != nil {
 			return fmt.Errorf("%s: %w", t.Path, err)

@@ -236,7 +236,7 @@ func TestNumberingBadLinesReadsTheFileAboutOnce(t *testing.T) {
 		require.NoError(t, err)
 		t.Log(name, float64(store.read.Load())/float64(text.Len()))
 		bad := 0
-		for _, part := range testjob.Read(t, out, "_bad/") {
+		for _, part := range testjob.Read(t, out+"/_bad", "") {
 			for line := range strings.Lines(part) {
 				if fields := strings.Split(line, "\t"); len(fields) > 2 {
 					assert.Equal(t, fields[2], fields[1])
