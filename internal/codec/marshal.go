@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"strings"
 	"unsafe"
+
+	shapes "github.com/sluice/sluice/internal/value/shape"
 )
 
 // A marshaler is one of the standard pairs of methods by which a type encodes itself.
@@ -111,5 +113,6 @@ func (n *node) unmarshal(data string, p unsafe.Pointer) error {
 	if err := n.marshaler.decode(v.Interface(), []byte(data)); err != nil {
 		return fmt.Errorf("unmarshaling %s: %w", n.typ, err)
 	}
+	shapes.PinZones(v)
 	return nil
 }

@@ -3,7 +3,6 @@ package codec
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unsafe"
 )
@@ -71,50 +70,19 @@ func (c *columnPlanner) add(columns []column, n *node, off uintptr, name string)
 
 // Append appends the line of *v, without LF. It may also write to dst's spare capacity.
 func (t *Text[T]) Append(dst []byte, v *T) []byte {
-	p := unsafe.Pointer(v)
+	p, start, breakers := unsafe.Pointer(v), len(dst), fieldBreakers
 	switch {
 	case t.isLine:
-		return appendCell(dst, *(*string)(unsafe.Add(p, t.columns[0].off)), lineBreakers)
-	case len(t.columns) == 0:
-		return dst
+		breakers = lineBreakers
+		dst = appendCell(dst, *(*string)(unsafe.Add(p, t.columns[0].off)), breakers)
+	case len(t.columns) > 0:
+		dst = appendColumns(dst, t.columns, p)
+		dst = dst[:len(dst)-1]
 	}
-	dst = appendColumns(dst, t.columns, p)
-	return dst[:len(dst)-1]
-}
-
-const (
-	lineBreakers  = "\r\n"
-	fieldBreakers = "\t\r\n"
-)
-
-func appendCell(dst []byte, s, breakers string) []byte {
-	if dst, ok := appendPlain(dst, s); ok {
-		return dst
+	if line := view(dst[start:]); cannotStartFile(line) {
+		return requoteFirst(dst[:start], strings.Clone(line), breakers)
 	}
-	if holdsAny(s, breakers) {
-		return strconv.AppendQuote(dst, s)
-	}
-	return append(dst, s...)
-}
-
-// holdsAny is strings.ContainsAny for a few bytes, and much faster on a long line.
-func holdsAny(s, bytes string) bool {
-	for i := range len(bytes) {
-		if strings.IndexByte(s, bytes[i]) >= 0 {
-			return true
-		}
-	}
-	return false
-}
-
-// parseCell unquotes s only if appendCell could have quoted it.
-func parseCell(s, breakers string) string {
-	if s != "" && s[0] == '"' {
-		if text, err := strconv.Unquote(s); err == nil && holdsAny(text, breakers) && strconv.Quote(text) == s {
-			return text
-		}
-	}
-	return s
+	return dst
 }
 
 // appendColumns writes a TAB after every column.
@@ -131,10 +99,10 @@ func appendColumns(dst []byte, columns []column, base unsafe.Pointer) []byte {
 			if c.node.isNil(p) {
 				break
 			}
-			if c.node.marshaler == viaJSON {
+			if start := len(dst); c.node.marshaler == viaJSON {
 				dst = c.node.appendJSON(dst, p, trail{})
-			} else {
-				dst = appendCell(dst, view(c.node.marshal(p)), fieldBreakers)
+			} else if dst = appendCell(dst, view(c.node.marshal(p)), fieldBreakers); c.node.nilable {
+				dst = markNotNil(dst, start)
 			}
 		case kBytes, kSlice, kMap, kPointer:
 			switch target := *(*unsafe.Pointer)(p); {
@@ -143,7 +111,7 @@ func appendColumns(dst []byte, columns []column, base unsafe.Pointer) []byte {
 					dst = append(dst, '\t')
 				}
 			case c.inner != nil:
-				dst = appendColumns(dst, c.inner, target)
+				dst = markNotNil(appendColumns(dst, c.inner, target), len(dst))
 				continue
 			default:
 				dst = c.node.appendJSON(dst, p, trail{})
@@ -157,9 +125,6 @@ func appendColumns(dst []byte, columns []column, base unsafe.Pointer) []byte {
 }
 
 // Parse overwrites *v with the record of a line. Strings in *v may be substrings of it.
-//
-// Text cannot tell a nil pointer from one to empty columns, nor a quoted string from one that
-// was already spelt so. Parse takes the first reading of each.
 func (t *Text[T]) Parse(line string, v *T) error {
 	p := unsafe.Pointer(v)
 	if t.isLine {
@@ -186,7 +151,7 @@ func parseColumns(r *fieldReader, columns []column, base unsafe.Pointer) error {
 
 func (c *column) parse(r *fieldReader, p unsafe.Pointer) (err error) {
 	n := c.node
-	if n.nilable && r.skipEmpty(c.width) {
+	if n.nilable && r.skipNil(c.width) {
 		n.at(p).SetZero()
 		return nil
 	}
@@ -209,16 +174,4 @@ func (c *column) parse(r *fieldReader, p unsafe.Pointer) (err error) {
 		err = n.parseJSON(s, p)
 	}
 	return n.fault(s, err)
-}
-
-// skipEmpty passes the next count fields, if they are all there and all empty.
-func (r *fieldReader) skipEmpty(count int) bool {
-	ahead := *r
-	for range count {
-		if s, ok := ahead.next(); !ok || s != "" {
-			return false
-		}
-	}
-	*r = ahead
-	return true
 }

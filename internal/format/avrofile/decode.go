@@ -214,6 +214,10 @@ func (d *decoder) record(pl *plan, p unsafe.Pointer, depth int) (fault error) {
 func (d *decoder) items(pl *plan, p unsafe.Pointer, depth int) (fault error) {
 	t, total := pl.to, 0
 	for left := d.count(); left > 0 && d.corrupt == nil; total++ {
+		if t != nil && !d.heap.Fits(min(left, uint64(len(d.s)-d.i+maxEmpty)), t.Elem) {
+			d.stop(shape.ErrTooLarge)
+			break
+		}
 		from := d.i
 		var err error
 		if pl.wire == wireMap {
@@ -251,11 +255,11 @@ func (d *decoder) entry(pl *plan, p unsafe.Pointer, i, depth int) error {
 		return d.value(pl.elem, nil, depth)
 	}
 	if i == 0 {
-		t.Empty(p)
+		d.heap.Empty(t, p)
 	}
 	elem := t.Elem.New()
 	if err := d.value(pl.elem, elem, depth); err != nil {
 		return shape.In(fmt.Sprintf("%.40q", key), err)
 	}
-	return t.Put(p, key, elem)
+	return d.heap.Put(t, p, key, elem)
 }

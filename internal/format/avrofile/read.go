@@ -65,6 +65,7 @@ func (r *Reader[T]) Read(rec *T) error {
 	*rec = zero
 	d := &r.block
 	r.nth, r.from = r.nth+1, d.i
+	d.heap.Reset()
 	fault := d.value(r.plan, unsafe.Pointer(rec), 0)
 	if r.plan.wire != wireRecord { // which counts itself
 		d.moved(r.from)
@@ -116,6 +117,10 @@ func (r *Reader[T]) Last() (place, text string) {
 }
 
 func (r *Reader[T]) describe(raw string) string {
+	const maxDescribed = 256 << 10 // a byte may become a map
+	if len(raw) > maxDescribed {
+		return fmt.Sprintf("%q", raw)
+	}
 	var v any
 	if _, err := r.schema.Decode([]byte(raw), &v); err == nil {
 		if text, err := r.schema.EncodeJSON(v); err == nil {

@@ -21,6 +21,7 @@ type seeker struct {
 	*syntax
 	split spec.Split
 	top   int64 // where the file's first row starts
+	end   int64 // of the split
 	near  int64 // how far back to look at first
 	span  int64
 }
@@ -31,10 +32,13 @@ type reading struct {
 	row  int64 // the latest offset at which the open row can have started
 }
 
-var errUndecided = errors.New("both readings hold")
+var (
+	errUndecided = errors.New("both readings hold")
+	errNoRow     = errors.New("no row starts in the split")
+)
 
 // firstRow returns the offset of the first row that starts after start, which is
-// at or after top, or else that of the end of the file.
+// at or after top, or else one past the split or at the end of the file.
 func (s *seeker) firstRow(start int64) (int64, error) {
 	for _, back := range []int64{s.near, s.span + s.near} {
 		if start-back <= s.top {
@@ -54,7 +58,7 @@ func (s *seeker) follow(offset, start int64) (int64, error) {
 	}
 	blocks := bufio.NewScanner(file) // unlike lines.Blocks, it uses one buffer throughout
 	blocks.Buffer(make([]byte, s.near), 2*record.MaxSize)
-	blocks.Split(wholeLines())
+	blocks.Split(wholeLines(func(size int) bool { return offset+int64(size) >= s.end }))
 	var readings []reading // none until a line starts
 	if offset == s.top {
 		readings = []reading{{row: offset}}
@@ -81,8 +85,11 @@ func (s *seeker) follow(offset, start int64) (int64, error) {
 			}
 		}
 	}
-	if errors.Is(blocks.Err(), bufio.ErrTooLong) {
+	switch blocks.Err() {
+	case bufio.ErrTooLong:
 		return 0, record.ErrTooLarge
+	case errNoRow:
+		return s.end + 1, nil
 	}
 	return offset, blocks.Err()
 }
@@ -114,8 +121,9 @@ func unquotedLines(text string) int {
 	return strings.LastIndexAny(text, "\r\n") + 1
 }
 
-// wholeLines splits after the last line break that is at hand.
-func wholeLines() bufio.SplitFunc {
+// wholeLines splits after the last line break that is at hand. It gives up on
+// a line once that runs past the split, or every split inside one would read all of it.
+func wholeLines(pastSplit func(size int) bool) bufio.SplitFunc {
 	seen := 0
 	return func(data []byte, atEOF bool) (int, []byte, error) {
 		n := len(data)
@@ -123,6 +131,9 @@ func wholeLines() bufio.SplitFunc {
 			sure := bytes.TrimSuffix(data, []byte{'\r'}) // an LF may follow
 			if n = seen + bytes.LastIndexAny(sure[seen:], "\r\n") + 1; n == seen {
 				n, seen = 0, len(sure)
+				if pastSplit(seen) {
+					return 0, nil, errNoRow
+				}
 			}
 		}
 		if n == 0 {

@@ -53,7 +53,7 @@ func (d *Decoder[T]) Decode(line string, rec *T) error {
 	if d.line(line, unsafe.Pointer(rec)) {
 		return nil
 	}
-	if !d.careful {
+	if !d.careful && !errors.Is(d.err, shape.ErrTooLarge) {
 		*rec, d.careful = zero, true
 		if d.careful = d.line(line, unsafe.Pointer(rec)); d.careful {
 			return nil
@@ -64,6 +64,7 @@ func (d *Decoder[T]) Decode(line string, rec *T) error {
 
 func (d *decoder) line(line string, p unsafe.Pointer) (ok bool) {
 	d.s, d.depth = line, 0
+	d.heap.Reset()
 	i := d.value(d.root, d.space(0), p)
 	if i != failed && d.space(i) < len(line) {
 		i = d.want(d.space(i), "the end of the line")
@@ -173,7 +174,7 @@ func (d *decoder) array(t *shape.Type, start int, p unsafe.Pointer) int {
 		return d.want(start, "an array")
 	}
 	if t.Kind == shape.Slice {
-		t.Empty(p)
+		d.heap.Empty(t, p)
 	}
 	i := d.enter(start)
 	for n := 0; ; n++ {
@@ -183,6 +184,9 @@ func (d *decoder) array(t *shape.Type, start int, p unsafe.Pointer) int {
 				return d.fail(start, err)
 			}
 			return i
+		}
+		if !d.heap.Fits(1, t.Elem) {
+			return d.fail(i, shape.ErrTooLarge)
 		}
 		if elem := d.heap.Next(t, p, n); elem != nil {
 			i = d.value(t.Elem, i, elem)
@@ -196,7 +200,7 @@ func (d *decoder) entries(t *shape.Type, i int, p unsafe.Pointer) int {
 	if d.peek(i) != '{' {
 		return d.want(i, "an object")
 	}
-	t.Empty(p)
+	d.heap.Empty(t, p)
 	elem := t.Elem.New()
 	i = d.enter(i)
 	for n := 0; ; n++ {
@@ -204,10 +208,13 @@ func (d *decoder) entries(t *shape.Type, i int, p unsafe.Pointer) int {
 		if !more {
 			return start
 		}
+		if !d.heap.Fits(1, t.Elem) {
+			return d.fail(start, shape.ErrTooLarge)
+		}
 		if i = d.value(t.Elem, start, elem); i == failed {
 			return d.in(fmt.Sprintf("%.40q", key))
 		}
-		if err := t.Put(p, key, elem); err != nil {
+		if err := d.heap.Put(t, p, key, elem); err != nil {
 			return d.fail(start, err)
 		}
 		t.Elem.Value(elem).SetZero()
@@ -246,7 +253,7 @@ func (d *decoder) anything(i int, v *any) int {
 	case 't', 'f':
 		t = anyBool
 	}
-	p := t.New()
+	p := d.heap.New(t)
 	i = d.value(t, i, p)
 	*v = t.Value(p).Interface()
 	return i

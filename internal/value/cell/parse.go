@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/sluice/sluice/internal/value/integer"
+	"github.com/sluice/sluice/internal/value/shape"
 )
 
 var errEmpty = errors.New("empty; make the field a pointer if it may be missing")
@@ -94,6 +95,7 @@ func (p *Parser) parse(text string, absent bool, dst unsafe.Pointer) (err error)
 
 func (p *Parser) unmarshal(text string, absent bool, dst reflect.Value) error {
 	dst.Elem().SetZero()
+	defer shape.PinZones(dst)
 	p.scratch = append(p.scratch[:0], text...)
 	switch kind := p.value.Kind(); {
 	case p.Kind == Text:

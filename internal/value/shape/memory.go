@@ -10,7 +10,25 @@ import (
 
 // Heap makes the values behind a decoder's pointers and slices. Small ones are
 // allocated many at a time, so that a nullable column or a short list costs little.
-type Heap []slab
+// It also counts them, since a few bytes of a file can ask for a great many.
+type Heap struct {
+	slabs []slab // by type ID
+	used  uint64 // by this record
+}
+
+// MaxDecoded is how many bytes the pointers, slices and maps of one record may take.
+const MaxDecoded = 256 << 20
+
+// ErrTooLarge refuses a record past [MaxDecoded].
+var ErrTooLarge = fmt.Errorf("the decoded record is larger than the limit of %d MiB", MaxDecoded>>20)
+
+// Reset starts the count of a new record.
+func (h *Heap) Reset() { h.used = 0 }
+
+// Fits reports whether the record is within the limit, with count more values of type t.
+func (h *Heap) Fits(count uint64, t *Type) bool {
+	return h.used+min(count, MaxDecoded+1)*uint64(t.Size) <= MaxDecoded
+}
 
 type slab struct {
 	base unsafe.Pointer
@@ -19,16 +37,18 @@ type slab struct {
 
 const (
 	slabLen    = 128
+	mapHeader  = 48
+	mapGroup   = 8  // the entries that a map makes room for at once
 	shortSlice = 16 // a slice that outgrows this moves out of its slab
 )
 
 // NewHeap makes a heap for the types of the tree, for one goroutine.
-func (tree *Tree) NewHeap() Heap { return make(Heap, len(tree.Types)) }
+func (tree *Tree) NewHeap() Heap { return Heap{slabs: make([]slab, len(tree.Types))} }
 
 // take gives the next value in the slab of t, or in a new one if that has not room
 // for so many. t must be a kind up to Time: nothing else is taken while one is read.
-func (h Heap) take(t *Type, room int) unsafe.Pointer {
-	s := &h[t.ID]
+func (h *Heap) take(t *Type, room int) unsafe.Pointer {
+	s := &h.slabs[t.ID]
 	if s.left < room {
 		*s = slab{reflect.MakeSlice(reflect.SliceOf(t.Go), slabLen, slabLen).UnsafePointer(), slabLen}
 	}
@@ -37,14 +57,20 @@ func (h Heap) take(t *Type, room int) unsafe.Pointer {
 }
 
 // Point sets the Pointer at p to a new zero value, and returns its address.
-func (h Heap) Point(t *Type, p unsafe.Pointer) unsafe.Pointer {
+func (h *Heap) Point(t *Type, p unsafe.Pointer) unsafe.Pointer {
 	target := (*unsafe.Pointer)(p)
-	if t.Elem.Kind <= Time {
+	if h.used += uint64(t.Elem.Size); t.Elem.Kind <= Time {
 		*target = h.take(t.Elem, 1)
 	} else {
 		*target = t.Elem.New()
 	}
 	return *target
+}
+
+// New returns the address of a new zero value, which counts towards the limit.
+func (h *Heap) New(t *Type) unsafe.Pointer {
+	h.used += uint64(t.Size)
+	return t.New()
 }
 
 // New returns the address of a new zero value.
@@ -63,8 +89,9 @@ type sliceHeader struct {
 var nowhere uint64
 
 // Empty sets the Slice or Map at p to one that is empty but not nil.
-func (t *Type) Empty(p unsafe.Pointer) {
+func (h *Heap) Empty(t *Type, p unsafe.Pointer) {
 	if t.Kind == Map {
+		h.used += mapHeader
 		t.Value(p).Set(reflect.MakeMap(t.Go))
 	} else {
 		*(*sliceHeader)(p) = sliceHeader{data: unsafe.Pointer(&nowhere)}
@@ -73,7 +100,7 @@ func (t *Type) Empty(p unsafe.Pointer) {
 
 // Next returns the address for element i of the Slice or Array at p, which has
 // been given i so far. A Slice grows by one zero value; a full Array gives nil.
-func (h Heap) Next(t *Type, p unsafe.Pointer, i int) unsafe.Pointer {
+func (h *Heap) Next(t *Type, p unsafe.Pointer, i int) unsafe.Pointer {
 	if t.Kind == Array {
 		if i >= t.Go.Len() {
 			return nil
@@ -81,7 +108,7 @@ func (h Heap) Next(t *Type, p unsafe.Pointer, i int) unsafe.Pointer {
 		return t.Elem.At(p, i)
 	}
 	s := (*sliceHeader)(p)
-	switch {
+	switch h.used += uint64(t.Elem.Size); {
 	case t.Elem.Kind <= Time && i < shortSlice:
 		// With no spare capacity, an append cannot reach a neighbour.
 		if s.cap = i + 1; i == 0 {
@@ -90,7 +117,7 @@ func (h Heap) Next(t *Type, p unsafe.Pointer, i int) unsafe.Pointer {
 			h.take(t.Elem, 1)
 		}
 	case s.len == s.cap:
-		t.Value(p).Grow(4)
+		t.Value(p).Grow(max(1, min(max(s.len, 4), (MaxDecoded/2)/int(1+t.Elem.Size))))
 	}
 	s.len++
 	return t.Elem.At(s.data, i)
@@ -114,13 +141,16 @@ func (t *Type) Elements(p unsafe.Pointer) (base unsafe.Pointer, n int) {
 }
 
 // Put adds a copy of the value at elem to the Map at p, under a key that is new.
-func (t *Type) Put(p unsafe.Pointer, key string, elem unsafe.Pointer) error {
+func (h *Heap) Put(t *Type, p unsafe.Pointer, key string, elem unsafe.Pointer) error {
 	k := t.Key.New()
 	if err := t.Key.Parse(k, key); err != nil {
 		return err
 	}
 	m := t.Value(p)
 	before := m.Len()
+	if before%mapGroup == 0 {
+		h.used += mapGroup * uint64(t.Key.Size+t.Elem.Size)
+	}
 	if m.SetMapIndex(t.Key.Value(k), t.Elem.Value(elem)); m.Len() == before {
 		return fmt.Errorf("the key %.40q appears twice", key)
 	}

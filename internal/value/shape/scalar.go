@@ -53,6 +53,9 @@ func (t *Type) SetFloat(p unsafe.Pointer, f float64) {
 // Parse sets the value at p from its text. It is for the kinds up to Bytes.
 func (t *Type) Parse(p unsafe.Pointer, text string) (err error) {
 	bits := 8 * int(t.Size)
+	if Text <= t.Kind && t.Kind <= JSON {
+		defer PinZones(t.Value(p))
+	}
 	switch t.Kind {
 	case Bool:
 		*(*bool)(p), err = strconv.ParseBool(text)
@@ -95,11 +98,11 @@ var nearRFC3339 = []string{
 }
 
 func parseTime(t *time.Time, text string) (err error) {
-	if t.UnmarshalText(View(text)) == nil {
+	if *t, err = time.ParseInLocation(time.RFC3339, text, time.UTC); err == nil {
 		return nil
 	}
 	for _, layout := range nearRFC3339 {
-		if *t, err = time.Parse(layout, text); err == nil {
+		if *t, err = time.ParseInLocation(layout, text, time.UTC); err == nil {
 			return nil
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/spec/usage"
+	"github.com/sluice/sluice/internal/value/shape"
 )
 
 // Param is a typed setting of a run.
@@ -96,11 +97,13 @@ func (p Param) Parse(text string) (any, error) {
 	t := reflect.TypeOf(p.Default)
 	if t.Kind() == reflect.Pointer {
 		if u, ok := reflect.TypeAssert[encoding.TextUnmarshaler](reflect.New(t.Elem())); ok {
+			defer shape.PinZones(reflect.ValueOf(u))
 			return u, u.UnmarshalText([]byte(text))
 		}
 	}
 	v := reflect.New(t).Elem()
 	err := set(v, text)
+	shape.PinZones(v)
 	if number := new(*strconv.NumError); errors.As(err, number) {
 		err = fmt.Errorf("want a value of type %s: %w", t, (*number).Err)
 	}
@@ -176,6 +179,10 @@ func Values(job string, params []Param, given map[string]string) ([]any, error) 
 	values := make([]any, len(params))
 	for i, p := range params {
 		values[i] = p.Default
+		if t, ok := p.Default.(time.Time); ok {
+			shape.PinZones(reflect.ValueOf(&t))
+			values[i] = t
+		}
 		if text, ok := given[p.Name]; ok {
 			value, err := p.Parse(text)
 			if err != nil {
