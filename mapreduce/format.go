@@ -13,6 +13,12 @@ import (
 // An Input or [Output] that also has the method Check() error is asked, before
 // any file is opened, whether it can handle T.
 //
+// The embedded engine runs fewer tasks at once if their memory is short. It sees
+// how much a reader asks for in one Read of its file. An Input whose readers hold
+// much more, such as a decoded row group, says so with the method
+// ReaderMemory(s Split) int64, which is called before each Open. An Output does
+// with WriterMemory() int64. Both give bytes.
+//
 //	interface {
 //		// Splitting says how a file may be divided between tasks.
 //		Splitting() Splitting

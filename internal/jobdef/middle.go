@@ -41,10 +41,12 @@ type Budget struct {
 
 // Shuffle groups the emits of all map tasks by key.
 type Shuffle interface {
-	// Collector makes the sink of one worker, for all its map tasks.
+	// Collector makes a sink for one map task after another.
 	Collector() Collector
 	// Groups reads one partition, once every collector is closed.
 	Groups(partition int) task.Groups
+	// MaxOpen is how many partitions may then be open at once.
+	MaxOpen() int
 	Spilled() int64
 	Close() error
 }
@@ -52,8 +54,8 @@ type Shuffle interface {
 // Collector is a [task.Sink] that outlasts a task.
 type Collector interface {
 	task.Sink
-	// Source says which of Job.Sources the following emits are from.
-	Source(n int) error
+	// StartTask says which task the following emits are from, and which of Job.Sources.
+	StartTask(ctx context.Context, source int) error
 }
 
 // Keyed is the typed middle of a job.

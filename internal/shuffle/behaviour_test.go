@@ -114,7 +114,7 @@ func TestCombineIsTriedAgainOnTheNextSource(t *testing.T) {
 	for i := range 10_000 {
 		emit(i, "distinct")
 	}
-	require.NoError(t, c.Source(1))
+	require.NoError(t, c.StartTask(t.Context(), 1))
 	for range 100 {
 		emit(0, "the same")
 	}

@@ -1,25 +1,27 @@
 package shuffle
 
 import (
+	"context"
+	"runtime"
 	"unsafe"
 
 	"github.com/sluice/sluice/internal/shuffle/run"
 	"github.com/sluice/sluice/internal/spec/goroutine"
 )
 
-// Collector takes the records of one goroutine.
+// Collector takes the records of one task after another.
 type Collector[K, V any] struct {
 	intake intake[K, V]
 	outlet outlet
 	_      [128]byte // keeps the next collector off this one's cache lines
 }
 
-// Collector returns a new collector. There may be Config.Workers of them.
+// Collector returns a new collector. The collectors share the memory evenly.
 func (s *Shuffle[K, V]) Collector() *Collector[K, V] {
 	c, cfg := new(Collector[K, V]), s.cfg
 	in, out := &c.intake, &c.outlet
 	in.init(cfg)
-	*out = outlet{queue: &in.queue, budget: share(cfg.Memory/2, cfg.Workers), partitions: cfg.Partitions, spool: s.pool.New()}
+	*out = outlet{queue: &in.queue, share: &s.share, index: s.index, partitions: cfg.Partitions, spool: s.pool.New()}
 	out.writer = run.NewWriter(s.ctx, out.spool)
 	if cfg.Partitions > 1 {
 		out.partition = cfg.Partitioner()
@@ -32,6 +34,7 @@ func (s *Shuffle[K, V]) Collector() *Collector[K, V] {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.outlets = append(s.outlets, out)
+	s.share.Store(int64(share(cfg.Memory/2, max(len(s.outlets), s.cores))))
 	return c
 }
 
@@ -43,10 +46,11 @@ func (c *Collector[K, V]) Emit() func(K, V) { return c.intake.emitter(nil) }
 // EmitFor is Emit for the one goroutine that owner allows.
 func (c *Collector[K, V]) EmitFor(owner *goroutine.Owner) func(K, V) { return c.intake.emitter(owner) }
 
-// Source makes the following records belong to source n rather than 0. A key's
-// values arrive source by source, and are sorted and combined within each.
-func (c *Collector[K, V]) Source(n int) error {
-	if n == c.outlet.source {
+// StartTask makes the following records belong to source n rather than 0. A key's
+// values arrive source by source, and are sorted and combined within each. The
+// memory for a large record is reserved for the task of ctx.
+func (c *Collector[K, V]) StartTask(ctx context.Context, n int) error {
+	if c.intake.task = ctx; n == c.outlet.source {
 		return nil
 	}
 	err := c.intake.drain(true)
@@ -110,7 +114,7 @@ func (c *combiner[K, V]) flush() (err error) {
 	// Folding on the heap costs several times what grouping does. If it hardly
 	// shrinks the values, as with append, the reducers may as well have them all,
 	// unless they are far fewer than the workers.
-	if cfg := &c.in.cfg; folded > trialFolds && kept > fed/2 && cfg.Workers <= 4*cfg.Partitions {
+	if cfg := &c.in.cfg; folded > trialFolds && kept > fed/2 && min(cfg.Workers, runtime.GOMAXPROCS(0)) <= 4*cfg.Partitions {
 		c.in.table.Free()
 		c.in.store, c.in.shallow = newGrouper(c.out), nil
 	}

@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 
 	"github.com/sluice/sluice/internal/codec"
+	"github.com/sluice/sluice/internal/spec/record"
 )
 
 // Error is the panic of an emit function that has failed for good. The record
@@ -31,7 +32,7 @@ func (l *layout) blame(function string, key []byte, v any) error {
 	if !ok {
 		cause = fmt.Errorf("%v", v)
 	}
-	return fmt.Errorf("%s panicked on key %.200q: %w\n\n%s", function, fmt.Sprintf("%+v", l.describe(key)), cause, debug.Stack())
+	return record.Blameless(fmt.Errorf("%s panicked on key %.200q: %w\n\n%s", function, fmt.Sprintf("%+v", l.describe(key)), cause, debug.Stack()))
 }
 
 // catch, when deferred, turns the panic of a failing marshaler into *err.

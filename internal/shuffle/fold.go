@@ -12,7 +12,7 @@ import (
 // table holds their indexes.
 type folding[K, V any] struct {
 	in     *intake[K, V]
-	budget int
+	budget func() int
 
 	boxes   []box[V]
 	weight  int // of all boxes
@@ -31,7 +31,7 @@ type box[V any] struct {
 	packed              int // bytes that have gone into it
 }
 
-func newFolding[K, V any](in *intake[K, V], budget int) folding[K, V] {
+func newFolding[K, V any](in *intake[K, V], budget func() int) folding[K, V] {
 	if in.plain() {
 		in.table.Init(unsafe.Sizeof(in.value))
 	} else {
@@ -64,11 +64,11 @@ func (f *folding[K, V]) absorb(n int) (full bool, err error) {
 				*p = combine(*p, in.copies[i])
 			}
 		}
-		return f.used() > f.budget, nil
+		return f.used() > f.budget(), nil
 	}
 	if in.shallow != nil {
 		f.absorbShallow(n, added, &combining)
-		return f.used() > f.budget, nil
+		return f.used() > f.budget(), nil
 	}
 	f.folded, f.fed = f.folded+n, f.fed+in.ends[n]
 	for i, found := range t.Found[:n] {
@@ -85,7 +85,7 @@ func (f *folding[K, V]) absorb(n int) (full bool, err error) {
 		combining = -1
 		f.grew(b, len(packed))
 	}
-	return f.used() > f.budget, nil
+	return f.used() > f.budget(), nil
 }
 
 // used returns the memory that a flush into a sorter would need now.

@@ -15,7 +15,7 @@ type Folder[K, V any] struct {
 func NewFolder[K, V any](cfg Config[K, V], out func(key *K, value *V)) *Folder[K, V] {
 	f := &Folder[K, V]{out: out}
 	f.intake.init(cfg)
-	f.folding, f.intake.store = newFolding(&f.intake, share(cfg.Memory, 1)), f
+	f.folding, f.intake.store = newFolding(&f.intake, func() int { return share(cfg.Memory, 1) }), f
 	return f
 }
 

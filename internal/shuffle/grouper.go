@@ -64,7 +64,7 @@ func (g *grouper) absorb(n int) (full bool, err error) {
 			g.sorter.Add(g.groups.Key(i), values[:size])
 			values = values[size:]
 		}
-		return g.sorter.Size() > min(g.budget, g.stretch(cacheSort)), nil
+		return g.sorter.Size() > min(g.budget(), g.stretch(cacheSort)), nil
 	}
 
 	next := uint32(g.groups.Len())
@@ -93,7 +93,7 @@ func (g *grouper) absorb(n int) (full bool, err error) {
 	keys := g.groups.Len()
 	ripe := len(g.log.S) >= g.stretch(cacheLog) && len(g.ids.S) >= 16*keys
 	needed, held := g.usage()
-	return ripe || needed > g.budget || held > g.budget+g.budget/8 || !g.misled && keys >= trialKeys && g.scattered(), nil
+	return ripe || needed > g.budget() || held > g.budget()/8*9 || !g.misled && keys >= trialKeys && g.scattered(), nil
 }
 
 // needs returns the memory that a flush would need now, by kinds of buffer.
@@ -126,7 +126,7 @@ func (g *grouper) flush() error {
 	if g.direct = g.scattered(); g.direct {
 		defer g.groups.Free()
 	}
-	if _, held := g.usage(); g.direct || held > g.budget+g.budget/8 {
+	if _, held := g.usage(); g.direct || held > g.budget()/8*9 {
 		defer g.free() // the records have changed shape
 	}
 	for i, n := range g.needs() {
@@ -205,7 +205,7 @@ func (g *grouper) scatter() {
 // keys did repeat.
 func (g *grouper) flushDirect() error {
 	defer g.sorter.Reset()
-	if g.sorter.Size() > g.budget/2 {
+	if g.sorter.Size() > g.budget()/2 {
 		defer g.sorter.Free()
 	}
 	if err := g.sort(); err != nil {

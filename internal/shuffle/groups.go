@@ -11,18 +11,17 @@ type Groups[K, V any] struct {
 	reader
 }
 
-// Groups opens a partition, once all collectors are closed. Config.Workers
-// partitions may be open at a time. With fewer partitions than that, the spare
-// workers merge and sort ahead of the caller.
+// Groups opens a partition, which can be done only once, after all collectors are
+// closed. If fewer are open than there are cores, the spare cores merge and sort
+// ahead of the caller.
 func (s *Shuffle[K, V]) Groups(partition int) *Groups[K, V] {
 	g := &Groups[K, V]{shuffle: s}
 	g.layout, g.ctx = layoutOf(s.cfg), s.ctx
 	s.mu.Lock()
 	s.open[&g.reader] = struct{}{}
-	outlets := s.outlets
 	s.mu.Unlock()
-	atOnce := min(s.cfg.Workers, s.cfg.Partitions)
-	g.open(outlets, partition, s.pool, share(s.cfg.Memory/2, atOnce), s.cfg.Workers/atOnce)
+	atOnce := s.MaxOpen()
+	g.open(s.index, partition, s.pool, share(s.cfg.Memory/2, atOnce), s.cores/atOnce)
 	return g
 }
 

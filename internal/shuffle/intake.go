@@ -1,6 +1,7 @@
 package shuffle
 
 import (
+	"context"
 	"unsafe"
 
 	"github.com/sluice/sluice/internal/shuffle/mem"
@@ -26,7 +27,7 @@ type intake[K, V any] struct {
 }
 
 func (in *intake[K, V]) init(cfg Config[K, V]) {
-	in.cfg, in.layout = cfg, layoutOf(cfg)
+	in.cfg, in.layout, in.task = cfg, layoutOf(cfg), context.Background()
 	if in.quickKey = maxQueued / table.BatchSize; in.valueForm == general {
 		in.quickKey = table.MaxInline + 1
 	}

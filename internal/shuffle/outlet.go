@@ -2,6 +2,7 @@ package shuffle
 
 import (
 	"fmt"
+	"sync/atomic"
 
 	"github.com/sluice/sluice/internal/shuffle/run"
 	"github.com/sluice/sluice/internal/shuffle/spool"
@@ -10,20 +11,24 @@ import (
 // An outlet turns what a collector flushes into runs.
 type outlet struct {
 	queue      *queue
-	budget     int
+	share      *atomic.Int64 // the memory of each collector
 	source     int
 	partitions int
 	partition  func(key []byte) int // nil if there is one
 	sorter     run.Sorter
 	spool      *spool.Spool
 	writer     *run.Writer
-	runs       []run.Run
+	index      *run.Index
+	runs       int
 }
+
+// budget shrinks when more collectors are made.
+func (o *outlet) budget() int { return int(o.share.Load()) }
 
 // stretch returns how large a store should get that is fastest at the given
 // size. Many runs or partitions make it larger, to keep the merges narrow.
 func (o *outlet) stretch(size int) int {
-	return int(min(max(int64(size)*int64(1+len(o.runs)/64), 2*piece*int64(o.partitions)), maxBudget))
+	return int(min(max(int64(size)*int64(1+o.runs/64), 2*piece*int64(o.partitions)), maxBudget))
 }
 
 // sort orders the sorter's entries by partition and key.
@@ -54,9 +59,8 @@ func (o *outlet) endRun(err error) error {
 	if err != nil {
 		return err
 	}
-	r, err := o.writer.Run(o.source, o.partitions)
-	o.runs = append(o.runs, r)
-	return err
+	o.runs++
+	return o.index.Add(o.writer, o.source)
 }
 
 // flushSorter makes a run of the sorter's entries, and frees it.

@@ -1,6 +1,7 @@
 package shuffle
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 
@@ -28,6 +29,7 @@ type queue struct {
 	values []byte                   // the memory of plain values, or general ones packed
 	ends   [table.BatchSize + 1]int // general value i is values[ends[i]:ends[i+1]]
 	store  store
+	task   context.Context // of the task that is emitting
 	err    error
 }
 
@@ -68,8 +70,19 @@ func (q *queue) putPacked() {
 }
 
 func (q *queue) check(size int) {
-	if size > maxRecord {
-		panic(&Error{q.end(errTooLarge)})
+	if size > maxQueued {
+		q.reserve(size)
+	}
+}
+
+// reserve waits for room for the copies that are made of a large key or value.
+func (q *queue) reserve(size int) {
+	err := errTooLarge
+	if size <= maxRecord {
+		err = mem.Reserve(q.task, mem.Emitting, 5*int64(size))
+	}
+	if err != nil {
+		panic(&Error{q.end(err)})
 	}
 }
 
@@ -86,7 +99,9 @@ func (q *queue) drain(flush bool) (err error) {
 	q.n = 0
 	done := false
 	defer func() {
-		q.table.EndBatch()
+		if q.table.EndBatch(); cap(q.values) > table.MaxKept {
+			q.values = nil
+		}
 		if err != nil {
 			_ = q.end(err)
 		} else if !done {

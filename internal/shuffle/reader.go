@@ -1,10 +1,8 @@
 package shuffle
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
-	"slices"
 
 	"github.com/sluice/sluice/internal/shuffle/run"
 	"github.com/sluice/sluice/internal/shuffle/spool"
@@ -37,13 +35,13 @@ type reader struct {
 }
 
 // open starts to read a partition, with so much memory and so many workers.
-func (r *reader) open(outlets []*outlet, partition int, pool *spool.Pool, budget, workers int) {
+func (r *reader) open(index *run.Index, partition int, pool *spool.Pool, budget, workers int) {
 	f := &r.feed
 	f.ctx, r.cancel = context.WithCancel(r.ctx)
 	f.layout, f.partSpool, r.scratch = r.layout, pool.New(), pool.New()
 	f.batchSize, f.readLimit = min(budget/256+256, maxBatch), budget/4
 
-	segments, size, err := findSegments(outlets, partition)
+	segments, err := index.Segments(partition)
 	if err == nil {
 		err = f.merger.OpenWithin(f.ctx, segments, f.readLimit, r.scratch)
 	}
@@ -51,8 +49,13 @@ func (r *reader) open(outlets []*outlet, partition int, pool *spool.Pool, budget
 		r.done, r.err = true, err
 		return
 	}
+	var size int64
+	for _, s := range segments {
+		size += s.End - s.Start
+	}
+	_, largest := index.Size()
 	helpers := 0
-	if workers > 1 && size > 2*int64(f.batchSize) {
+	if workers = min(workers, budget/recordCopies/(largest+1)); workers > 1 && size > 2*int64(f.batchSize) {
 		helpers = 1 // the merge alone cannot be shared
 		if f.sorted {
 			helpers = min(workers, maxHelpers)
@@ -60,23 +63,6 @@ func (r *reader) open(outlets []*outlet, partition int, pool *spool.Pool, budget
 	}
 	f.sortLimit = max(budget/2/batchesFor(helpers), piece)
 	r.ahead.start(f, helpers)
-}
-
-// findSegments returns a partition's segments by source, and their total size.
-func findSegments(outlets []*outlet, partition int) (segments []run.Segment, size int64, err error) {
-	for _, o := range outlets {
-		for _, r := range o.runs {
-			s, err := r.Segment(partition)
-			if err != nil {
-				return nil, 0, err
-			}
-			if s.End > s.Start {
-				segments, size = append(segments, s), size+s.End-s.Start
-			}
-		}
-	}
-	slices.SortStableFunc(segments, func(a, b run.Segment) int { return cmp.Compare(a.Source, b.Source) })
-	return segments, size, nil
 }
 
 // more reports whether there is another span.

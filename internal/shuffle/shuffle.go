@@ -11,9 +11,12 @@ package shuffle
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sluice/sluice/internal/codec"
+	"github.com/sluice/sluice/internal/shuffle/run"
 	"github.com/sluice/sluice/internal/shuffle/spool"
 )
 
@@ -30,9 +33,10 @@ type Config[K, V any] struct {
 	// Partitioner makes a partition function for one goroutine. It may be nil if
 	// there is one partition.
 	Partitioner func() func(packedKey []byte) int
-	// Memory is in bytes, for the whole shuffle. A worker needs a few hundred
-	// kilobytes and room for a few records, however small it is.
-	Memory  int64
+	// Memory is in bytes, for the whole shuffle. A collector or an open partition
+	// needs a few hundred kilobytes and room for a few records, however small it is.
+	Memory int64
+	// Workers is the most tasks that may run at once.
 	Workers int
 	TempDir string
 }
@@ -50,9 +54,12 @@ func share(memory int64, n int) int { return int(min(memory/int64(n), maxBudget)
 // Shuffle carries the records of one job from its mappers to its reducers. Its
 // methods are safe for concurrent use. It must be closed.
 type Shuffle[K, V any] struct {
-	ctx  context.Context
-	cfg  Config[K, V]
-	pool *spool.Pool
+	ctx   context.Context
+	cfg   Config[K, V]
+	pool  *spool.Pool
+	index *run.Index
+	cores int          // how many workers can be busy at once
+	share atomic.Int64 // the memory of each collector
 
 	mu      sync.Mutex
 	outlets []*outlet
@@ -63,11 +70,30 @@ type Shuffle[K, V any] struct {
 func New[K, V any](ctx context.Context, cfg Config[K, V]) *Shuffle[K, V] {
 	cfg.Partitions, cfg.Workers = max(cfg.Partitions, 1), max(cfg.Workers, 1)
 	return &Shuffle[K, V]{
-		ctx:  ctx,
-		cfg:  cfg,
-		pool: spool.NewPool(cfg.Memory/2, cfg.TempDir),
-		open: map[*reader]struct{}{},
+		ctx:   ctx,
+		cfg:   cfg,
+		pool:  spool.NewPool(cfg.Memory/2, cfg.TempDir),
+		index: run.NewIndex(cfg.Partitions),
+		cores: min(cfg.Workers, runtime.GOMAXPROCS(0)),
+		open:  map[*reader]struct{}{},
 	}
+}
+
+// An open partition needs minReader bytes, and room for recordCopies of the largest
+// record. With perRun bytes for each run it merges them all in one pass.
+const (
+	minReader    = 1 << 20
+	recordCopies = 12
+	perRun       = 40 << 10
+)
+
+// MaxOpen returns how many partitions may be open at once. All collectors must
+// be closed.
+func (s *Shuffle[K, V]) MaxOpen() int {
+	runs, largest := s.index.Size()
+	fit := s.cfg.Memory / 2 / (minReader + recordCopies*int64(largest))
+	inOnePass := s.cfg.Memory / 2 / (perRun*int64(runs) + 1)
+	return int(max(1, min(int64(s.cfg.Workers), int64(s.cfg.Partitions), fit, max(inOnePass, int64(s.cores)))))
 }
 
 // Spilled returns how many bytes have been written to disk.

@@ -116,7 +116,7 @@ func (s shape[K, V]) check(t require.TestingT, cfg shuffle.Config[K, V], tr tria
 				slices.SortStableFunc(task, func(a, b [2]int) int { return s.sourceOf(s.value(b[1])) - s.sourceOf(s.value(a[1])) })
 				emit := c.Emit()
 				for _, kv := range task {
-					assert.NoError(t, c.Source(s.sourceOf(s.value(kv[1]))))
+					assert.NoError(t, c.StartTask(context.Background(), s.sourceOf(s.value(kv[1]))))
 					emit(s.key(kv[0]), s.value(kv[1]))
 				}
 			}

@@ -196,8 +196,12 @@ func (f *feeder[I, K, V]) blame(err error) error {
 	return AtRecord(f.reader, err)
 }
 
-// AtRecord adds to err the place and the text of what reader read last.
+// AtRecord adds to err the place and the text of what reader read last, unless
+// that is not to blame.
 func AtRecord[T any](reader spec.Reader[T], err error) error {
+	if record.IsBlameless(err) {
+		return err
+	}
 	place, text := reader.Last()
 	if place == "" {
 		return err

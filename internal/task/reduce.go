@@ -114,6 +114,9 @@ func (p reducing[K, V, K2, V2]) run(r *run, t ReduceTask) error {
 		if err = cmp.Or(r.stopped(), err); record.IsBad(err) {
 			err = fmt.Errorf("%w (only a mapper can set a record aside as bad)", err)
 		}
+		if record.IsBlameless(err) {
+			return err
+		}
 		return fmt.Errorf("key %s: %w", Excerpt(fmt.Sprintf("%+v", key)), err)
 	})
 }

@@ -4,7 +4,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/sluice/sluice/internal/spec/record"
+	"github.com/sluice/sluice/internal/text/lines"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -29,7 +29,7 @@ func (wholeFile) Open(s mapreduce.Split) (mapreduce.Reader[File], error) {
 
 type fileReader struct {
 	split mapreduce.Split
-	text  strings.Builder
+	text  string
 	done  bool
 }
 
@@ -42,12 +42,17 @@ func (r *fileReader) Read(rec *File) error {
 	if err != nil {
 		return err
 	}
-	n, err := io.Copy(&r.text, io.LimitReader(file, record.MaxSize+1))
-	if n > record.MaxSize {
-		return record.ErrTooLarge
+	for blocks := lines.NewBlocks(file); err == nil; {
+		r.text, err = blocks.Extend(r.text)
 	}
-	*rec = File{r.split.Name(), r.text.String()}
-	return err
+	if !lines.AtEnd(err) {
+		return err
+	}
+	if len(r.text) < 1<<20 {
+		r.text = strings.Clone(r.text) // a small file that is kept must not pin a whole block
+	}
+	*rec = File{r.split.Name(), r.text}
+	return nil
 }
 
-func (r *fileReader) Last() (place, text string) { return "the whole file", r.text.String() }
+func (r *fileReader) Last() (place, text string) { return "the whole file", r.text }

@@ -10,33 +10,49 @@ import (
 
 	"github.com/sluice/sluice/internal/files/plan"
 	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/shuffle/mem"
 	"github.com/sluice/sluice/internal/spec/usage"
 	"github.com/sluice/sluice/internal/task/guard"
 	"github.com/sluice/sluice/mapreduce"
 )
 
-// DefaultMemory is the default of [Engine.Memory].
-const DefaultMemory = 512 << 20
-
 // Engine runs jobs in this process. The zero value is ready to use.
 type Engine struct {
-	// Workers is how many tasks run at once; one for each core by default.
+	// Workers is the most tasks that run at once; one for each core by default.
+	// More tasks than cores run only while cores are idle, as when tasks wait for
+	// a service.
 	Workers int
-	// Memory bounds the bytes that the engine holds; the rest goes to TempDir.
+	// Memory bounds the bytes that the engine holds. Records that do not fit go to
+	// TempDir, and fewer tasks run at once if their readers and writers do not fit.
+	// A task that needs more than there is runs alone. What the job's own code
+	// holds comes on top.
+	//
+	// The default is a quarter of what the process may use: the least of the
+	// machine's memory, its container's limit and GOMEMLIMIT.
 	Memory int64
 	// TempDir is os.TempDir by default. Its files have no name, so that none
 	// can be left behind.
 	TempDir string
 
-	slots chan struct{} // a token for each running task, if runs share the workers
+	gate *mem.Gate // set if runs share the workers
 }
 
 // Divide returns an engine on which up to n runs at once stay, together, within
-// the workers and the memory of e.
+// the workers and the memory of e. A flow calls it for the jobs that it runs at once.
 func (e Engine) Divide(n int) mapreduce.Engine {
-	e.Memory = cmp.Or(e.Memory, DefaultMemory) / int64(max(n, 1))
-	if e.slots == nil && e.Workers >= 0 {
-		e.slots = make(chan struct{}, cmp.Or(e.Workers, runtime.GOMAXPROCS(0)))
+	if e = e.withDefaults(); e.Memory > 0 {
+		e.Memory = max(e.Memory/int64(max(n, 1)), 1)
+	}
+	return e
+}
+
+func (e Engine) withDefaults() Engine {
+	e.Workers = cmp.Or(e.Workers, runtime.GOMAXPROCS(0))
+	if e.Memory == 0 {
+		e.Memory = defaultMemory()
+	}
+	if e.gate == nil {
+		e.gate = mem.NewGate(e.Workers, max(forTasks(e.Memory), minForTasks))
 	}
 	return e
 }
@@ -56,9 +72,8 @@ func (e Engine) Run(ctx context.Context, job mapreduce.AnyJob, opts mapreduce.Op
 	}
 	ended, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer end()
-	r := &run{Plan: p, slots: e.slots, ended: ended, Budget: jobdef.Budget{
-		Workers: cmp.Or(e.Workers, runtime.GOMAXPROCS(0)), Memory: cmp.Or(e.Memory, DefaultMemory), TempDir: e.TempDir,
-	}}
+	e = e.withDefaults()
+	r := &run{Plan: p, gate: e.gate, ended: ended, Budget: jobdef.Budget{Workers: e.Workers, Memory: e.Memory, TempDir: e.TempDir}}
 	err = r.commit(ctx)
 	var result mapreduce.Result
 	if process := r.process.Load(); process != nil {

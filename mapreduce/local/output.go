@@ -9,7 +9,9 @@ import (
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/jobdef/output"
 	"github.com/sluice/sluice/internal/shuffle/bins"
+	"github.com/sluice/sluice/internal/shuffle/mem"
 	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/task/guard"
 )
 
 // creator makes files in the output, with ext added to their names.
@@ -33,27 +35,35 @@ func (r *run) reopener() func(string) (io.WriteCloser, error) {
 	}
 }
 
-// writeParts runs the tasks of the last phase, each with a sink for its part.
-func (r *run) writeParts(ctx context.Context, count int, memory int64, body func(n int, out task.Sink) error) error {
-	memory /= int64(max(min(r.Workers, count), 1))
-	process := r.process.Load()
-	part := func(n int, d output.Dest) error {
-		return process.Output(d, func(out task.Sink) error { return body(n, out) })
+// writeParts runs the tasks of the last phase, at most limit at once, each with a
+// sink for its part. They share memory for the records that they hold back.
+func (r *run) writeParts(ctx context.Context, count, limit int, memory int64, body func(ctx context.Context, n int, out task.Sink) error) error {
+	memory /= int64(max(min(limit, count), 1))
+	write := func(ctx context.Context, d output.Dest, body func(task.Sink) error) error {
+		if err := guard.Protect(func() error { return mem.Reserve(ctx, mem.OutputFormat, r.Job.End.WriterMemory()) }); err != nil {
+			return err
+		}
+		return r.process.Load().Output(d, body)
+	}
+	part := func(ctx context.Context, n int, d output.Dest) error {
+		return write(ctx, d, func(out task.Sink) error { return body(ctx, n, out) })
 	}
 	if r.dir != "" {
-		return r.each(ctx, count, func(n int) error {
-			return part(n, output.Dest{Create: r.creator(ctx, r.Ext), Reopen: r.reopener(), Part: n, Memory: memory, TempDir: r.TempDir})
+		return r.parallel(ctx, count, limit, func(ctx context.Context, n int) error {
+			return part(ctx, n, output.Dest{Create: r.creator(ctx, r.Ext), Reopen: r.reopener(), Part: n, Memory: memory, TempDir: r.TempDir})
 		})
 	}
 	stdout := storage.Compress(r.Options.Stdout, r.Ext)
 	var err error
 	if r.Job.End.HasFormat() {
 		// One file, so one writer: a header must not come twice.
-		err = process.Output(output.To(stdout), func(out task.Sink) (err error) {
-			for n := 0; n < count && err == nil; n++ {
-				err = body(n, out)
-			}
-			return err
+		err = r.parallel(ctx, 1, 1, func(ctx context.Context, _ int) error {
+			return write(ctx, output.To(stdout), func(out task.Sink) (err error) {
+				for n := 0; n < count && err == nil; n++ {
+					err = body(ctx, n, out)
+				}
+				return err
+			})
 		})
 	} else {
 		turns := make([]chan struct{}, count+1)
@@ -61,9 +71,9 @@ func (r *run) writeParts(ctx context.Context, count int, memory int64, body func
 			turns[i] = make(chan struct{})
 		}
 		close(turns[0])
-		err = r.each(ctx, count, func(n int) error {
+		err = r.parallel(ctx, count, limit, func(ctx context.Context, n int) error {
 			w := &inTurn{w: stdout, turn: turns[n], held: bins.New(memory, r.TempDir)}
-			err := part(n, output.To(w))
+			err := part(ctx, n, output.To(w))
 			if err == nil {
 				if err = w.wait(ctx); err == nil {
 					close(turns[n+1])
@@ -76,17 +86,6 @@ func (r *run) writeParts(ctx context.Context, count int, memory int64, body func
 		return err // with no trailer, a compressed stream shows that it is cut short
 	}
 	return stdout.Close()
-}
-
-func (r *run) each(ctx context.Context, count int, body func(n int) error) error {
-	return r.parallel(ctx, count, func(next func() (int, bool)) (err error) {
-		for n, ok := next(); ok; n, ok = next() {
-			if err := body(n); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }
 
 // inTurn holds a part back until those before it have been written.

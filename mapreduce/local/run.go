@@ -3,7 +3,6 @@ package local
 import (
 	"cmp"
 	"context"
-	"sync"
 	"sync/atomic"
 
 	"github.com/sluice/sluice/internal/files/plan"
@@ -13,6 +12,7 @@ import (
 	"github.com/sluice/sluice/internal/shuffle/mem"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/internal/task/guard"
+	"github.com/sluice/sluice/mapreduce"
 )
 
 // run is one run of a job.
@@ -23,7 +23,7 @@ type run struct {
 	stop     context.CancelCauseFunc
 	process  atomic.Pointer[jobdef.Process]
 	progress progress
-	slots    chan struct{}
+	gate     *mem.Gate
 	ended    context.Context // done once Run has returned
 }
 
@@ -52,17 +52,19 @@ func (r *run) execute(ctx context.Context) (err error) {
 	}
 	r.progress.start(r.Size(), routing.Reducers)
 
+	budget := r.Budget
+	budget.Memory -= forTasks(r.Memory)
 	if r.Job.Reducer == nil {
-		return r.writeParts(ctx, len(splits), r.Memory, func(n int, out task.Sink) error {
+		return r.writeParts(ctx, len(splits), r.Workers, budget.Memory, func(ctx context.Context, n int, out task.Sink) error {
 			return r.mapSplit(ctx, n, splits[n], out)
 		})
 	}
-	// Records that wait for their folder share the memory with the shuffle.
-	budget, forOutput := r.Budget, r.Memory/16
+	// Records that wait for their folder or their turn share the memory with the shuffle.
+	forOutput := r.Memory / 16
 	if r.Job.End.HasFolders() {
 		forOutput = r.Memory / 4
-		budget.Memory -= forOutput
 	}
+	budget.Memory -= forOutput
 	shuffle := r.Job.Middle.Shuffle(ctx, r.Job, partition.Router(r.Job, routing), budget)
 	defer func() {
 		process.Count(task.SpilledBytes, shuffle.Spilled())
@@ -71,7 +73,7 @@ func (r *run) execute(ctx context.Context) (err error) {
 	if err := r.mapAll(ctx, splits, shuffle); err != nil {
 		return err
 	}
-	return r.writeParts(ctx, routing.Reducers, forOutput, func(n int, out task.Sink) error {
+	return r.writeParts(ctx, routing.Reducers, shuffle.MaxOpen(), forOutput, func(_ context.Context, n int, out task.Sink) error {
 		groups := shuffle.Groups(n)
 		defer groups.Close()
 		defer r.progress.reduced.Add(1)
@@ -79,83 +81,44 @@ func (r *run) execute(ctx context.Context) (err error) {
 	})
 }
 
+// mapAll makes a collector only when none is idle, so there are as many as tasks
+// ever ran at once.
 func (r *run) mapAll(ctx context.Context, splits []plan.Split, shuffle jobdef.Shuffle) error {
-	return r.parallel(ctx, len(splits), func(next func() (int, bool)) error {
-		collector := shuffle.Collector()
-		for n, ok := next(); ok; n, ok = next() {
-			if err := collector.Source(splits[n].From); err != nil {
-				return err
-			}
-			if err := r.mapSplit(ctx, n, splits[n], collector); err != nil {
-				return err
-			}
+	idle := make(chan jobdef.Collector, min(r.Workers, len(splits)))
+	err := r.parallel(ctx, len(splits), r.Workers, func(ctx context.Context, n int) error {
+		var collector jobdef.Collector
+		select {
+		case collector = <-idle:
+		default:
+			collector = shuffle.Collector()
 		}
-		return collector.Close()
+		if err := collector.StartTask(ctx, splits[n].From); err != nil {
+			return err
+		}
+		if err := r.mapSplit(ctx, n, splits[n], collector); err != nil {
+			return err
+		}
+		idle <- collector
+		return nil
 	})
+	if err != nil {
+		return err
+	}
+	return r.parallel(ctx, len(idle), r.Workers, func(context.Context, int) error { return (<-idle).Close() })
 }
 
 func (r *run) mapSplit(ctx context.Context, n int, split plan.Split, out task.Sink) error {
 	in := r.Open(ctx, split)
 	defer r.progress.read(in, split.Len())()
+	if f, ok := r.Job.Sources[split.From].Format.(interface{ ReaderMemory(mapreduce.Split) int64 }); ok {
+		if err := guard.Protect(func() error { return mem.Reserve(ctx, mem.InputFormat, f.ReaderMemory(in)) }); err != nil {
+			return cmp.Or(guard.Prefix(split.Path, err), in.Close())
+		}
+	}
 	t := task.MapTask{Source: split.From, Partition: n, Path: split.Path, In: in, Out: out}
 	bad := output.BadFile{Create: r.creator(ctx, ""), Part: n}
 	if r.dir != "" {
 		t.Keep = bad.Keep
 	}
 	return cmp.Or(r.process.Load().Map(t), bad.Close(), in.Close())
-}
-
-// parallel has workers take the numbers below count, in order. The first error
-// stops the run.
-func (r *run) parallel(ctx context.Context, count int, worker func(next func() (int, bool)) error) error {
-	var taken atomic.Int64
-	var wg sync.WaitGroup
-	for range min(r.Workers, count) {
-		wg.Go(func() {
-			s := slot{pool: r.slots, ended: r.ended}
-			defer s.release()
-			next := func() (int, bool) {
-				// Giving way between tasks lets other runs have their turn.
-				if taken.Load() < int64(count) {
-					s.release()
-					s.acquire(ctx)
-				}
-				n := int(taken.Add(1) - 1)
-				return n, n < count && ctx.Err() == nil
-			}
-			guard.Run(func() error { return worker(next) }, func(err error) {
-				if err != nil {
-					r.stop(err)
-				}
-			})
-		})
-	}
-	wg.Wait()
-	return context.Cause(ctx)
-}
-
-// slot is one worker's claim on a pool that runs share. A nil pool has no limit.
-type slot struct {
-	pool  chan struct{}
-	ended context.Context
-	keep  func() bool // while it is held: takes back the duty to free it
-}
-
-func (s *slot) acquire(ctx context.Context) {
-	if s.pool == nil {
-		return
-	}
-	select {
-	case s.pool <- struct{}{}:
-		// A task that is left behind must not starve the other runs.
-		s.keep = context.AfterFunc(s.ended, func() { <-s.pool })
-	case <-ctx.Done():
-	}
-}
-
-func (s *slot) release() {
-	if s.keep != nil && s.keep() {
-		<-s.pool
-	}
-	s.keep = nil
 }

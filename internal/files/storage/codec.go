@@ -24,14 +24,16 @@ type codec struct {
 	name     string
 	decoders *sync.Pool // of *decoder
 	encoders *sync.Pool // of *encoder
+	// The bytes that a coder holds, a zstd decoder's window aside.
+	decoderSize, encoderSize int64
 }
 
 // codecs holds every extension that Hadoop decodes.
 var codecs = map[string]codec{
-	".gz":          {"gzip", decoders(gzipDecoder), encoders(func() packer { return gzip.NewWriter(nil) })},
-	".deflate":     {"deflate", decoders(zlibDecoder), encoders(func() packer { return zlib.NewWriter(nil) })},
-	".zst":         {"zstd", decoders(zstdDecoder), encoders(zstdEncoder)},
-	".bz2":         {name: "bzip2", decoders: decoders(bzip2Decoder)},
+	".gz":          {"gzip", decoders(gzipDecoder), encoders(func() compressor { return gzip.NewWriter(nil) }), 256 << 10, 1 << 20},
+	".deflate":     {"deflate", decoders(zlibDecoder), encoders(func() compressor { return zlib.NewWriter(nil) }), 256 << 10, 1 << 20},
+	".zst":         {"zstd", decoders(zstdDecoder), encoders(zstdEncoder), 1 << 20, 5 << 20},
+	".bz2":         {name: "bzip2", decoders: decoders(bzip2Decoder), decoderSize: 4 << 20},
 	".snappy":      {name: "Snappy"},
 	".lz4":         {name: "LZ4"},
 	".lzo":         {name: "LZO"},
@@ -49,25 +51,25 @@ func Compressed(name string) bool {
 	return ok
 }
 
-// starter begins to decode in, reusing what it made for the file before.
-type starter func(in *bufio.Reader) (io.Reader, error)
+// startFunc begins to decode in, reusing what it made for the file before.
+type startFunc func(in *bufio.Reader) (io.Reader, error)
 
 type decoder struct {
 	in    *bufio.Reader
-	start starter
+	start startFunc
 }
 
-func decoders(create func() starter) *sync.Pool {
+func decoders(create func() startFunc) *sync.Pool {
 	return &sync.Pool{New: func() any { return &decoder{bufio.NewReaderSize(nil, bufferSize), create()} }}
 }
 
-func gzipDecoder() starter {
+func gzipDecoder() startFunc {
 	z := new(gzip.Reader)
 	return func(in *bufio.Reader) (io.Reader, error) { return z, z.Reset(in) }
 }
 
 // zlibDecoder reads what Hadoop's DefaultCodec writes.
-func zlibDecoder() starter {
+func zlibDecoder() startFunc {
 	var z io.Reader
 	return func(in *bufio.Reader) (_ io.Reader, err error) {
 		if r, ok := z.(zlib.Resetter); ok {
@@ -83,7 +85,7 @@ func zlibDecoder() starter {
 	}
 }
 
-func zstdDecoder() starter {
+func zstdDecoder() startFunc {
 	// With a concurrency of 1 it starts no goroutine, and so needs no Close.
 	z, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow),
 		zstd.WithDecoderMaxMemory(maxZstdWindow), zstd.WithDecoderLowmem(false))
@@ -95,25 +97,25 @@ func zstdDecoder() starter {
 	}
 }
 
-func bzip2Decoder() starter {
+func bzip2Decoder() startFunc {
 	return func(in *bufio.Reader) (io.Reader, error) { return bzip2.NewReader(in), nil }
 }
 
-type packer interface {
+type compressor interface {
 	io.WriteCloser
 	Reset(io.Writer)
 }
 
 type encoder struct {
-	packer
+	compressor
 	out *bufio.Writer // deflate writes a few hundred bytes at a time
 }
 
-func encoders(create func() packer) *sync.Pool {
+func encoders(create func() compressor) *sync.Pool {
 	return &sync.Pool{New: func() any { return &encoder{create(), bufio.NewWriterSize(nil, bufferSize)} }}
 }
 
-func zstdEncoder() packer {
+func zstdEncoder() compressor {
 	z, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true))
 	if err != nil {
 		panic(err) // the options are constants

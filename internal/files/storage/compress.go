@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 
+	"github.com/sluice/sluice/internal/shuffle/mem"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -29,6 +30,9 @@ func Compression(name string) (ext string, err error) {
 func Create(ctx context.Context, store mapreduce.Storage, name string) (io.WriteCloser, error) {
 	c, err := writable(name)
 	if err != nil {
+		return nil, err
+	}
+	if err := mem.Reserve(ctx, mem.Compressing, c.encoderSize); err != nil {
 		return nil, err
 	}
 	file, err := store.Create(ctx, name)

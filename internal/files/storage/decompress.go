@@ -4,8 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"weak"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/sluice/sluice/internal/shuffle/mem"
 )
 
 // decompressor reads a compressed file of one or more members.
@@ -13,7 +16,8 @@ type decompressor struct {
 	codec   codec
 	file    *stored
 	decoder *decoder
-	member  io.Reader // nil between members
+	large   *startFunc // replaces the decoder's, for a large zstd window
+	member  io.Reader  // nil between members
 	err     error
 }
 
@@ -52,13 +56,64 @@ func (d *decompressor) nextMember() error {
 	if isEOF(err) && d.file.offset > 0 {
 		return io.EOF
 	}
-	if err == nil {
-		d.member, err = d.decoder.start(d.decoder.in)
-	}
 	if err != nil {
 		return d.explain(err)
 	}
+	window := d.window()
+	need := d.codec.decoderSize + window
+	if d.file.src.split.readsAhead() {
+		need += chunksAhead * chunkSize
+	}
+	if err := mem.Reserve(d.file.src.ctx, mem.Decompressing, need); err != nil {
+		return err
+	}
+	start := d.decoder.start
+	if window > maxPooledWindow {
+		if d.large == nil {
+			d.large = takeLargeDecoder()
+		}
+		start = *d.large
+	}
+	if d.member, err = start(d.decoder.in); err != nil {
+		return d.explain(err)
+	}
 	return nil
+}
+
+// window returns the size of the history that the coming zstd frame needs.
+func (d *decompressor) window() int64 {
+	var h zstd.Header
+	if d.codec.name != "zstd" {
+		return 0
+	}
+	head, _ := d.decoder.in.Peek(zstd.HeaderMaxSize) // the decoder reports what is wrong
+	if h.Decode(head) != nil || h.Skippable {
+		return maxPooledWindow
+	}
+	if h.SingleSegment {
+		h.WindowSize = h.FrameContentSize
+	}
+	return int64(min(h.WindowSize, maxZstdWindow))
+}
+
+// maxPooledWindow is the largest window that zstd uses without --long or --ultra.
+const maxPooledWindow = 8 << 20
+
+// largeDecoders holds idle zstd decoders with larger windows. A sync.Pool would
+// keep one for each core, and keep them through a garbage collection.
+var largeDecoders = make(chan weak.Pointer[startFunc], 64)
+
+func takeLargeDecoder() *startFunc {
+	for {
+		select {
+		case idle := <-largeDecoders:
+			if start := idle.Value(); start != nil {
+				return start
+			}
+		default:
+			return new(zstdDecoder())
+		}
+	}
 }
 
 // explain turns a decoder's error into one that names the file and is not io.EOF.
@@ -81,5 +136,15 @@ func (d *decompressor) explain(err error) error {
 func (d *decompressor) close() error {
 	d.decoder.in.Reset(nil)
 	d.codec.decoders.Put(d.decoder)
+	if d.large != nil {
+		select {
+		case largeDecoders <- weak.Make(d.large):
+		default:
+		}
+	}
+	d.decoder, d.large, d.member = nil, nil, nil
 	return nil
 }
+
+// readsAhead reports whether a goroutine to decompress the file pays off.
+func (f File) readsAhead() bool { return f.Size < 0 || f.Size >= aheadFrom }

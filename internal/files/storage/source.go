@@ -11,7 +11,9 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/sluice/sluice/internal/shuffle/mem"
 	spec "github.com/sluice/sluice/internal/spec"
+	"github.com/sluice/sluice/internal/spec/record"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -71,6 +73,32 @@ func (s *Source) BytesRead() int64 { return max(0, min(s.reached.Load(), s.split
 // Open reads the file, decompressed, from offset to its end. The error matches
 // errors.ErrUnsupported for a file that only Hadoop can read.
 func (s *Source) Open(offset int64) (io.Reader, error) {
+	r, err := s.openDecompressed(offset)
+	if err != nil {
+		return nil, record.Blameless(err)
+	}
+	return formatInput{s.ctx, r}, nil
+}
+
+// formatInput is what a format reads. The size of a read shows how large the
+// format's buffer, and so its records, have become.
+type formatInput struct {
+	ctx context.Context
+	r   io.Reader
+}
+
+func (in formatInput) Read(p []byte) (n int, err error) {
+	// A buffer that has just doubled is half full, and the old ones are still there.
+	if err = mem.Reserve(in.ctx, mem.Reading, 4*int64(len(p))); err == nil {
+		n, err = in.r.Read(p)
+	}
+	if isEOF(err) {
+		return n, io.EOF
+	}
+	return n, record.Blameless(err)
+}
+
+func (s *Source) openDecompressed(offset int64) (io.Reader, error) {
 	if err := s.ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -94,7 +122,7 @@ func (s *Source) Open(offset int64) (io.Reader, error) {
 	d := newDecompressor(c, file)
 	s.closers = append(s.closers, d.close)
 	var r io.Reader = d
-	if stream || s.split.Size >= aheadFrom {
+	if s.split.readsAhead() {
 		a := readAhead(s.ctx, func(a *ahead) error { return a.fill(d) })
 		s.closers = append(s.closers, a.wait)
 		r = a

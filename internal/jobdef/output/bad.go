@@ -25,7 +25,7 @@ func (f *BadFile) Keep(b task.Bad) error {
 	if err == nil {
 		_, err = f.file.Write(append(text.Append(nil, &b), '\n'))
 	}
-	return err
+	return record.Blameless(err)
 }
 
 // Close finishes the file, if there is one.

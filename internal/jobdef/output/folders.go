@@ -13,6 +13,7 @@ import (
 	"github.com/sluice/sluice/internal/jobdef/wire"
 	"github.com/sluice/sluice/internal/shuffle/bins"
 	spec "github.com/sluice/sluice/internal/spec"
+	"github.com/sluice/sluice/internal/spec/record"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/internal/task/guard"
 )
@@ -79,10 +80,10 @@ func newFolders[K, V any](e *Ending[K, V], d Dest, file string, encode line[K, V
 func (f *folders[K, V]) Emit() func(K, V) {
 	return func(key K, value V) {
 		if name := f.Folder(key, value); f.current == nil || name != f.current.name {
-			f.must(f.putAway())
+			f.must(record.Blameless(f.putAway()))
 			f.current = f.find(name)
 		} else if len(f.buf) >= wire.FlushSize {
-			f.must(f.putAway())
+			f.must(record.Blameless(f.putAway()))
 		}
 		f.pair = spec.Pair[K, V]{Key: key, Value: value}
 		// The line ending also gives an empty packed record a size.

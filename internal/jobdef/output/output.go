@@ -10,7 +10,9 @@ import (
 
 	"github.com/sluice/sluice/internal/codec"
 	"github.com/sluice/sluice/internal/jobdef/wire"
+	"github.com/sluice/sluice/internal/shuffle/bins"
 	spec "github.com/sluice/sluice/internal/spec"
+	"github.com/sluice/sluice/internal/spec/record"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/internal/task/guard"
 )
@@ -25,6 +27,9 @@ type End interface {
 	HasTab() bool
 	// Declaration is the mapreduce.Output that the job declared, or nil.
 	Declaration() any
+
+	// WriterMemory is how many bytes a task needs to write.
+	WriterMemory() int64
 
 	// Check finds what would go wrong in [Write].
 	Check(exact bool) error
@@ -99,6 +104,17 @@ func (e *Ending[K, V]) HasFolders() bool { return e.Folder != nil }
 
 // Declaration implements [End].
 func (e *Ending[K, V]) Declaration() any { return e.Format }
+
+// WriterMemory implements [End].
+func (e *Ending[K, V]) WriterMemory() (bytes int64) {
+	if f, ok := e.Format.(interface{ WriterMemory() int64 }); ok {
+		bytes = f.WriterMemory()
+	}
+	if e.Folder != nil {
+		bytes += bins.Overhead
+	}
+	return bytes
+}
 
 // HasTab implements [End].
 func (e *Ending[K, V]) HasTab() (has bool) {
@@ -193,7 +209,7 @@ func (s *textSink[K, V]) count() int64 { return s.records }
 func (s *textSink[K, V]) Close() error { return cmp.Or(s.Flush(), s.file.Close()) }
 
 type formatSink[K, V any] struct {
-	file    io.Closer
+	file    *watchedFile
 	writer  spec.Writer[spec.Pair[K, V]]
 	pair    spec.Pair[K, V]
 	records int64
@@ -202,11 +218,24 @@ type formatSink[K, V any] struct {
 }
 
 func newFormatSink[K, V any](format spec.Output[spec.Pair[K, V]], file io.WriteCloser) (*formatSink[K, V], error) {
-	writer, err := format.Create(file)
+	watched := &watchedFile{WriteCloser: file}
+	writer, err := format.Create(watched)
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &formatSink[K, V]{file: file, writer: writer}, nil
+	return &formatSink[K, V]{file: watched, writer: writer}, nil
+}
+
+// watchedFile keeps a file's first error, which a format may reword or drop.
+type watchedFile struct {
+	io.WriteCloser
+	err error
+}
+
+func (f *watchedFile) Write(p []byte) (int, error) {
+	n, err := f.WriteCloser.Write(p)
+	f.err = cmp.Or(f.err, record.Blameless(err))
+	return n, err
 }
 
 func (s *formatSink[K, V]) Emit() func(K, V) {
@@ -214,11 +243,15 @@ func (s *formatSink[K, V]) Emit() func(K, V) {
 		s.pair = spec.Pair[K, V]{Key: key, Value: value}
 		s.records++
 		if err := s.writer.Write(&s.pair); err != nil {
-			s.err = guard.Prefix("writing the output", err)
+			s.err = guard.Prefix("writing the output", cmp.Or(s.file.err, err))
 			panic(guard.Abort(s.err))
 		}
 	}
 }
 
 func (s *formatSink[K, V]) count() int64 { return s.records }
-func (s *formatSink[K, V]) Close() error { return cmp.Or(s.err, s.writer.Close(), s.file.Close()) }
+
+func (s *formatSink[K, V]) Close() error {
+	err := s.writer.Close()
+	return cmp.Or(s.err, s.file.err, err, s.file.Close())
+}

@@ -3,6 +3,7 @@ package wire
 import (
 	"io"
 
+	"github.com/sluice/sluice/internal/spec/record"
 	"github.com/sluice/sluice/internal/task/guard"
 )
 
@@ -32,7 +33,8 @@ func (b *Buffer) mustFlush() {
 // Flush writes what has been gathered.
 func (b *Buffer) Flush() error {
 	if b.err == nil && len(b.Bytes) > 0 {
-		_, b.err = b.W.Write(b.Bytes)
+		_, err := b.W.Write(b.Bytes)
+		b.err = record.Blameless(err)
 	}
 	b.Bytes = b.Bytes[:0]
 	return b.err

@@ -15,6 +15,9 @@ const (
 	writeSize = 1 << 20
 )
 
+// Overhead is how many bytes Bins may hold beyond the memory that it is given.
+const Overhead = 2 * writeSize
+
 // Bins is a set of numbered bins. It is not safe for concurrent use.
 type Bins struct {
 	bins      []bin

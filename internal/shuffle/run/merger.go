@@ -2,6 +2,7 @@ package run
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"math/bits"
 
@@ -18,6 +19,11 @@ type Cursor struct {
 	key, keyEnd, value int
 	pos, end           int // of the bytes in buf after the entry
 	done               bool
+
+	// Of a large entry, buf holds only the stub.
+	large              bool
+	body               int64 // where its key starts in the spool
+	keySize, valueSize int
 }
 
 // Key returns the key of the entry there, valid until the merger moves on.
@@ -37,7 +43,7 @@ func (c *Cursor) next() error {
 		c.Start += int64(n)
 		c.pos, c.end = 0, kept+n
 	}
-	if c.pos == c.end {
+	if c.large = false; c.pos == c.end {
 		c.done = true
 		return nil
 	}
@@ -49,10 +55,20 @@ func (c *Cursor) next() error {
 	c.key, c.keyEnd = start, end
 	at := end
 	if start, end = at+1, at+1+int(b[at]); b[at] >= 0x80 {
-		start, end = field(b, at)
+		if start, end = field(b, at); end-start == largeMark {
+			c.skipLarge(start)
+			return nil
+		}
 	}
 	c.value, c.pos = start, end
 	return nil
+}
+
+// skipLarge moves past a large entry, whose lengths are at buf[i].
+func (c *Cursor) skipLarge(i int) {
+	c.keySize, c.valueSize = int(binary.LittleEndian.Uint32(c.buf[i:])), int(binary.LittleEndian.Uint32(c.buf[i+4:]))
+	c.large, c.body = true, c.Start-int64(c.end-(i+8))
+	c.Start, c.pos = c.body+int64(c.keySize)+int64(c.valueSize), c.end
 }
 
 // field returns the bounds of the string whose length is at b[i].
@@ -74,6 +90,10 @@ type Merger struct {
 	cursors []Cursor
 	losers  []contender // a tournament, with the winner at 0
 	buffers mem.Buffer[byte]
+
+	loaded Cursor              // the winner, if it is large
+	large  [2]mem.Buffer[byte] // that entry, or two large keys that are being compared
+	err    error               // of reading them
 }
 
 // bufferSize returns the size of a buffer that takes at least n new bytes of s at a time.
@@ -98,8 +118,38 @@ func (m *Merger) Open(segments []Segment, readSize int) error {
 	}
 	if len(segments) > 0 {
 		m.losers[0] = m.play(1)
+		m.load(&m.cursors[m.losers[0].cursor])
 	}
-	return nil
+	return m.err
+}
+
+// load reads the entry at c into m.loaded, if it is large.
+func (m *Merger) load(c *Cursor) {
+	if c.large {
+		buf := m.read(c, 0, c.keySize+c.valueSize)
+		m.loaded = Cursor{Segment: c.Segment, buf: buf, keyEnd: c.keySize, value: c.keySize, pos: len(buf)}
+	}
+}
+
+// read reads the start of the large entry at c into one of m.large.
+func (m *Merger) read(c *Cursor, into, size int) []byte {
+	buf := m.large[into].Resize(size)
+	m.err = cmp.Or(m.err, c.Spool.Read(buf, c.body))
+	return buf
+}
+
+// compareKeys reads large keys only if their starts do not settle the order.
+func (m *Merger) compareKeys(a, b *Cursor) int {
+	x, y := a.Key(), b.Key()
+	if (a.large || b.large) && min(len(x), len(y)) >= stubKey && bytes.Equal(x[:stubKey], y[:stubKey]) {
+		if a.large {
+			x = m.read(a, 0, a.keySize)
+		}
+		if b.large {
+			y = m.read(b, 1, b.keySize)
+		}
+	}
+	return bytes.Compare(x[known:], y[known:])
 }
 
 func (m *Merger) contender(i uint64) contender {
@@ -128,7 +178,7 @@ func (m *Merger) play(node int) contender {
 // less returns 1 if a comes before b, and otherwise 0.
 func (m *Merger) less(a, b contender) uint64 {
 	if a.tied(b) {
-		if order := bytes.Compare(m.cursors[a.cursor].Key()[known:], m.cursors[b.cursor].Key()[known:]); order != 0 {
+		if order := m.compareKeys(&m.cursors[a.cursor], &m.cursors[b.cursor]); order != 0 {
 			return uint64(order) >> 63
 		}
 	}
@@ -150,10 +200,17 @@ func (a contender) less(b contender) uint64 {
 
 // Head returns the cursor at the first entry left, or nil if there is none.
 func (m *Merger) Head() *Cursor {
-	if len(m.losers) == 0 || m.cursors[m.losers[0].cursor].done {
+	if len(m.losers) == 0 {
 		return nil
 	}
-	return &m.cursors[m.losers[0].cursor]
+	switch c := &m.cursors[m.losers[0].cursor]; {
+	case c.done:
+		return nil
+	case c.large:
+		return &m.loaded
+	default:
+		return c
+	}
 }
 
 // Pop moves past the first entry.
@@ -176,11 +233,16 @@ func (m *Merger) Pop() error {
 		winner = contender{winner.hi ^ hi, winner.lo ^ lo, winner.cursor ^ cursor}
 	}
 	m.losers[0] = winner
-	return nil
+	if c := &m.cursors[winner.cursor]; c.large {
+		m.load(c)
+	}
+	return m.err
 }
 
 // Free releases the memory and leaves no entries.
 func (m *Merger) Free() {
 	m.buffers.Free()
+	m.large[0].Free()
+	m.large[1].Free()
 	*m = Merger{}
 }

@@ -54,7 +54,7 @@ func (m *Merger) OpenWithin(ctx context.Context, segments []Segment, memory int,
 	return m.Open(segments, min(max(memory/(2*len(segments)+1), minRead), maxRead))
 }
 
-// rewrite merges segments of one source into w.
+// rewrite merges segments of one source into w, and discards them.
 func (m *Merger) rewrite(segments []Segment, w *Writer) (Segment, error) {
 	err := m.Open(segments, minRead)
 	for err == nil && m.Head() != nil {
@@ -64,6 +64,9 @@ func (m *Merger) rewrite(segments []Segment, w *Writer) (Segment, error) {
 	}
 	if err != nil {
 		return Segment{}, err
+	}
+	for _, s := range segments {
+		s.Spool.Discard(s.Start, s.End)
 	}
 	return w.Segment(segments[0].Source)
 }

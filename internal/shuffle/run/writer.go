@@ -1,9 +1,14 @@
 // Package run sorts, stores and merges entries: pairs of byte strings, ordered
-// by key. A stored entry is the key's length, the key, the value's length and
-// the value, with lengths as uvarints. Keys may repeat, and keep their order.
+// by key. Keys may repeat, and keep their order.
+//
+// A stored entry is the key's length, the key, the value's length and the value,
+// with lengths as uvarints. A large entry is preceded by a stub, so that a merge
+// can take in many of them and hold only one: the start of the key as above,
+// largeMark, and the two true lengths in four bytes each. Then come key and value.
 package run
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 
@@ -14,33 +19,27 @@ import (
 type Segment struct {
 	Spool      *spool.Spool
 	Start, End int64
-	Widest     int // no entry has more bytes
+	Widest     int // no small entry or stub has more bytes
 	Source     int // segments of different sources are never made one
 }
 
-// Run is what a Writer wrote: a segment for each partition, and after them
-// their offsets, which would not fit in memory for many runs of many partitions.
-type Run struct{ all Segment }
-
-// Segment returns the entries of one partition.
-func (r Run) Segment(partition int) (Segment, error) {
-	var b [16]byte
-	s := r.all
-	err := s.Spool.Read(b[:], s.End+8*int64(partition))
-	s.Start, s.End = int64(binary.LittleEndian.Uint64(b[:])), int64(binary.LittleEndian.Uint64(b[8:]))
-	return s, err
-}
-
-const writeSize = 64 << 10
+const (
+	writeSize = 64 << 10
+	maxSmall  = 16 << 10 // bytes of key and value
+	largeMark = maxSmall + 1
+	stubKey   = 1 << 10
+)
 
 // Writer appends runs to a spool.
 type Writer struct {
-	ctx     context.Context
-	spool   *spool.Spool
-	buf     []byte
-	offsets []byte
-	start   int64
-	widest  int
+	ctx       context.Context
+	spool     *spool.Spool
+	buf       []byte
+	directory []byte
+	next      int // the first partition that has not started
+	start     int64
+	widest    int
+	largest   int // of all large entries
 }
 
 // NewWriter returns a writer that fails once ctx is done. Nothing else may
@@ -51,7 +50,12 @@ func NewWriter(ctx context.Context, s *spool.Spool) *Writer {
 
 // Add writes an entry. Partitions must ascend, and keys within each.
 func (w *Writer) Add(partition int, key, value []byte) error {
-	w.reach(partition)
+	if partition >= w.next {
+		w.startPartition(partition)
+	}
+	if len(key)+len(value) > maxSmall {
+		return w.addLarge(key, value)
+	}
 	old := len(w.buf)
 	b := append(binary.AppendUvarint(w.buf, uint64(len(key))), key...)
 	w.buf = append(binary.AppendUvarint(b, uint64(len(value))), value...)
@@ -62,11 +66,18 @@ func (w *Writer) Add(partition int, key, value []byte) error {
 	return nil
 }
 
-// reach notes that every partition up to this one starts here, if not before.
-func (w *Writer) reach(partition int) {
-	for len(w.offsets) <= 8*partition {
-		w.offsets = binary.LittleEndian.AppendUint64(w.offsets, uint64(w.spool.Size())+uint64(len(w.buf)))
-	}
+func (w *Writer) addLarge(key, value []byte) error {
+	old, start := len(w.buf), key[:min(len(key), stubKey)]
+	b := binary.AppendUvarint(append(binary.AppendUvarint(w.buf, uint64(len(start))), start...), largeMark)
+	w.buf = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(b, uint32(len(key))), uint32(len(value)))
+	w.widest, w.largest = max(w.widest, len(w.buf)-old), max(w.largest, len(key)+len(value))
+	return cmp.Or(w.flush(), w.spool.Append(key), w.spool.Append(value))
+}
+
+func (w *Writer) startPartition(partition int) {
+	w.next = partition + 1
+	w.directory = binary.LittleEndian.AppendUint32(w.directory, uint32(partition))
+	w.directory = binary.LittleEndian.AppendUint64(w.directory, uint64(w.spool.Size())+uint64(len(w.buf)))
 }
 
 func (w *Writer) flush() error {
@@ -82,15 +93,6 @@ func (w *Writer) flush() error {
 func (w *Writer) Segment(source int) (Segment, error) {
 	err := w.flush()
 	s := Segment{w.spool, w.start, w.spool.Size(), w.widest, source}
-	w.start, w.widest, w.offsets = s.End, 0, w.offsets[:0]
+	w.start, w.widest, w.directory, w.next = s.End, 0, w.directory[:0], 0
 	return s, err
-}
-
-// Run ends a run of so many partitions, and starts the next.
-func (w *Writer) Run(source, partitions int) (Run, error) {
-	w.reach(partitions)
-	w.buf = append(w.buf, w.offsets...)
-	s, err := w.Segment(source)
-	s.End -= 8 * int64(partitions+1)
-	return Run{s}, err
 }

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/sluice/sluice/internal/shuffle/mem"
+	"github.com/sluice/sluice/internal/spec/record"
 )
 
 // Pool is the memory and the folder that some spools share.
@@ -54,16 +55,20 @@ func (s *Spool) Append(p []byte) error {
 		s.pool.free.Add(n)
 		f, err := os.CreateTemp(s.pool.dir, "sluice-spill-*")
 		if err != nil {
-			return fmt.Errorf("spilling to disk: %w", err)
+			return spillError(err)
 		}
 		// Without a name, the file goes away however the process ends.
 		s.file, s.linked = f, os.Remove(f.Name()) != nil
 	}
 	if _, err := s.file.Write(p); err != nil {
-		return fmt.Errorf("spilling to disk: %w", err)
+		return spillError(err)
 	}
 	s.pool.spilled.Add(n)
 	return nil
+}
+
+func spillError(err error) error {
+	return record.Blameless(fmt.Errorf("spilling to disk: %w (-temp-dir chooses the folder)", err))
 }
 
 // Read fills p with the bytes at off.
@@ -74,9 +79,17 @@ func (s *Spool) Read(p []byte, off int64) error {
 		return nil
 	}
 	if _, err := s.file.ReadAt(p[n:], off+int64(n)-head); err != nil {
-		return fmt.Errorf("reading spilled records: %w", err)
+		return record.Blameless(fmt.Errorf("reading spilled records: %w", err))
 	}
 	return nil
+}
+
+// Discard gives back the disk space of bytes that will not be read again.
+func (s *Spool) Discard(start, end int64) {
+	head := int64(len(s.head.S))
+	if start = max(start, head); start < end {
+		punchHole(s.file, start-head, end-start)
+	}
 }
 
 // Clear releases the memory and the file, and leaves s empty.

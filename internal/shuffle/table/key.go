@@ -94,8 +94,15 @@ func (t *Table) Staged() int { return len(t.staged) }
 // Key returns the key at place i of the batch, valid until the next call.
 func (t *Table) Key(i int) []byte { return t.batch[i].bytes(&t.buf, t.staged) }
 
+// MaxKept is the size of the largest buffer that is kept from batch to batch.
+const MaxKept = 256 << 10
+
 // EndBatch forgets the keys of the batch.
-func (t *Table) EndBatch() { t.staged = t.staged[:0] }
+func (t *Table) EndBatch() {
+	if t.staged = t.staged[:0]; cap(t.staged) > MaxKept {
+		t.staged = nil
+	}
+}
 
 // bytes returns the string of k, in buf if it is short and otherwise in arena.
 func (k key) bytes(buf *[16]byte, arena []byte) []byte {

@@ -29,3 +29,19 @@ func Bad(err error) error {
 func IsBad(err error) bool {
 	return errors.As(err, new(badError))
 }
+
+type blamelessError struct{ error }
+
+func (e blamelessError) Unwrap() error { return e.error }
+
+// Blameless marks err, such as a full disk, as no fault of the record or key in
+// hand, so that messages do not name that. Blameless(nil) is nil.
+func Blameless(err error) error {
+	if err == nil {
+		return nil
+	}
+	return blamelessError{err}
+}
+
+// IsBlameless reports whether err, or an error that it wraps, came from [Blameless].
+func IsBlameless(err error) bool { return errors.As(err, new(blamelessError)) }
