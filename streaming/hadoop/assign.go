@@ -34,7 +34,7 @@ func (s *submission) assign() io.Reader {
 	}
 	size = cmp.Or(s.tuning.splitSize, size)
 	var lines bytes.Buffer
-	for _, a := range pack(s.Splits(size), size, s.files.shown) {
+	for _, a := range pack(s.Splits(size), size) {
 		lines.Write(append(contract.Encode(a), '\n'))
 		s.tasks++
 	}
@@ -50,7 +50,7 @@ func weight(s storage.Split) int64 {
 
 // pack gathers neighbouring splits into tasks of about size bytes. There is always
 // one, since Hadoop needs a map task.
-func pack(splits []plan.Split, size int64, shown map[string]string) []contract.Assignment {
+func pack(splits []plan.Split, size int64) []contract.Assignment {
 	tasks := []contract.Assignment{{}}
 	var load int64
 	for i, split := range splits {
@@ -60,7 +60,7 @@ func pack(splits []plan.Split, size int64, shown map[string]string) []contract.A
 			a = &tasks[len(tasks)-1]
 		}
 		a.Source, load = split.From, load+w
-		a.Pieces = append(a.Pieces, contract.Piece{Split: split.Split, Number: i, Shown: cmp.Or(shown[split.Path], split.Path)})
+		a.Pieces = append(a.Pieces, contract.Piece{Split: split.Split, Number: i})
 	}
 	return tasks
 }

@@ -40,11 +40,14 @@ func (s *submission) launch(parent context.Context) (mapreduce.Result, error) {
 	if err := cmd.Start(); err != nil {
 		return mapreduce.Result{}, err
 	}
+	s.janitor.set("client", []string{"kill", "-TERM", strconv.Itoa(-cmd.Process.Pid)}, []string{"sleep", "1"})
 	exited := make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
 	go s.watchStorage(ctx, stop)
 
 	err := s.follow(ctx, stop, log, exited, endClient)
+	s.janitor.set("client")
+	defer s.janitor.set("job")
 	state := log.state()
 	result := mapreduce.Result{ID: state.ID, URL: state.URL}
 	if err == nil && ctx.Err() == nil {
@@ -76,13 +79,18 @@ func isLocal(id string) bool { return strings.HasPrefix(id, "job_local") }
 func (s *submission) follow(ctx context.Context, stop context.CancelCauseFunc, log *clientLog, exited <-chan error, endClient func()) error {
 	tick := time.NewTicker(100 * time.Millisecond)
 	defer tick.Stop()
-	for lastWanted := time.Now(); ; {
+	for lastWanted, id := time.Now(), ""; ; {
 		select {
 		case err := <-exited:
 			return err
 		case <-tick.C:
 		}
 		state := log.state()
+		if state.ID != id && !isLocal(state.ID) {
+			id = state.ID
+			commands := s.killCommands(id)
+			s.janitor.set("job", commands[:]...)
+		}
 		if s.hadoop.local && state.ID != "" && !isLocal(state.ID) {
 			stop(fmt.Errorf("the configuration files seemed to choose the local job runner, but the job went to a cluster: give -D %s=yarn", framework))
 		}
@@ -127,8 +135,21 @@ func (s *submission) watchStorage(ctx context.Context, stop context.CancelCauseF
 func (s *submission) kill(ctx context.Context, id string) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
-	_, err := capture(s.hadoop.tool(ctx, s.hadoop.sibling("mapred"), "job", "-kill", id))
+	commands := s.killCommands(id)
+	_, err := capture(s.hadoop.exec(ctx, commands[0][0], commands[0][1:]...))
+	_, _ = capture(s.hadoop.exec(ctx, commands[1][0], commands[1][1:]...)) // mostly there is nothing to remove
 	return err
+}
+
+// killCommands kill a job, and remove Hadoop's copies of the shipped files, which
+// it keeps for a job that had not started.
+func (s *submission) killCommands(id string) [2][]string {
+	root := cmp.Or(s.hadoop.conf["yarn.app.mapreduce.am.staging-dir"], "/tmp/hadoop-yarn/staging")
+	user := cmp.Or(os.Getenv("HADOOP_PROXY_USER"), os.Getenv("HADOOP_USER_NAME"), s.hadoop.conf.Expand("${user.name}"))
+	return [2][]string{
+		s.hadoop.words(s.hadoop.sibling("mapred"), "job", "-kill", id),
+		s.hadoop.words(s.hadoop.command, "fs", "-rm", "-r", "-f", "-skipTrash", storage.Join(root, user, ".staging", id)),
+	}
 }
 
 // jobState is what the client has said.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/sluice/sluice/internal/files/storage"
@@ -78,11 +77,14 @@ func url(path string) string {
 // script gives the run as shell commands.
 func (s *submission) script() string {
 	var steps []string
-	hadoop := func(args ...string) {
-		steps = append(steps, shellWords(slices.Concat(environment(), []string{s.hadoop.command}, args)))
+	line := func(words []string) string { return shellWords(append(environment(), words...)) }
+	fs := func(args ...string) { steps = append(steps, line(s.hadoop.words(s.hadoop.command, "fs", args...))) }
+	// The folders may hold secrets, so they go however the commands end.
+	cleanup := shellWords([]string{"rm", "-rf", s.kit.dir})
+	if !s.hadoop.local {
+		cleanup = line(s.hadoop.words(s.hadoop.command, "fs", "-rm", "-r", "-f", "-skipTrash", literal(s.staging))) + "\n" + cleanup
 	}
-	fs := func(args ...string) { hadoop(slices.Concat([]string{"fs"}, defines(s.settings), args)...) }
-	steps = append(steps, shellWords([]string{"cd", s.kit.dir}))
+	steps = append(steps, shellWords([]string{"cd", s.kit.dir}), shellWords([]string{"trap", cleanup, "EXIT"}), "trap 'exit 1' HUP INT TERM")
 	for _, p := range s.Job.Params {
 		if s.manifest.Secrets[p.Name] != "" {
 			file := shellWords([]string{stagingName + "/" + contract.SecretFile(p.Name)})
@@ -99,14 +101,10 @@ func (s *submission) script() string {
 		fs("-mkdir", "-p", url(parent))
 		fs("-D", "fs.permissions.umask-mode=077", "-put", stagingName, url(s.staging))
 	}
-	hadoop(s.args...)
+	steps = append(steps, line(append([]string{s.hadoop.command}, s.args...)))
 	if s.out.dir != s.out.final {
 		fs("-cp", literal(s.out.dir)+"/*", literal(s.out.final))
 	}
-	if !s.hadoop.local {
-		fs("-rm", "-r", "-skipTrash", literal(s.staging))
-	}
-	steps = append(steps, shellWords([]string{"rm", "-r", s.kit.dir}))
 	return "(" + strings.Join(steps, " &&\n") + ")\n"
 }
 

@@ -20,6 +20,7 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/internal/files/plan"
+	"github.com/sluice/sluice/internal/hadoop/conf"
 	"github.com/sluice/sluice/internal/hadoop/contract"
 	"github.com/sluice/sluice/internal/jobdef"
 	"github.com/sluice/sluice/internal/spec/usage"
@@ -38,6 +39,7 @@ type Engine struct {
 	// nodes it is built again from its source, or else refused.
 	Binary string
 	// Settings are Hadoop properties, as -D gives them. They replace the job's own.
+	// One that would change the result is refused.
 	Settings map[string]string
 	// Memory bounds the bytes that each task holds beside its JVM; 128 MiB by default.
 	Memory int64
@@ -47,8 +49,8 @@ type Engine struct {
 
 var _ mapreduce.Engine = Engine{}
 
-// Run runs job, and needs opts.Output. Once ctx is done it kills the job. If a
-// task fails, the error is that task's own.
+// Run runs job, and needs opts.Output. Once ctx is done, or if this process is
+// killed, it kills the job. If a task fails, the error is that task's own.
 func (e Engine) Run(ctx context.Context, job mapreduce.AnyJob, opts mapreduce.Options) (result mapreduce.Result, err error) {
 	s, err := e.start(job, opts)
 	if err != nil {
@@ -62,7 +64,10 @@ func (e Engine) Run(ctx context.Context, job mapreduce.AnyJob, opts mapreduce.Op
 	if result, err = s.launch(ctx); err != nil {
 		return result, err
 	}
-	if result.Counters, err = s.collect(ctx); err != nil {
+	if result.Counters, err = s.sumCounters(ctx); err != nil {
+		return result, err
+	}
+	if err := s.checkUnchanged(ctx); err != nil {
 		return result, err
 	}
 	return result, s.out.publish(ctx)
@@ -99,12 +104,15 @@ type submission struct {
 	keepKit bool
 	staging string // where both this process and the tasks can read and write
 	out     output
+	janitor janitor
 
-	manifest contract.Manifest
-	files    inputs
-	tasks    int      // of the map phase, unless Hadoop decides
-	args     []string // of the hadoop command
-	cleanups []func(context.Context)
+	manifest   contract.Manifest
+	hadoopOnly map[string]bool // the paths that only Hadoop can read
+	copies     int
+	listings   []listing
+	tasks      int      // of the map phase, unless Hadoop decides
+	args       []string // of the hadoop command
+	cleanups   []func(context.Context)
 }
 
 func (e Engine) start(job mapreduce.AnyJob, opts mapreduce.Options) (*submission, error) {
@@ -122,7 +130,7 @@ func (e Engine) start(job mapreduce.AnyJob, opts mapreduce.Options) (*submission
 	if e.Memory < 0 {
 		return nil, usage.Errorf("-memory cannot be negative")
 	}
-	s := &submission{Plan: p, engine: e, settings: merge(p.Job.Settings, e.Settings)}
+	s := &submission{Plan: p, engine: e, settings: conf.Merge(p.Job.Settings, e.Settings)}
 	if s.hadoop, err = find(e, s.settings); err != nil {
 		return nil, err
 	}
@@ -142,16 +150,18 @@ func (e Engine) start(job mapreduce.AnyJob, opts mapreduce.Options) (*submission
 }
 
 func (s *submission) prepare(ctx context.Context) (err error) {
+	s.startJanitor()
 	if s.kit.dir, err = os.MkdirTemp("", "sluice-"); err != nil {
 		return err
 	}
+	s.janitor.set("local", []string{"rm", "-rf", s.kit.dir})
 	s.atEnd(func(context.Context) {
 		if !s.keepKit {
 			_ = os.RemoveAll(s.kit.dir)
 		}
 	})
 	// The steps that cost least and fail most come first.
-	for _, step := range []func(context.Context) error{s.listInputs, s.packBinary, s.claimOutput, s.fetchInputs, s.route, s.stageInputs, s.packManifest} {
+	for _, step := range []func(context.Context) error{s.listInputs, s.packBinary, s.claimOutput, s.guardStaging, s.fetchInputs, s.route, s.stageInputs, s.packManifest} {
 		if err := step(ctx); err != nil {
 			return err
 		}

@@ -20,7 +20,7 @@ const logTime = 30 * time.Second
 func (s *submission) failure(ctx context.Context, job jobState, exit string) error {
 	// A job that was killed, or whose master failed, may have reports that a retry outlived.
 	if job.failedTask != "" || s.hadoop.local {
-		attempts, _ := s.list(ctx, storage.Join(s.staging, contract.ErrorName("")))
+		attempts, _ := contract.Names(ctx, s.FS, storage.Join(s.staging, contract.ErrorName("")))
 		attempts = slices.DeleteFunc(attempts, func(id string) bool { return !strings.Contains(id, job.failedTask) })
 		for _, id := range slices.Backward(attempts) {
 			if report, err := storage.ReadFile(ctx, s.FS, storage.Join(s.staging, contract.ErrorName(id))); err == nil && len(report) > 0 {

@@ -15,8 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/colinmarc/hdfs/v2/hadoopconf"
-
+	"github.com/sluice/sluice/internal/hadoop/conf"
 	"github.com/sluice/sluice/internal/hadoop/contract"
 )
 
@@ -39,13 +38,13 @@ type installation struct {
 	confDir      string
 	// conf is read from the files, since asking Hadoop would cost a JVM. It
 	// includes settings.
-	conf     map[string]string
+	conf     conf.Site
 	settings map[string]string
 	local    bool // whether jobs go to the local job runner
 }
 
 func find(e Engine, settings map[string]string) (h *installation, err error) {
-	h = &installation{conf: map[string]string{}, settings: settings}
+	h = &installation{settings: settings}
 	if h.command, err = findCommand(e.Hadoop); err != nil {
 		return nil, err
 	}
@@ -58,25 +57,9 @@ func find(e Engine, settings map[string]string) (h *installation, err error) {
 	if h.jar, err = findJar(e.StreamingJar, homes); err != nil {
 		return nil, err
 	}
-	for _, dir := range []string{
-		os.Getenv("HADOOP_CONF_DIR"), homes[0] + "/etc/hadoop", homes[0] + "/libexec/etc/hadoop", os.Getenv("HADOOP_HOME") + "/etc/hadoop", "/etc/hadoop/conf",
-	} {
-		if dir == "" {
-			continue
-		}
-		conf, err := hadoopconf.Load(dir)
-		if err != nil {
-			return nil, fmt.Errorf("reading Hadoop's configuration: %w", err)
-		}
-		for name, value := range conf {
-			h.conf[strings.TrimSpace(name)] = strings.TrimSpace(value)
-		}
-		if conf != nil {
-			h.confDir = dir
-			break
-		}
+	if h.conf, h.confDir, err = conf.Load(conf.Dirs(homes[0]), settings); err != nil {
+		return nil, err
 	}
-	maps.Copy(h.conf, settings)
 	h.local = cmp.Or(h.conf[framework], "local") == "local"
 	return h, nil
 }
@@ -155,7 +138,11 @@ func (h *installation) exec(ctx context.Context, command string, args ...string)
 
 // tool prepares a command that takes the generic options, as `hadoop fs` does.
 func (h *installation) tool(ctx context.Context, command, verb string, args ...string) *exec.Cmd {
-	return h.exec(ctx, command, slices.Concat([]string{verb}, defines(h.settings), args)...)
+	return h.exec(ctx, command, h.words(command, verb, args...)[1:]...)
+}
+
+func (h *installation) words(command, verb string, args ...string) []string {
+	return slices.Concat([]string{command, verb}, defines(h.settings), args)
 }
 
 func defines(settings map[string]string) (args []string) {

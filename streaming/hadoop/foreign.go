@@ -13,10 +13,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/sluice/sluice/internal/files/commit"
 	"github.com/sluice/sluice/internal/files/storage"
-	"github.com/sluice/sluice/internal/hadoop/contract"
 	"github.com/sluice/sluice/internal/spec/usage"
 )
 
@@ -34,11 +34,12 @@ func (s *submission) shell(ctx context.Context, args ...string) error {
 type entry struct {
 	path  string
 	size  int64
+	time  time.Time // to the minute
 	isDir bool
 }
 
 // listed matches a line of `hadoop fs -ls`, whose owner and group may be blank.
-var listed = regexp.MustCompile(`^([-d])\S{9,10} .*? (\d+) \d{4}-\d\d-\d\d \d\d:\d\d (.+)$`)
+var listed = regexp.MustCompile(`^([-d])\S{9,10} .*? (\d+) (\d{4}-\d\d-\d\d \d\d:\d\d) (.+)$`)
 
 // ls lists what a glob matches. The error for nothing matches fs.ErrNotExist.
 func (s *submission) ls(ctx context.Context, args ...string) (entries []entry, _ error) {
@@ -50,7 +51,8 @@ func (s *submission) ls(ctx context.Context, args ...string) (entries []entry, _
 		line = strings.TrimRight(line, "\r\n")
 		if m := listed.FindStringSubmatch(line); m != nil {
 			size, _ := strconv.ParseInt(m[2], 10, 64)
-			entries = append(entries, entry{m[3], size, m[1] == "d"})
+			modified, _ := time.Parse("2006-01-02 15:04", m[3])
+			entries = append(entries, entry{m[4], size, modified, m[1] == "d"})
 		} else if len(entries) > 0 && !strings.HasPrefix(line, "Found ") {
 			return nil, fmt.Errorf("cannot read this line of `hadoop fs -ls`: %q", line)
 		}
@@ -61,26 +63,18 @@ func (s *submission) ls(ctx context.Context, args ...string) (entries []entry, _
 func (s *submission) listForeign(ctx context.Context, pattern string) (files []storage.File, _ error) {
 	entries, err := s.ls(ctx, "-R", pattern)
 	for _, e := range entries {
-		name, ok := contract.Below(pattern, e.path)
+		name, ok := storage.Below(pattern, e.path)
 		if !ok {
 			return nil, fmt.Errorf("`hadoop fs -ls` gave %s, which does not seem to belong to it", e.path)
 		}
-		if !e.isDir && !slices.ContainsFunc(strings.Split(name, "/"), storage.Hidden) && !hiddenMatch(pattern, e.path, name) {
-			files, s.files.closed[e.path] = append(files, storage.File{Path: e.path, Name: name, Size: e.size}), true
+		if !e.isDir && storage.Finds(pattern, e.path) {
+			files, s.hadoopOnly[e.path] = append(files, storage.File{Path: e.path, Name: name, Size: e.size, ModTime: e.time}), true
 		}
 	}
 	slices.SortFunc(files, func(a, b storage.File) int {
 		return slices.Compare(strings.Split(a.Path, "/"), strings.Split(b.Path, "/"))
 	})
 	return files, err
-}
-
-// hiddenMatch reports whether a wildcard led through a hidden folder to file.
-func hiddenMatch(pattern, file, name string) bool {
-	_, folder := contract.CutRoot(strings.TrimSuffix(file, name))
-	return slices.ContainsFunc(strings.Split(folder, "/"), func(element string) bool {
-		return storage.Hidden(element) && !strings.Contains(pattern, "/"+element[:1])
-	})
 }
 
 // fetchForeign copies files to the staging folder. One `hadoop fs -cat` brings
@@ -92,7 +86,7 @@ func (s *submission) fetchForeign(ctx context.Context, files []*storage.File) er
 	for batch := range slices.Chunk(files, pathsPerCall) {
 		args := []string{"-cat"}
 		for _, f := range batch {
-			args = append(args, literal(s.rename(f, s.staging)))
+			args = append(args, literal(s.rename(f, s.staging).Path))
 		}
 		cmd := s.hadoop.tool(ctx, s.hadoop.command, "fs", args...)
 		r, w := io.Pipe()
@@ -106,7 +100,7 @@ func (s *submission) fetchForeign(ctx context.Context, files []*storage.File) er
 		err := s.cutUp(ctx, r, batch)
 		r.CloseWithError(err)
 		if <-ended; err != nil {
-			return fmt.Errorf("copying %s: %w", s.files.shown[batch[0].Path], err)
+			return fmt.Errorf("copying %s: %w", batch[0].Original, err)
 		}
 	}
 	return nil
@@ -222,16 +216,17 @@ func (s *submission) checkOverlap(final string) error {
 // mayHold reports whether a glob could match dir or something in it. Schemes are
 // not compared, since webhdfs:// and viewfs:// are other names for hdfs://.
 func mayHold(dir, glob string) bool {
-	dirRoot, dirPath := contract.CutRoot(dir)
-	globRoot, globPath := contract.CutRoot(glob)
+	dirRoot, dirPath := storage.CutRoot(dir)
+	globRoot, globPath := storage.CutRoot(glob)
 	isView := func(root string) bool { return strings.Contains(root, "hdfs:") || strings.HasPrefix(root, "viewfs:") }
 	if !strings.EqualFold(dirRoot, globRoot) && (!isView(dirRoot) || !isView(globRoot)) {
 		return false
 	}
-	elements, depth := strings.Split(path.Clean(globPath), "/"), strings.Count(path.Clean(dirPath), "/")+1
+	dirPath = path.Clean("/" + dirPath)
+	elements, depth := strings.Split(path.Clean("/"+globPath), "/"), strings.Count(dirPath, "/")+1
 	if len(elements) < depth {
 		return false
 	}
-	_, ok := contract.Below(strings.Join(elements[:depth], "/"), path.Clean(dirPath))
+	_, ok := storage.Below(strings.Join(elements[:depth], "/"), dirPath)
 	return ok
 }

@@ -5,32 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
+	"time"
 
 	"github.com/sluice/sluice/internal/files/plan"
 	"github.com/sluice/sluice/internal/files/storage"
-	"github.com/sluice/sluice/internal/wiring/param"
 	"github.com/sluice/sluice/mapreduce"
 )
 
-const (
-	transfers  = 16  // at once
-	maxShipped = 100 // files of one side file; more are staged instead
-)
-
-// inputs is what submit knows of the files beyond the plan's lists.
-type inputs struct {
-	closed map[string]bool   // the paths that only Hadoop can read
-	shown  map[string]string // of each copy, the original
-	copies int
-}
+// maxShipped is how many files of one side file travel with the job; more are staged.
+const maxShipped = 100
 
 // reachable reports whether tasks can open what this process calls name.
 func (s *submission) reachable(name string) bool {
@@ -56,47 +44,83 @@ func (s *submission) paths() (paths []string) {
 func (s *submission) canFeed() bool {
 	return !s.Job.IsJoin() && mapreduce.Splitting(s.Job.Sources[0].Splitting) == mapreduce.ByLine &&
 		(!s.Job.TotalOrder || s.Options.Reducers == 1) &&
-		// Hadoop reads zstd only with its native library, and no hidden name at all.
-		!slices.ContainsFunc(s.Inputs[0], func(f storage.File) bool { return path.Ext(f.Path) == ".zst" }) &&
+		// Hadoop reads zstd only with its native library, no hidden name at all, and
+		// a file as often as it is named.
+		!slices.ContainsFunc(s.Inputs[0], func(f storage.File) bool { return path.Ext(f.Path) == ".zst" || f.Repeated }) &&
 		!slices.ContainsFunc(s.Options.Input, func(pattern string) bool {
 			return pattern == storage.Stdin || !s.FS.Foreign(pattern) && !s.reachable(pattern) || storage.Hidden(path.Base(pattern))
 		})
 }
 
-// listInputs finds the files, and settles whether Hadoop is to feed their lines.
-func (s *submission) listInputs(ctx context.Context) (err error) {
-	s.files = inputs{closed: map[string]bool{}, shown: map[string]string{}}
-	s.Inputs, s.SideFiles = make([][]storage.File, len(s.Job.Sources)), map[string][]storage.File{}
-	for i := range s.Inputs {
-		patterns := s.Patterns(i)
-		native := slices.DeleteFunc(slices.Clone(patterns), s.FS.Foreign)
-		if s.Inputs[i], err = storage.List(ctx, s.FS, native); err != nil {
-			return err
+// find is plan.Find that also takes the patterns that only Hadoop can list.
+func (s *submission) find(ctx context.Context, patterns []string) ([]storage.File, error) {
+	files, err := s.Find(ctx, slices.DeleteFunc(slices.Clone(patterns), s.FS.Foreign))
+	index := map[string]int{}
+	for _, pattern := range patterns {
+		if err != nil || !s.FS.Foreign(pattern) {
+			continue
 		}
-		for _, pattern := range patterns {
-			if s.FS.Foreign(pattern) {
-				files, err := s.listForeign(ctx, pattern)
-				if s.Inputs[i] = append(s.Inputs[i], files...); err != nil {
-					return fmt.Errorf("input %s: %w", pattern, err)
-				}
+		found, err := s.listForeign(ctx, pattern)
+		if err == nil && storage.Finds(pattern, plan.FirstPart(ctx, s.FS, s.Options.Output, s.Ext)) && !mayHold(s.Options.Output, pattern) {
+			err = storage.ErrHoldsOutput
+		}
+		if err != nil {
+			return nil, fmt.Errorf("input %s: %w", pattern, err)
+		}
+		for _, f := range found {
+			if i, seen := index[f.Path]; seen {
+				files[i].Repeated = true
+			} else {
+				index[f.Path], files = len(files), append(files, f)
 			}
 		}
 	}
-	for name, pattern := range s.Options.Files {
-		if !s.FS.Foreign(pattern) {
-			s.SideFiles[name], err = plan.ListSideFile(ctx, s.FS, name, pattern)
-		} else if s.SideFiles[name], err = s.listForeign(ctx, pattern); err != nil {
-			err = fmt.Errorf("side file -%s: %w", param.Flag(name), err)
+	return files, err
+}
+
+// checkUnchanged lists again the inputs that Hadoop has read, since it would not
+// notice a change.
+func (s *submission) checkUnchanged(ctx context.Context) error {
+	for _, l := range s.listings {
+		if !slices.ContainsFunc(l.files, func(f storage.File) bool { return s.hadoopOnly[f.Path] || s.manifest.Fed != nil && l.isInput }) {
+			continue
 		}
+		now, err := s.find(ctx, l.patterns)
 		if err != nil {
 			return err
 		}
+		if !slices.EqualFunc(l.files, now, func(a, b storage.File) bool {
+			return a.Path == b.Path && a.Size == b.Size && a.ID == b.ID && a.ModTime.Equal(b.ModTime)
+		}) {
+			return fmt.Errorf("%s changed while Hadoop read it; run the job again", strings.Join(l.patterns, ", "))
+		}
+	}
+	return nil
+}
+
+// listing is what the patterns of a source or a side file gave before the job.
+type listing struct {
+	patterns []string
+	files    []storage.File
+	isInput  bool
+}
+
+// listInputs finds the files, and settles whether Hadoop is to feed their lines.
+func (s *submission) listInputs(ctx context.Context) error {
+	s.hadoopOnly = map[string]bool{}
+	err := s.ListWith(ctx, func(ctx context.Context, patterns []string) ([]storage.File, error) {
+		files, err := s.find(ctx, patterns)
+		s.listings = append(s.listings, listing{patterns, slices.Clone(files), slices.Equal(patterns, s.Options.Input)})
+		return files, err
+	})
+	if err != nil {
+		return err
 	}
 	undecodable, err := s.probe(ctx)
 	if err != nil {
 		return err
 	}
-	closed := slices.ContainsFunc(s.Inputs[0], func(f storage.File) bool { return s.files.closed[f.Path] })
+	closed := slices.ContainsFunc(s.Inputs[0], func(f storage.File) bool { return s.hadoopOnly[f.Path] })
 	if !s.canFeed() || !closed && undecodable == nil {
 		return undecodable
 	}
@@ -116,12 +140,12 @@ func (s *submission) listInputs(ctx context.Context) (err error) {
 func (s *submission) probe(ctx context.Context) (undecodable, err error) {
 	var files []storage.File
 	s.each(func(f *storage.File) {
-		if !s.files.closed[f.Path] && f.Size > 0 && (storage.Scheme(f.Path) == "hdfs" || storage.Compressed(f.Path)) {
+		if !s.hadoopOnly[f.Path] && f.Size > 0 && (storage.Scheme(f.Path) == "hdfs" || storage.Compressed(f.Path)) {
 			files = append(files, *f)
 		}
 	})
 	refusals := make([]error, len(files))
-	err = inParallel(ctx, len(files), func(ctx context.Context, i int) error {
+	err = storage.InParallel(ctx, len(files), func(ctx context.Context, i int) error {
 		source := storage.Split{File: files[i]}.Source(ctx, s.FS)
 		_, err := source.Open(0)
 		if errors.Is(err, errors.ErrUnsupported) {
@@ -134,7 +158,7 @@ func (s *submission) probe(ctx context.Context) (undecodable, err error) {
 			continue
 		}
 		if file, err := s.FS.Open(ctx, files[i].Path, 0); err != nil {
-			s.files.closed[files[i].Path] = true
+			s.hadoopOnly[files[i].Path] = true
 		} else {
 			undecodable, _ = refusal, file.Close()
 		}
@@ -143,14 +167,13 @@ func (s *submission) probe(ctx context.Context) (undecodable, err error) {
 }
 
 // rename points f at a new name in dir, which keeps the extension of its
-// compression, and returns the old one.
-func (s *submission) rename(f *storage.File, dir string) (old string) {
-	s.files.copies++
-	old, f.Path = f.Path, storage.Join(dir, fmt.Sprintf("sluice-file-%d", s.files.copies))
-	if storage.Compressed(old) {
-		f.Path += path.Ext(old)
+// compression, and returns f as it was.
+func (s *submission) rename(f *storage.File, dir string) (old storage.File) {
+	s.copies++
+	old, f.Original, f.Version = *f, f.Shown(), storage.Version{}
+	if f.Path = storage.Join(dir, fmt.Sprintf("sluice-file-%d", s.copies)); storage.Compressed(old.Path) {
+		f.Path += path.Ext(old.Path)
 	}
-	s.files.shown[f.Path] = cmp.Or(s.files.shown[old], old)
 	return old
 }
 
@@ -162,7 +185,7 @@ func (s *submission) fetchInputs(ctx context.Context) error {
 	}
 	var closed, streams []*storage.File
 	s.each(func(f *storage.File) {
-		if s.files.closed[f.Path] {
+		if s.hadoopOnly[f.Path] {
 			closed = append(closed, f)
 		} else if f.Size < 0 {
 			streams = append(streams, f)
@@ -172,88 +195,74 @@ func (s *submission) fetchInputs(ctx context.Context) error {
 		return fmt.Errorf("-dry-run has no command for this job, which needs a copy of %s to be made first", all[0].Path)
 	}
 	for _, f := range streams {
-		from, err := io.NopCloser(s.Options.Stdin), error(nil)
-		if old := s.rename(f, s.staging); old != storage.Stdin {
-			from, err = s.FS.Open(ctx, old, 0)
-		}
-		if err != nil {
-			return err
-		}
-		stream := storage.Stream(ctx, "", from) // so that a read that blocks can be interrupted
-		r, err := stream.Open(0)
-		if err == nil {
-			f.Size, err = storage.WriteFile(ctx, s.FS, f.Path, r)
-		}
-		if err := cmp.Or(err, stream.Close(), from.Close()); err != nil {
+		stream := storage.Split{File: s.rename(f, s.staging)}
+		size, err := s.Open(ctx, plan.Split{Split: stream}).Copy(s.FS, f.Path)
+		if f.Size = size; err != nil {
 			return err
 		}
 	}
-	if err := s.fetchForeign(ctx, closed); err != nil {
-		return err
-	}
-	for name, files := range s.SideFiles {
-		s.SetSideFile(ctx, name, files)
-	}
-	return nil
+	err := s.fetchForeign(ctx, closed)
+	s.BindSideFiles(ctx)
+	return err
 }
 
 // stageInputs puts every file where the tasks can open it, and gives them their work.
 func (s *submission) stageInputs(ctx context.Context) error {
-	for _, files := range s.SideFiles {
+	type transfer struct {
+		from storage.Split
+		to   string
+		file *storage.File
+	}
+	var transfers []transfer
+	staging := s.staging
+	if s.dry {
+		staging = filepath.Join(s.kit.dir, stagingName)
+	}
+	add := func(files []storage.File, whole, ship bool) {
 		for i := range files {
-			if f := &files[i]; !s.reachable(f.Path) && storage.Scheme(f.Path) == "" && len(files) <= maxShipped && !s.staged(f.Path) {
-				old := s.rename(f, "")
-				if err := s.kit.link(ctx, f.Path, old); err != nil {
-					return err
-				}
+			f := &files[i]
+			if s.reachable(f.Path) || f.Original != "" {
+				continue
+			}
+			seenIn, writtenIn := s.staging, staging
+			if ship {
+				seenIn, writtenIn = "", s.kit.dir
+			}
+			from := storage.Split{File: s.rename(f, seenIn), Whole: whole}
+			transfers = append(transfers, transfer{from, storage.Join(writtenIn, path.Base(f.Path)), f})
+			if ship {
+				s.kit.shipped = append(s.kit.shipped, f.Path)
 			}
 		}
 	}
-	var copies [][2]string
-	s.each(func(f *storage.File) {
-		if !s.reachable(f.Path) && s.files.shown[f.Path] == "" {
-			old := s.rename(f, s.staging)
-			copies = append(copies, [2]string{old, f.Path})
-		}
-	})
+	for i, files := range s.Inputs {
+		add(files, s.Job.Sources[i].Splitting == mapreduce.ByFile, false)
+	}
+	for _, files := range s.SideFiles {
+		add(files, true, len(files) <= maxShipped)
+	}
 	s.manifest.Files = s.SideFiles
-	err := inParallel(ctx, len(copies), func(ctx context.Context, i int) (err error) {
-		from, to := copies[i][0], copies[i][1]
-		if s.dry {
-			return link(ctx, from, filepath.Join(s.kit.dir, stagingName, path.Base(to)))
+	err := storage.InParallel(ctx, len(transfers), func(ctx context.Context, i int) (err error) {
+		t := transfers[i]
+		if s.dry { // Hadoop will copy it, which keeps only its bytes
+			t.file.Version, t.file.ModTime = storage.Version{Pinned: true, Sum: t.from.Sum}, time.Time{}
+			return link(ctx, t.from.Path, t.to)
 		}
-		if _, err = copyFile(ctx, s.FS, from, to); err != nil {
-			err = fmt.Errorf("copying %s to the cluster: %w", from, err)
+		if t.file.Size, err = t.from.Source(ctx, s.FS).Copy(s.FS, t.to); err != nil {
+			return fmt.Errorf("copying %s to the cluster: %w", t.from.Path, err)
 		}
-		return err
+		return nil
 	})
-	if err != nil || s.manifest.Fed != nil {
-		return err
+	if err == nil && s.manifest.Fed == nil {
+		_, err = storage.WriteFile(ctx, s.FS, storage.Join(staging, assignmentsName), s.assign())
 	}
-	dir := s.staging
-	if s.dry {
-		dir = filepath.Join(s.kit.dir, stagingName)
-	}
-	_, err = storage.WriteFile(ctx, s.FS, storage.Join(dir, assignmentsName), s.assign())
 	return err
 }
 
-func (s *submission) staged(name string) bool { return strings.HasPrefix(name, s.staging+"/") }
-
-func inParallel(ctx context.Context, count int, do func(ctx context.Context, i int) error) error {
-	group, inner := errgroup.WithContext(ctx)
-	group.SetLimit(transfers)
-	for i := 0; i < count && inner.Err() == nil; i++ {
-		group.Go(func() error { return do(inner, i) })
-	}
-	return cmp.Or(group.Wait(), context.Cause(ctx))
+func inParallel(ctx context.Context, count int, do func(context.Context, int) error) error {
+	return storage.InParallel(ctx, count, do)
 }
 
 func copyFile(ctx context.Context, store mapreduce.Storage, from, to string) (int64, error) {
-	file, err := store.Open(ctx, from, 0)
-	if err != nil {
-		return 0, err
-	}
-	n, err := storage.WriteFile(ctx, store, to, file)
-	return n, cmp.Or(err, file.Close())
+	return storage.Split{File: storage.File{Path: from}}.Source(ctx, store).Copy(store, to)
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/files/storage"
+	"github.com/sluice/sluice/internal/hadoop/conf"
 	"github.com/sluice/sluice/internal/hadoop/contract"
 	"github.com/sluice/sluice/internal/spec/usage"
 )
@@ -31,31 +32,6 @@ const (
 	cleanupTime = 30 * time.Second
 )
 
-// renamed gives, for the old names that Hadoop still takes, those that submit knows.
-var renamed = map[string]string{
-	"mapred.reduce.tasks":                  contract.Reduces,
-	"mapred.text.key.partitioner.options":  contract.PartitionerOptions,
-	"map.output.key.field.separator":       "mapreduce.map.output.key.field.separator",
-	"mapred.output.compress":               "mapreduce.output.fileoutputformat.compress",
-	"mapred.line.input.format.linespermap": "mapreduce.input.lineinputformat.linespermap",
-	"mapred.max.map.failures.percent":      "mapreduce.map.failures.maxpercent",
-	"mapred.max.reduce.failures.percent":   "mapreduce.reduce.failures.maxpercent",
-	"mapred.linerecordreader.maxlength":    "mapreduce.input.linerecordreader.line.maxlength",
-	"mapred.max.split.size":                splitSize,
-	"mapred.job.name":                      "mapreduce.job.name",
-}
-
-// merge lays settings over one another.
-func merge(layers ...map[string]string) map[string]string {
-	all := map[string]string{}
-	for _, layer := range layers {
-		for _, name := range slices.Sorted(maps.Keys(layer)) {
-			all[cmp.Or(renamed[name], name)] = layer[name]
-		}
-	}
-	return all
-}
-
 // tuning is the settings that submit reads itself.
 type tuning struct {
 	splitSize int64         // 0 leaves it to submit
@@ -64,25 +40,25 @@ type tuning struct {
 	verbose   bool
 }
 
-func readTuning(conf map[string]string) (tuning, error) {
+func readTuning(site conf.Site) (tuning, error) {
 	var faults []error
 	check := func(name, want string, err error) {
 		if err != nil {
-			faults = append(faults, usage.Errorf("%s=%s: want %s", name, conf[name], want))
+			faults = append(faults, usage.Errorf("%s=%s: want %s", name, site[name], want))
 		}
 	}
-	size, err := strconv.ParseUint(cmp.Or(conf[splitSize], "0"), 10, 63)
+	size, err := site.Number(splitSize)
 	check(splitSize, "a number of bytes", err)
 	// Each task has a sort buffer in the one heap.
-	slots, err := strconv.ParseUint(cmp.Or(conf[localMaps], strconv.Itoa(min(runtime.GOMAXPROCS(0), 8))), 10, 16)
+	slots, err := strconv.ParseUint(cmp.Or(site[localMaps], strconv.Itoa(min(runtime.GOMAXPROCS(0), 8))), 10, 16)
 	check(localMaps, "a number of tasks", err)
-	outage, err := time.ParseDuration(cmp.Or(conf[outageSetting], "2m"))
+	outage, err := time.ParseDuration(cmp.Or(site[outageSetting], "2m"))
 	check(outageSetting, "a time such as 5m", err)
-	_, err = time.ParseDuration(cmp.Or(conf[contract.HangLimit], "0"))
+	_, err = time.ParseDuration(cmp.Or(site[contract.HangLimit], "0"))
 	check(contract.HangLimit, "a time such as 90m, or 0 for no limit", err)
-	verbose, err := strconv.ParseBool(cmp.Or(conf[verboseSetting], "false"))
+	verbose, err := strconv.ParseBool(cmp.Or(site[verboseSetting], "false"))
 	check(verboseSetting, "true or false", err)
-	return tuning{int64(size), max(int(slots), 1), outage, verbose}, errors.Join(faults...)
+	return tuning{size, max(int(slots), 1), outage, verbose}, errors.Join(faults...)
 }
 
 // required are the settings on which the result depends.
@@ -160,8 +136,8 @@ func (s *submission) preferred() map[string]string {
 func (s *submission) hdfsRoots() []string {
 	roots := map[string]bool{}
 	for _, path := range append(s.paths(), s.staging) {
-		if root, _ := contract.CutRoot(path); storage.Scheme(path) == "hdfs" {
-			roots[root] = true
+		if root, _ := storage.CutRoot(path); storage.Scheme(path) == "hdfs" {
+			roots[strings.TrimRight(root, "/")] = true
 		}
 	}
 	return slices.Sorted(maps.Keys(roots))
@@ -169,11 +145,11 @@ func (s *submission) hdfsRoots() []string {
 
 // properties are all the settings of the jar command.
 func (s *submission) properties() map[string]string {
-	all, conf, defaults := s.preferred(), s.hadoop.conf, s.hadoopDefaults()
-	maps.DeleteFunc(all, func(name, _ string) bool { return conf[name] != "" })
+	all, site, defaults := s.preferred(), s.hadoop.conf, s.hadoopDefaults()
+	maps.DeleteFunc(all, func(name, _ string) bool { return site[name] != "" })
 	maps.Copy(all, s.settings)
 	for name, value := range s.required() {
-		if _, set := conf[name]; set || defaults[name] != value {
+		if _, set := site[name]; set || defaults[name] != value {
 			all[name] = value
 		}
 	}

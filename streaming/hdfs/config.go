@@ -8,12 +8,13 @@ import (
 	"net"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
+
+	"github.com/sluice/sluice/internal/hadoop/conf"
 )
 
 const defaultPort = "8020"
@@ -29,73 +30,28 @@ type config struct {
 }
 
 func loadConfig(opts Options) (*config, error) {
-	load := hadoopconf.LoadFromEnvironment
+	dirs := conf.Dirs()
 	if opts.ConfDir != "" {
-		load = func() (hadoopconf.HadoopConf, error) { return hadoopconf.Load(opts.ConfDir) }
+		dirs = []string{opts.ConfDir}
 	}
-	raw, err := load()
+	site, found, err := conf.Load(dirs, nil)
 	if err != nil {
-		return nil, fmt.Errorf("reading Hadoop's configuration: %w", err)
-	}
-	if raw == nil && opts.ConfDir != "" {
-		return nil, fmt.Errorf("%s holds no core-site.xml or hdfs-site.xml", opts.ConfDir)
-	}
-	site := hadoopconf.HadoopConf{}
-	for name, value := range raw {
-		site[strings.TrimSpace(name)] = expand(raw, value)
-	}
-	c := &config{
-		site: site,
-		// A task's environment has its job's settings, which the node's files lack.
-		defaultFS: cmp.Or(os.Getenv("fs_defaultFS"), site["fs.defaultFS"], site["fs.default.name"]),
-		user:      cmp.Or(opts.User, os.Getenv("HADOOP_USER_NAME"), os.Getenv("mapreduce_job_user_name")),
-	}
-	umask, err := strconv.ParseUint(cmp.Or(site["fs.permissions.umask-mode"], "022"), 8, 9)
-	if err != nil {
-		return nil, fmt.Errorf("fs.permissions.umask-mode is %q: write it in octal, such as 022", site["fs.permissions.umask-mode"])
-	}
-	c.umask = fs.FileMode(umask)
-	if c.replication, err = number(site, "dfs.replication"); err != nil {
 		return nil, err
 	}
-	c.blockSize, err = number(site, "dfs.blocksize")
-	return c, err
-}
-
-var variable = regexp.MustCompile(`\$\{[^${}\s]+\}`)
-
-// expand replaces ${setting} and ${env.NAME} as Hadoop does: one at a time and
-// at most 20 times, up to the first that is unknown.
-func expand(site hadoopconf.HadoopConf, value string) string {
-	for range 20 {
-		ref := variable.FindString(value)
-		if ref == "" {
-			break
-		}
-		name := ref[2 : len(ref)-1]
-		text, ok := site[name]
-		if env, isEnv := strings.CutPrefix(name, "env."); isEnv {
-			text, ok = os.LookupEnv(env)
-		}
-		if !ok {
-			break
-		}
-		value = strings.Replace(value, ref, text, 1)
+	if found == "" && opts.ConfDir != "" {
+		return nil, fmt.Errorf("%s holds no core-site.xml or hdfs-site.xml", opts.ConfDir)
 	}
-	return strings.TrimSpace(value)
-}
-
-// number reads a setting such as 3 or 128m.
-func number(site hadoopconf.HadoopConf, name string) (int64, error) {
-	digits, shift := strings.ToLower(cmp.Or(site[name], "0")), 0
-	if i := strings.IndexByte("kmg", digits[len(digits)-1]); i >= 0 {
-		digits, shift = digits[:len(digits)-1], 10*(i+1)
+	c := &config{
+		site: hadoopconf.HadoopConf(site),
+		// A task's environment has its job's settings, which the node's files lack.
+		defaultFS: cmp.Or(os.Getenv("fs_defaultFS"), site["fs.defaultFS"]),
+		user:      cmp.Or(opts.User, os.Getenv("HADOOP_USER_NAME"), os.Getenv("mapreduce_job_user_name")),
 	}
-	n, err := strconv.ParseUint(digits, 10, 63-shift)
-	if err != nil {
-		return 0, fmt.Errorf("%s is %q, which is not a number such as 3 or 128m", name, site[name])
-	}
-	return int64(n) << shift, nil
+	var faults [3]error
+	c.umask, faults[0] = site.Umask()
+	c.replication, faults[1] = site.Number("dfs.replication")
+	c.blockSize, faults[2] = site.Number("dfs.blocksize")
+	return c, errors.Join(faults[:]...)
 }
 
 // split takes a name apart. The authority is empty for the default file system.

@@ -36,7 +36,8 @@ func TestAbs(t *testing.T) {
 		{name: "/a", wantErr: "write hdfs://namenode/path"},
 		{name: "s3://bucket/a", wantErr: "write hdfs://namenode/path"},
 		{name: "hdfs://nn/a", site: site{"dfs.blocksize": "big"}, wantErr: `dfs.blocksize is "big"`},
-		{name: "hdfs://nn/a", site: site{"fs.permissions.umask-mode": "u=rwx"}, wantErr: "in octal"},
+		{name: "hdfs://nn/a", site: site{"fs.permissions.umask-mode": "u=read"}, wantErr: "not a umask"},
+		{name: "hdfs://nn/a", site: site{"fs.permissions.umask-mode": "u=rwx,g=rx,o="}, want: "hdfs://nn:8020/a"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			t.Setenv("fs_defaultFS", tc.taskFS)

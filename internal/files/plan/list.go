@@ -125,16 +125,3 @@ func SideFile(ctx context.Context, store mapreduce.Storage, files []storage.File
 	}
 	return file
 }
-
-// SetSideFile gives a side file its files, for an engine that finds them itself.
-func (p *Plan) SetSideFile(ctx context.Context, name string, files []storage.File) {
-	p.SideFiles[name], *p.files[name] = files, *SideFile(ctx, p.FS, files)
-}
-
-// ListSideFile finds the files of one side file.
-func ListSideFile(ctx context.Context, store mapreduce.Storage, name, path string) ([]storage.File, error) {
-	all, err := ListSideFiles(ctx, map[string]string{name: path}, func(ctx context.Context, patterns []string) ([]storage.File, error) {
-		return storage.List(ctx, store, patterns)
-	})
-	return all[name], err
-}

@@ -26,6 +26,8 @@ type File struct {
 	Version
 	// Original is the path that the user knows, where Path is that of a copy.
 	Original string
+	// Repeated is whether the patterns lead to the file more than once.
+	Repeated bool
 
 	real string // Path, with no link among its folders
 }
@@ -91,7 +93,11 @@ func (l *lister) distinct() (files []File, err error) {
 				return nil, err
 			}
 		}
-		if j, seen := chosen[f.real]; !seen || f.Path == f.real && l.files[j].Path != f.real {
+		j, seen := chosen[f.real]
+		if seen {
+			f.Repeated, l.files[j].Repeated = true, true
+		}
+		if !seen || f.Path == f.real && l.files[j].Path != f.real {
 			chosen[f.real] = i
 		}
 	}

@@ -1,7 +1,7 @@
 // Package contract is what submit and the workers that it starts agree on.
 //
 // Submit ships a [Manifest], and gives each map task an [Assignment] as its one
-// line of input. A task that succeeds leaves its counters as a receipt, and one
+// line of input. A task that succeeds leaves a file of its counters, and one
 // that fails leaves its error. All of it is gob, which keeps every byte of a
 // string, and never passes through a command line or Hadoop's configuration.
 package contract
@@ -21,11 +21,9 @@ const (
 	// SubmitVar is set for the workers of submit, to [Version].
 	SubmitVar = "SLUICE_SUBMIT"
 	// Version changes whenever anything in this package does.
-	Version = "1"
+	Version = "2"
 	// ManifestFile holds the Manifest.
 	ManifestFile = "sluice-manifest"
-	// ReceiptFolder lies in the output until submit has summed what it holds.
-	ReceiptFolder = "_receipts"
 )
 
 // SecretFile holds the secret parameter of that name, in the staging folder. It is
@@ -41,12 +39,13 @@ type Manifest struct {
 	MaxBad   int64
 	Compress string
 
-	// Fed lists the inputs if Hadoop reads them. If not, tasks get assignments.
+	// Fed lists the inputs if Hadoop reads them, and writes their lines to stdin.
+	// If not, tasks get assignments.
 	Fed []string
 	// Output is the Hadoop job's output folder, or empty if only Hadoop can write
 	// there, and so the result goes through stdout.
 	Output string
-	// Reports is the folder for errors, and for receipts where Output is empty.
+	// Reports is the folder for errors, and for counters where Output is empty.
 	// If it is empty itself, nobody waits for either.
 	Reports string
 }
@@ -62,11 +61,7 @@ type Assignment struct {
 type Piece struct {
 	storage.Split
 	Number int
-	Shown  string // the path that the user knows, of which Path may be a copy
 }
-
-// Counters is a receipt: by group, then name.
-type Counters = map[string]map[string]int64
 
 // Encode gives v as one line, without an ending.
 func Encode[T any](v T) []byte {
@@ -85,12 +80,6 @@ func Decode[T any](line []byte) (v T, err error) {
 
 // ErrorName names the file in which an attempt, by Hadoop's id, says why it failed.
 func ErrorName(attempt string) string { return "errors/" + attempt }
-
-// ReceiptName names a task's receipt. Where Hadoop does not choose between
-// attempts, each adds a dot and its number.
-func ReceiptName(phase string, number int) string {
-	return fmt.Sprintf("%s/%s-%d", ReceiptFolder, phase, number)
-}
 
 // TooBad is the error of a job whose tasks together set too many records aside.
 func TooBad(count, limit int64) error {

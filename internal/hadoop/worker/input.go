@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,12 +21,7 @@ import (
 	"github.com/sluice/sluice/mapreduce"
 )
 
-type split interface {
-	spec.Split
-	io.Closer
-}
-
-type opener func(contract.Piece) split
+type opener func(contract.Piece) jobdef.OpenSplit
 
 // input says what the map task is to read, and how.
 func (w *worker) input(ctx context.Context) (a contract.Assignment, open opener, err error) {
@@ -33,8 +29,10 @@ func (w *worker) input(ctx context.Context) (a contract.Assignment, open opener,
 	case !w.env.hadoop():
 		a.Source, err = w.source(func(pattern string) bool { return pattern == storage.Stdin },
 			"in a pipe, name the source on stdin by giving its flag the path -")
-		a.Pieces = []contract.Piece{{Shown: storage.Stdin}}
-		return a, func(contract.Piece) split { return whole{jobdef.Whole{File: storage.Stdin, Reader: w.Options.Stdin}} }, err
+		a.Pieces = []contract.Piece{{}}
+		return a, func(contract.Piece) jobdef.OpenSplit {
+			return jobdef.Whole{File: storage.Stdin, Reader: w.Options.Stdin}
+		}, err
 	case w.submitted && w.manifest.Fed == nil:
 		line, err := io.ReadAll(w.Options.Stdin)
 		if err == nil {
@@ -45,16 +43,19 @@ func (w *worker) input(ctx context.Context) (a contract.Assignment, open opener,
 		}
 		return a, w.openFile(ctx), err
 	}
-	return w.fedInput(ctx)
+	return w.hadoopInput(ctx)
 }
 
 func (w *worker) openFile(ctx context.Context) opener {
-	return func(p contract.Piece) split { return p.Source(ctx, countingStorage{w.fs, &w.moved}) }
+	return func(p contract.Piece) jobdef.OpenSplit {
+		source := p.Source(ctx, countingStorage{w.fs, &w.moved})
+		// Without -max-bad only a task that fails asks for a line's number.
+		if dir, err := w.sharedDir("_lines"); err == nil && w.manifest.MaxBad > 0 {
+			source.Lines = lineCounts{ctx, w.fs, dir}
+		}
+		return source
+	}
 }
-
-type whole struct{ jobdef.Whole }
-
-func (whole) Close() error { return nil }
 
 // source picks the one source of a join that has a path for which is holds.
 func (w *worker) source(is func(pattern string) bool, advice string) (int, error) {
@@ -75,8 +76,8 @@ func (w *worker) source(is func(pattern string) bool, advice string) (int, error
 	return found[0], nil
 }
 
-// fedInput is the input of a task for which Hadoop chose the split.
-func (w *worker) fedInput(ctx context.Context) (a contract.Assignment, _ opener, err error) {
+// hadoopInput is the input of a task for which Hadoop chose the split.
+func (w *worker) hadoopInput(ctx context.Context) (a contract.Assignment, _ opener, err error) {
 	class := w.env.get("mapred.input.format.class")
 	class = class[strings.LastIndexByte(class, '.')+1:]
 	file := w.env.get("mapreduce.map.input.file")
@@ -88,14 +89,14 @@ func (w *worker) fedInput(ctx context.Context) (a contract.Assignment, _ opener,
 	}
 	a.Number = w.number
 	a.Source, err = w.source(func(pattern string) bool {
-		_, ok := contract.Below(w.absolute(pattern), file)
+		_, ok := storage.Below(w.absolute(pattern), file)
 		return ok
 	}, "give the mapper each source's flag with the same paths as -input, one of which holds "+file)
 	if err != nil {
 		return a, nil, err
 	}
-	piece := contract.Piece{Number: w.number, Shown: file}
-	piece.Path, piece.Name = file, w.nameOf(file)
+	piece := contract.Piece{Number: w.number}
+	piece.Path, piece.Name, piece.Original = file, w.nameOf(file), strings.TrimPrefix(file, "file:")
 	piece.Start, _ = strconv.ParseInt(w.env.get("mapreduce.map.input.start"), 10, 64)
 	a.Pieces = []contract.Piece{piece}
 
@@ -104,8 +105,8 @@ func (w *worker) fedInput(ctx context.Context) (a contract.Assignment, _ opener,
 	// Hadoop knows an extension in lower case only, and would feed compressed bytes.
 	undecoded := storage.Compressed(file) && path.Ext(file) != strings.ToLower(path.Ext(file))
 	if splitting == mapreduce.ByLine && !undecoded {
-		return a, func(p contract.Piece) split {
-			return &fed{Piece: p, stdin: w.Options.Stdin, keyed: w.sendsOffsets(class)}
+		return a, func(p contract.Piece) jobdef.OpenSplit {
+			return &stdinSplit{Piece: p, stdin: w.Options.Stdin, keyed: w.sendsOffsets(class)}
 		}, nil
 	}
 	if !plainFormat {
@@ -124,11 +125,11 @@ func (w *worker) locate(ctx context.Context, p contract.Piece, splitting mapredu
 	if err != nil {
 		return nil, errors.New("the environment names no file and byte range")
 	}
-	info, err := w.fs.Stat(ctx, p.Path)
-	if err != nil {
-		return nil, err
+	files, err := storage.List(ctx, w.fs, []string{p.Path})
+	if err := cmp.Or(err, storage.Pin(ctx, w.fs, files)); err != nil || len(files) != 1 {
+		return nil, cmp.Or(err, fmt.Errorf("%s is no longer a file", p.Path))
 	}
-	p.Size, p.End = info.Size(), p.Start+length
+	p.Size, p.ModTime, p.Version, p.End, p.Stride = files[0].Size, files[0].ModTime, files[0].Version, p.Start+length, length
 	uncut := splitting == mapreduce.ByFile || storage.Compressed(p.Path)
 	if uncut && p.Start > 0 {
 		return nil, nil
@@ -168,7 +169,7 @@ func (w *worker) nameOf(file string) string {
 		inputs = strings.Split(list, "\x00")
 	}
 	for _, input := range inputs {
-		if name, ok := contract.Below(input, file); ok && input != "" {
+		if name, ok := storage.Below(input, file); ok && input != "" {
 			return name
 		}
 	}

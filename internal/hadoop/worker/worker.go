@@ -3,7 +3,6 @@
 package worker
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -96,7 +95,7 @@ func (w *worker) run(ctx context.Context) (contract.Counters, error) {
 		return nil, err
 	}
 	counters := w.process.Load().Counters()
-	return counters, w.account(ctx, counters)
+	return counters, w.handIn(ctx, counters)
 }
 
 func (w *worker) prepare(ctx context.Context) (err error) {
@@ -153,23 +152,20 @@ func (w *worker) readManifest(ctx context.Context) error {
 	return nil
 }
 
-func (w *worker) readFlags(ctx context.Context) error {
+func (w *worker) readFlags(ctx context.Context) (err error) {
 	o := w.Options
 	if o.MaxBad < 0 {
 		return usage.Errorf("-max-bad cannot be negative")
 	}
 	w.manifest = contract.Manifest{
-		Params: o.Params, MaxBad: o.MaxBad, Compress: o.Compress, Files: map[string][]storage.File{},
+		Params: o.Params, MaxBad: o.MaxBad, Compress: o.Compress,
 		Routing: jobdef.Routing{Reducers: max(w.env.int(contract.Reduces, 1), 1)},
 	}
-	for name, path := range o.Files {
-		files, err := plan.ListSideFile(ctx, w.fs, name, path)
-		if err != nil {
-			return err
-		}
-		w.manifest.Files[name] = files
-	}
-	return nil
+	w.manifest.Files, err = plan.ListSideFiles(ctx, o.Files, func(ctx context.Context, patterns []string) ([]storage.File, error) {
+		files, err := storage.List(ctx, w.fs, patterns)
+		return files, cmp.Or(err, storage.Pin(ctx, w.fs, files))
+	})
+	return err
 }
 
 func (w *worker) runMap(ctx context.Context, p *jobdef.Process) error {
@@ -182,7 +178,7 @@ func (w *worker) runMap(ctx context.Context, p *jobdef.Process) error {
 	mapAll := func(out task.Sink) error {
 		for _, piece := range a.Pieces {
 			in := open(piece)
-			t := task.MapTask{Source: a.Source, Partition: piece.Number, Attempt: w.env.attempt(), Path: piece.Shown, In: in, Out: out}
+			t := task.MapTask{Source: a.Source, Partition: piece.Number, Attempt: w.env.attempt(), Path: piece.Shown(), In: in, Out: out}
 			if w.env.hadoop() {
 				t.Keep = bad.Keep
 			}
@@ -282,6 +278,13 @@ func (w *worker) attemptDir() (string, error) {
 	return dir, w.checkSpelling(dir[:i])
 }
 
+// sharedDir names a folder for all of the job's tasks, which Hadoop removes at the end.
+func (w *worker) sharedDir(name string) (string, error) {
+	dir, err := w.attemptDir()
+	output, _, _ := strings.Cut(dir, "/_temporary/")
+	return storage.Join(output, "_temporary", "sluice"+name), err
+}
+
 // creator makes files that are committed with the task, adding ext to their names.
 func (w *worker) creator(ctx context.Context, ext string) func(string) (io.WriteCloser, error) {
 	return func(name string) (io.WriteCloser, error) {
@@ -299,18 +302,13 @@ func (w *worker) creator(ctx context.Context, ext string) func(string) (io.Write
 
 func (w *worker) reportFailure(ctx context.Context, cause error) error {
 	name := storage.Join(w.manifest.Reports, contract.ErrorName(w.env.get(attemptID)))
-	if err := write(ctx, w.fs, name, []byte(cause.Error())); err != nil {
+	if _, err := storage.WriteFile(ctx, w.fs, name, strings.NewReader(cause.Error())); err != nil {
 		return errors.Join(cause, fmt.Errorf("and submit cannot be told: %w", err))
 	}
 	if strings.HasPrefix(w.env.get(attemptID), "attempt_local") {
 		return errors.New("the task failed") // this stderr is submit's, which says why
 	}
 	return cause
-}
-
-func write(ctx context.Context, fs mapreduce.Storage, name string, data []byte) error {
-	_, err := storage.WriteFile(ctx, fs, name, bytes.NewReader(data))
-	return err
 }
 
 // injects reports whether a field of the job, at any depth, has the type T.

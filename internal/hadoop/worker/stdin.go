@@ -12,20 +12,21 @@ import (
 	"github.com/sluice/sluice/internal/text/lines"
 )
 
-// fed is the lines that Hadoop writes to stdin, as a split from which a format
+// stdinSplit is the lines that Hadoop writes to stdin, as a split from which a format
 // reads exactly those lines.
-type fed struct {
+type stdinSplit struct {
 	contract.Piece
 	stdin  io.Reader
 	keyed  bool
 	opened bool
 }
 
-func (f *fed) Name() string               { return f.File.Name }
-func (f *fed) Bounds() (start, end int64) { return f.Start, math.MaxInt64 }
-func (f *fed) Close() error               { return nil }
+func (f *stdinSplit) Name() string               { return f.File.Name }
+func (f *stdinSplit) Bounds() (start, end int64) { return f.Start, math.MaxInt64 }
+func (f *stdinSplit) Path() string               { return f.Shown() }
+func (f *stdinSplit) Close() error               { return nil }
 
-func (f *fed) Open(offset int64) (io.Reader, error) {
+func (f *stdinSplit) Open(offset int64) (io.Reader, error) {
 	if f.opened || (offset == 0) != (f.Start == 0) {
 		return nil, errors.New("the lines that Hadoop feeds can be read only once, from their start")
 	}
@@ -34,7 +35,8 @@ func (f *fed) Open(offset int64) (io.Reader, error) {
 	if f.keyed {
 		in = &unkeyed{r: in}
 	}
-	// Hadoop has dropped what the format will drop, so each gets something to drop.
+	// Hadoop already removed the partial first line and the BOM, so add dummies
+	// for the reader to skip.
 	if offset > 0 {
 		return io.MultiReader(strings.NewReader("\n"), in), nil
 	}

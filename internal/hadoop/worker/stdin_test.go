@@ -12,7 +12,7 @@ import (
 	"github.com/sluice/sluice/internal/text/lines"
 )
 
-func TestFedGivesExactlyHadoopsLines(t *testing.T) {
+func TestStdinSplitGivesExactlyHadoopsLines(t *testing.T) {
 	for name, c := range map[string]struct {
 		start int64
 		keyed bool
@@ -27,7 +27,7 @@ func TestFedGivesExactlyHadoopsLines(t *testing.T) {
 		"offsets":              {0, true, "0\ta\tb\n4\t\n5\t7\n", []string{"a\tb", "", "7"}},
 	} {
 		for _, cut := range []func(io.Reader) io.Reader{iotest.OneByteReader, iotest.HalfReader, iotest.DataErrReader} {
-			split := &fed{stdin: cut(strings.NewReader(c.stdin)), keyed: c.keyed}
+			split := &stdinSplit{stdin: cut(strings.NewReader(c.stdin)), keyed: c.keyed}
 			split.Start = c.start
 			r, err := lines.Open(split)
 			require.NoError(t, err)
