@@ -22,12 +22,16 @@ type Job[I, K, V, K2, V2 any] struct {
 	end    *output.Ending[K2, V2]
 }
 
-type handle = jobdef.Handle
+type (
+	handle = jobdef.Handle
+	holder = jobdef.Holder
+)
 
-// AnyJob is a [Job] of any types.
+// AnyJob is a [Job] of any types. A flow of jobs is one too, for streaming.Main.
 type AnyJob interface {
+	// Name is the name that the job was given.
 	Name() string
-	jobdef.Holder
+	holder
 }
 
 // New makes a job of a mapper and a reducer. Each task works on its own copy of

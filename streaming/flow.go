@@ -11,6 +11,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/jobdef/graph"
 	"github.com/sluice/sluice/internal/spec/usage"
 	"github.com/sluice/sluice/internal/wiring/param"
@@ -32,6 +33,7 @@ func flowCommand[E mapreduce.Engine](f *flow.Flow, g graph.Graph, flags []cli.Fl
 	}
 	flags = append(append(flags, commonFlags()...),
 		countFlag("parallel", "run `N` steps at once", "4"),
+		&cli.BoolFlag{Name: "overwrite", Usage: "let a rerun remove folders that it does not write again"},
 		&cli.BoolFlag{Name: "force", Usage: "run the steps that are up to date too"},
 		&cli.BoolFlag{Name: "dry-run", Usage: "say what would run, and why"},
 		&cli.StringFlag{Name: "junit", Usage: "write each step's outcome to `FILE`, as JUnit XML"},
@@ -51,6 +53,7 @@ func runFlow(ctx context.Context, c *cli.Command, f *flow.Flow, g graph.Graph, e
 	if opts.Options, err = readCommon(c, g.Sources); err != nil {
 		return err
 	}
+	opts.Overwrite = c.Bool("overwrite")
 	if err := readDeclared(c, g.Params, g.Files, &opts.Options); err != nil {
 		return err
 	}
@@ -83,6 +86,9 @@ func runFlow(ctx context.Context, c *cli.Command, f *flow.Flow, g graph.Graph, e
 	r := newFlowReport(g.Name, start, statuses, err)
 	if !c.Bool("quiet") {
 		printCounters(table, r.Counters)
+	}
+	for _, s := range r.Steps {
+		fmt.Fprint(table, s.badNote(storage.Join(opts.Output, s.Name)))
 	}
 	return errors.Join(err, asJSON.write(r.asJSON), asJUnit.write(r.asJUnit))
 }

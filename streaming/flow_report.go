@@ -26,6 +26,7 @@ func newFlowReport(name string, start time.Time, statuses []flow.Status, err err
 		step := newReport(s.Name, s.Start, mapreduce.Result{Counters: s.Counters, ID: s.Progress.ID, URL: s.Progress.URL}, s.Err)
 		step.Outcome, step.End, step.Seconds = string(s.Outcome), s.End, s.End.Sub(s.Start).Seconds()
 		r.Steps = append(r.Steps, stepReport{step, s.Reason, s.Attempts, s.Round})
+		r.BadRecords += step.BadRecords
 		for group, counters := range s.Counters {
 			if group != task.Group {
 				r.Counters[s.Name] = counters
@@ -53,6 +54,7 @@ type (
 		Failure *junitNote `xml:"failure"`
 		Skipped *junitNote `xml:"skipped"`
 		Out     string     `xml:"system-out,omitempty"`
+		Err     string     `xml:"system-err,omitempty"`
 	}
 	junitNote struct {
 		Message string `xml:"message,attr"`
@@ -69,7 +71,7 @@ func (r report) asJUnit(w io.Writer) error {
 	for _, s := range r.Steps {
 		var counters strings.Builder
 		printCounters(&counters, s.Counters)
-		c := junitCase{Class: r.Name, Name: s.Name, Seconds: round(s.Seconds), Out: counters.String()}
+		c := junitCase{Class: r.Name, Name: s.Name, Seconds: round(s.Seconds), Out: counters.String(), Err: s.badNote("")}
 		switch flow.Outcome(s.Outcome) {
 		case flow.Failed:
 			first, _, _ := strings.Cut(s.Error, "\n")

@@ -30,8 +30,8 @@ import (
 	"github.com/sluice/sluice/mapreduce/flow"
 )
 
-// Program is a job, or a flow of jobs.
-type Program interface{ Name() string }
+// Program is a [mapreduce.Job] of any types, or a [flow.Flow].
+type Program = mapreduce.AnyJob
 
 // Main runs the command that os.Args names, and exits. The command line names
 // one of programs only if there are several.
@@ -66,7 +66,7 @@ func (v verb) leaves(p Program) (leaves []*cli.Command) {
 		c.Name, c.Usage, leaves = name, v.usage, append(leaves, c)
 	}
 	switch p := p.(type) {
-	case mapreduce.AnyJob:
+	default:
 		add(jobdef.Of(p).ID, v.forJob(jobdef.Of(p)))
 	case *flow.Flow:
 		g := graph.Of(p, graph.Test{})
@@ -130,11 +130,6 @@ func checkPrograms(programs []Program) error {
 	}
 	seen := map[string]bool{}
 	for _, p := range programs {
-		switch p.(type) {
-		case mapreduce.AnyJob, *flow.Flow:
-		default:
-			return fmt.Errorf("streaming.Main takes jobs and flows, not %T", p)
-		}
 		if seen[p.Name()] {
 			return fmt.Errorf("streaming.Main was given two jobs named %s", p.Name())
 		}

@@ -11,7 +11,7 @@ import (
 
 func TestAClashOfFlagsFailsOnlyItsJob(t *testing.T) {
 	mapper := testjob.Map(func(string, func(string, int)) error { return nil })
-	programs := []Program{mapreduce.MapOnly("clash", mapper).Param("output", "", "taken"), mapreduce.MapOnly("sound", mapper)}
+	programs := []mapreduce.AnyJob{mapreduce.MapOnly("clash", mapper).Param("output", "", "taken"), mapreduce.MapOnly("sound", mapper)}
 	for job, want := range map[string]string{"clash": "-output is a flag of every job", "sound": "-output is empty"} {
 		assert.ErrorContains(t, command(programs).Run(t.Context(), []string{"prog", "run", job, "-output="}), want)
 	}

@@ -2,31 +2,36 @@ package streaming
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"time"
 
+	"github.com/sluice/sluice/internal/files/storage"
+	"github.com/sluice/sluice/internal/spec/record"
+	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/mapreduce"
 )
 
 // report is what -report writes.
 type report struct {
-	Name     string                      `json:"name"`
-	Outcome  string                      `json:"outcome"`
-	Error    string                      `json:"error,omitempty"`
-	Start    time.Time                   `json:"start,omitzero"`
-	End      time.Time                   `json:"end,omitzero"`
-	Seconds  float64                     `json:"seconds"`
-	ID       string                      `json:"id,omitempty"`
-	URL      string                      `json:"url,omitempty"`
-	Counters map[string]map[string]int64 `json:"counters"`
-	Steps    []stepReport                `json:"steps,omitempty"`
+	Name       string                      `json:"name"`
+	Outcome    string                      `json:"outcome"`
+	Error      string                      `json:"error,omitempty"`
+	Start      time.Time                   `json:"start,omitzero"`
+	End        time.Time                   `json:"end,omitzero"`
+	Seconds    float64                     `json:"seconds"`
+	ID         string                      `json:"id,omitempty"`
+	URL        string                      `json:"url,omitempty"`
+	BadRecords int64                       `json:"bad_records"`
+	Counters   map[string]map[string]int64 `json:"counters"`
+	Steps      []stepReport                `json:"steps,omitempty"`
 }
 
 func newReport(name string, start time.Time, result mapreduce.Result, err error) report {
 	end := time.Now()
 	r := report{
 		Name: name, Outcome: "succeeded", Start: start, End: end, Seconds: end.Sub(start).Seconds(),
-		ID: result.ID, URL: result.URL, Counters: result.Counters,
+		ID: result.ID, URL: result.URL, Counters: result.Counters, BadRecords: result.Counters[task.Group][task.BadRecords],
 	}
 	if r.Counters == nil {
 		r.Counters = map[string]map[string]int64{}
@@ -35,6 +40,18 @@ func newReport(name string, start time.Time, result mapreduce.Result, err error)
 		r.Outcome, r.Error = "failed", err.Error()
 	}
 	return r
+}
+
+// badNote says what the result lacks, if anything. Not even -quiet hides it.
+func (r report) badNote(output string) string {
+	if r.BadRecords == 0 || r.Error != "" {
+		return ""
+	}
+	note := fmt.Sprintf("%s: bad records left out of the result: %d", r.Name, r.BadRecords)
+	if output != "" {
+		note += ", kept in " + storage.Join(output, record.BadFolder)
+	}
+	return note + "\n"
 }
 
 func (r report) asJSON(w io.Writer) error {

@@ -3,6 +3,7 @@ package streaming
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"syscall"
@@ -64,7 +65,9 @@ func runJob(ctx context.Context, c *cli.Command, j *jobdef.Job, engine mapreduce
 	start := time.Now()
 	result, err := engine.Run(ctx, jobdef.Hold(j), opts)
 	screen.finish(result, err)
-	return errors.Join(err, file.write(newReport(j.Name, start, result, err).asJSON))
+	r := newReport(j.Name, start, result, err)
+	fmt.Fprint(screen, r.badNote(opts.Output))
+	return errors.Join(err, file.write(r.asJSON))
 }
 
 // openJob reads a job's options from its flags, and connects them.

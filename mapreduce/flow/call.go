@@ -138,14 +138,14 @@ func (r *run) addInputs(c *call, n *node) {
 }
 
 // attempt runs n once.
-func (r *run) attempt(ctx context.Context, n *node, c call, b basis) (mapreduce.Result, error) {
+func (r *run) attempt(ctx context.Context, n *node, c call, fp fingerprint) (mapreduce.Result, error) {
 	switch {
 	case n.job == nil:
 		return mapreduce.Result{}, r.runCommand(ctx, n, c.args)
 	case n.function:
 		return r.callFunction(ctx, n, c.Options)
 	case n.loop != nil:
-		return r.repeat(ctx, n, c.Options, b)
+		return r.repeat(ctx, n, c.Options, fp)
 	}
 	return r.engine.Run(ctx, jobdef.Hold(n.job), c.Options)
 }

@@ -53,7 +53,7 @@ func (r *run) logLines(n *node, stderr io.Reader) string {
 		if err != nil {
 			return strings.Join(last, "")
 		}
-		text := r.hide(string(line))
+		text := r.secrets.Hide(string(line))
 		r.Logger.Info(text, "step", n.name)
 		last = append(last[max(len(last)-stderrTail+1, 0):], "\n  "+text)
 	}

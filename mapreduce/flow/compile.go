@@ -9,8 +9,10 @@ import (
 
 	"github.com/sluice/sluice/internal/jobdef"
 	"github.com/sluice/sluice/internal/jobdef/graph"
+	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/internal/wiring"
 	"github.com/sluice/sluice/internal/wiring/param"
+	"github.com/sluice/sluice/mapreduce"
 )
 
 // compiled is a flow with its edges found and its jobs fitted to each other.
@@ -43,8 +45,8 @@ func (c *compiled) fault(s *step, format string, args ...any) {
 
 func (f *Flow) compile(test graph.Test) *compiled {
 	c := &compiled{flow: f, test: test, byStep: map[*step]*node{}}
-	c.Name = f.name
-	c.faults = append(c.faults, param.CheckName("flow", f.name))
+	c.Name = f.Name()
+	c.faults = append(c.faults, param.CheckName("flow", c.Name))
 	if len(f.steps) == 0 {
 		c.faults = append(c.faults, errors.New("it has no steps"))
 	}
@@ -64,7 +66,7 @@ func (f *Flow) compile(test graph.Test) *compiled {
 	}
 	c.faults = append(c.faults, param.CheckFlags(c.Params, c.Files, c.Sources))
 	if err := errors.Join(c.faults...); err != nil {
-		c.Fault = wiring.Miswired("flow "+f.name, err)
+		c.Fault = wiring.Miswired("flow "+c.Name, err)
 	}
 	return c
 }
@@ -220,9 +222,10 @@ func (c *compiled) fit(n *node) {
 	c.Jobs = append(c.Jobs, j)
 }
 
-// fitSource has a source read the format that its producers write.
+// fitSource has a source read the files of each producer in the format that it wrote.
 func (c *compiled) fitSource(n *node, source *jobdef.Source, from []*step) {
-	declared := *source
+	declared, byStep := *source, task.ByFolder{Mapper: source.Mapper, Folders: map[string]task.Mapper{}}
+	splitting, oneFormat := mapreduce.ByLine, true
 	for i, s := range from {
 		fitted := declared
 		if s.record == declared.Record {
@@ -233,34 +236,10 @@ func (c *compiled) fitSource(n *node, source *jobdef.Source, from []*step) {
 				}
 			}
 		}
-		if i > 0 && !alike(reflect.ValueOf(fitted.Format), reflect.ValueOf(source.Format), optionsDepth) {
-			c.fault(n.step, "%s and %s write different formats", from[0].name, s.name)
-		}
-		*source = fitted
+		oneFormat = oneFormat && (i == 0 || reflect.DeepEqual(fitted.Format, source.Format))
+		*source, byStep.Folders[s.name], splitting = fitted, fitted.Mapper, min(splitting, fitted.Splitting)
 	}
-}
-
-// optionsDepth is how far into a format its options are looked for.
-const optionsDepth = 4
-
-// alike reports whether two formats have the same type and the same plain options.
-// They may hold functions, which reflect.DeepEqual takes for a difference.
-func alike(a, b reflect.Value, depth int) bool {
-	switch {
-	case !a.IsValid() || !b.IsValid():
-		return a.IsValid() == b.IsValid()
-	case a.Type() != b.Type():
-		return false
-	case a.Kind() == reflect.String || a.Kind() == reflect.Bool || a.CanInt():
-		return a.Equal(b)
-	case depth > 0 && a.Kind() == reflect.Pointer:
-		return alike(a.Elem(), b.Elem(), depth-1)
-	case depth > 0 && a.Kind() == reflect.Struct:
-		for i := range a.NumField() {
-			if !alike(a.Field(i), b.Field(i), depth-1) {
-				return false
-			}
-		}
+	if !oneFormat {
+		source.Mapper, source.Splitting = byStep, splitting
 	}
-	return true
 }

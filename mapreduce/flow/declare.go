@@ -105,7 +105,7 @@ func (c *compiled) declareFiles(n *node) {
 		}
 	}
 	for _, f := range n.job.Files {
-		fed := slices.ContainsFunc(n.files, func(fed fedFile) bool { return fed.name == f.Name })
+		fed := slices.ContainsFunc(n.files, func(fed sideFile) bool { return fed.name == f.Name })
 		if !fed && !slices.ContainsFunc(c.Files, func(o param.SideFile) bool { return o.Name == f.Name }) {
 			c.Files = append(c.Files, f)
 		}

@@ -3,6 +3,7 @@ package flow_test
 import (
 	"context"
 	"fmt"
+	"iter"
 	"log"
 	"os"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/flow"
 	"github.com/sluice/sluice/mapreduce/local"
+	"github.com/sluice/sluice/streaming"
 )
 
 type Lengths struct {
@@ -35,6 +37,32 @@ func announce(_ context.Context, a *Announcement) error {
 		fmt.Println(a.Day, pair.Value)
 	}
 	return nil
+}
+
+type Split struct{}
+
+func (Split) Map(line string, emit mapreduce.Emit[string, int]) error {
+	for word := range mapreduce.Words(line) {
+		emit(word, 1)
+	}
+	return nil
+}
+
+type Total struct{ AtLeast int }
+
+func (t Total) Reduce(word string, counts iter.Seq[int], emit mapreduce.Emit[string, int]) error {
+	if sum := mapreduce.Sum(counts); sum >= t.AtLeast {
+		emit(word, sum)
+	}
+	return nil
+}
+
+func ExampleJob() {
+	countWords, frequent := mapreduce.New("counts", Split{}, Total{}), mapreduce.ReduceOnly("frequent", Total{AtLeast: 10})
+	f := flow.New("report")
+	counts := flow.Job(f, countWords) // reads -input
+	flow.Job(f, frequent, counts)     // compiles only if it takes what counts writes
+	streaming.Main(f)
 }
 
 func Example() {

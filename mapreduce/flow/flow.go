@@ -15,6 +15,7 @@ package flow
 
 import (
 	"context"
+	"errors"
 	"io"
 	"reflect"
 
@@ -26,10 +27,10 @@ import (
 	"github.com/sluice/sluice/mapreduce"
 )
 
-// Flow is a graph of steps.
+// Flow is a graph of steps. Give it to streaming.Main, or call [Flow.Run].
 type Flow struct {
 	handle
-	name   string
+	asJob
 	steps  []*step
 	limits map[string]int
 	// own declares the parameters and bindings of functions and commands.
@@ -38,18 +39,23 @@ type Flow struct {
 
 type (
 	handle = graph.Handle
+	asJob  = jobdef.Handle
 	none   = mapreduce.None
 )
 
 // New makes an empty flow.
 func New(name string) *Flow {
-	f := &Flow{name: name, limits: map[string]int{}, own: mapreduce.MapOnly(name, &function[none]{})}
+	f := &Flow{limits: map[string]int{}, own: mapreduce.MapOnly(name, &function[none]{})}
+	// A flow is a mapreduce.AnyJob so that streaming.Main takes both in one list.
+	refused := jobdef.Of(f.own).Clone()
+	refused.Faults = []error{errors.New("it is a flow: give the engine to its Run method")}
+	f.asJob = jobdef.Hold(refused)
 	f.handle = graph.Hold(func(test graph.Test) graph.Graph { return f.compile(test).Graph })
 	return f
 }
 
 // Name is the name that the flow was given.
-func (f *Flow) Name() string { return f.name }
+func (f *Flow) Name() string { return f.own.Name() }
 
 // Limit lets at most n steps of a [Step.Kind] run at once.
 func (f *Flow) Limit(kind string, n int) *Flow {
@@ -85,7 +91,7 @@ func add[T, I any](f *Flow, s *step, from ...*Step[I]) *Step[T] {
 		s.from = append(s.from, producer.step)
 	}
 	f.steps = append(f.steps, s)
-	return &Step[T]{f.handle, s}
+	return &Step[T]{s}
 }
 
 // Job adds a job as a step of the same name. It reads the output of the steps in

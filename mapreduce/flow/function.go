@@ -100,7 +100,11 @@ func (s *staged) close() (err error) {
 
 // publish has write fill dir, all or nothing.
 func (r *run) publish(ctx context.Context, dir string, write func(Output) error) error {
-	out, err := commit.Begin(ctx, r.fs, dir, commit.Overwrite, nil)
+	mode := commit.Rerun
+	if r.Overwrite {
+		mode = commit.Overwrite
+	}
+	out, err := commit.Begin(ctx, r.fs, dir, mode, nil)
 	if err != nil {
 		return err
 	}

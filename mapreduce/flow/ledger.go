@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -18,6 +19,7 @@ import (
 const (
 	ledgerDir     = "_flow"
 	ledgerVersion = 1
+	flowKey       = "the flow" // in a fingerprint
 )
 
 // entry records that a step, or a round of one, finished. Whenever an entry is
@@ -26,31 +28,31 @@ const (
 type entry struct {
 	Version int `json:"version"`
 	// ID is new each time that the step runs. Later steps depend on it.
-	ID    string `json:"id"`
-	Basis basis  `json:"basis"`
-	// Unsteady says that Basis had changed by the end, so the step may have read either.
-	Unsteady bool `json:"unsteady,omitempty"`
+	ID          string      `json:"id"`
+	Fingerprint fingerprint `json:"basis"`
+	// ChangedDuringRun says that Fingerprint had changed by the end, so the step may have read either.
+	ChangedDuringRun bool `json:"unsteady,omitempty"`
 	// Output is a digest of the files that the step left.
 	Output   string                      `json:"output"`
 	Round    int                         `json:"round,omitempty"`
 	Counters map[string]map[string]int64 `json:"counters"`
 }
 
-// basis is everything that a result depends on: what, and a stamp of its state.
-type basis map[string]string
+// fingerprint is everything that a result depends on: what, and a stamp of its state.
+type fingerprint map[string]string
 
-// change says how b differs from old, or nothing if it does not.
-func (b basis) change(old basis) string {
+// change says how fp differs from old, or nothing if it does not.
+func (fp fingerprint) change(old fingerprint) string {
 	var changes []string
-	for _, what := range slices.Sorted(maps.Keys(b)) {
+	for _, what := range slices.Sorted(maps.Keys(fp)) {
 		if stamp, had := old[what]; !had {
 			changes = append(changes, what+" is new")
-		} else if stamp != b[what] {
+		} else if stamp != fp[what] {
 			changes = append(changes, what+" changed")
 		}
 	}
 	for _, what := range slices.Sorted(maps.Keys(old)) {
-		if _, has := b[what]; !has {
+		if _, has := fp[what]; !has {
 			changes = append(changes, what+" is gone")
 		}
 	}
@@ -63,21 +65,27 @@ func (b basis) change(old basis) string {
 
 func (r *run) entryPath(name string) string { return storage.Join(r.Output, ledgerDir, name+".json") }
 
-// load returns the entry of that name if it still stands for dir, and else why not.
-func (r *run) load(ctx context.Context, name string, dir func(entry) string, now basis) (e entry, stale string, err error) {
+// read returns the entry of that name, or says why there is none.
+func (r *run) read(ctx context.Context, name string) (e entry, missing string, err error) {
 	text, err := storage.ReadFile(ctx, r.fs, r.entryPath(name))
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return e, "it has no finished run", nil
-	} else if err != nil {
-		return e, "", err
-	}
-	if json.Unmarshal(text, &e) != nil || e.Version != ledgerVersion {
+	case err == nil && (json.Unmarshal(text, &e) != nil || e.Version != ledgerVersion):
 		return e, "its record is damaged or from a later version", nil
 	}
-	if stale = now.change(e.Basis); stale != "" {
+	return e, "", err
+}
+
+// load returns the entry of that name if it still stands for dir, and else why not.
+func (r *run) load(ctx context.Context, name string, dir func(entry) string, now fingerprint) (e entry, stale string, err error) {
+	if e, stale, err = r.read(ctx, name); stale != "" || err != nil {
+		return e, stale, err
+	}
+	if stale = now.change(e.Fingerprint); stale != "" {
 		return e, stale, nil
 	}
-	if e.Unsteady {
+	if e.ChangedDuringRun {
 		return e, "its input changed while it ran", nil
 	}
 	output, err := r.digest(ctx, dir(e))
@@ -87,7 +95,35 @@ func (r *run) load(ctx context.Context, name string, dir func(entry) string, now
 	return e, "", err
 }
 
-// save records that dir holds the result of e.Basis.
+// dropFormerSteps deals with the folders of steps that the flow no longer has, whose
+// old results would otherwise pass for part of the new one.
+func (r *run) dropFormerSteps(ctx context.Context) error {
+	held, err := r.fs.List(ctx, r.Output)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, info := range held {
+		name := info.Name()
+		if storage.Hidden(name) || slices.ContainsFunc(r.nodes, func(n *node) bool { return strings.EqualFold(n.name, name) }) {
+			continue
+		}
+		dir := storage.Join(r.Output, name)
+		switch e, _, err := r.read(ctx, name); {
+		case err != nil:
+			return err
+		case e.Fingerprint[flowKey] != r.Name: // the user's own, or another flow's
+		case !r.Overwrite:
+			return fmt.Errorf("%s is the result of a step that flow %s no longer has: move it away, or use -overwrite to remove it", dir, r.Name)
+		case !r.DryRun:
+			if err := cmp.Or(r.removeSuccess(), r.fs.RemoveAll(ctx, dir)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// save records that dir holds the result of e.Fingerprint.
 func (r *run) save(ctx context.Context, name, dir string, e entry) (_ entry, err error) {
 	e.Version, e.ID = ledgerVersion, rand.Text()
 	if e.Output, err = r.digest(ctx, dir); err != nil {
@@ -98,11 +134,8 @@ func (r *run) save(ctx context.Context, name, dir string, e entry) (_ entry, err
 	if err := r.fs.RemoveAll(ctx, draft); err != nil {
 		return e, err
 	}
-	file, err := r.fs.Create(ctx, draft)
-	if err != nil {
-		return e, err
-	}
-	if err := cmp.Or(json.NewEncoder(file).Encode(e), file.Close()); err != nil {
+	text, _ := json.Marshal(e) // it holds only strings and integers
+	if _, err := storage.WriteFile(ctx, r.fs, draft, bytes.NewReader(text)); err != nil {
 		return e, err
 	}
 	if err := r.fs.RemoveAll(ctx, path); err != nil {

@@ -53,8 +53,8 @@ func (r *run) forgetRounds(ctx context.Context, n *node) error {
 	return r.fs.RemoveAll(ctx, storage.Join(r.Output, ledgerDir, roundsOf(n)))
 }
 
-func (r *run) repeat(ctx context.Context, n *node, opts mapreduce.Options, b basis) (mapreduce.Result, error) {
-	last, stale, err := r.load(ctx, roundsOf(n), func(e entry) string { return r.roundDir(n, e.Round) }, b)
+func (r *run) repeat(ctx context.Context, n *node, opts mapreduce.Options, fp fingerprint) (mapreduce.Result, error) {
+	last, stale, err := r.load(ctx, roundsOf(n), func(e entry) string { return r.roundDir(n, e.Round) }, fp)
 	if err == nil && stale != "" {
 		last, err = entry{}, r.forgetRounds(ctx, n)
 	}
@@ -64,7 +64,7 @@ func (r *run) repeat(ctx context.Context, n *node, opts mapreduce.Options, b bas
 			break
 		}
 		r.update(n, func(s *Status) { s.Round, s.Progress = last.Round+1, mapreduce.Progress{} })
-		last, err = r.round(ctx, n, opts, b, last)
+		last, err = r.round(ctx, n, opts, fp, last)
 	}
 	result := mapreduce.Result{Counters: last.Counters}
 	if err != nil {
@@ -86,8 +86,10 @@ func (r *run) repeat(ctx context.Context, n *node, opts mapreduce.Options, b bas
 func (r *run) keepBad(ctx context.Context, n *node, rounds int) error {
 	for round := 1; round <= rounds && r.MaxBad > 0; round++ {
 		bad := storage.Join(r.roundDir(n, round), record.BadFolder)
-		if _, err := r.fs.Stat(ctx, bad); err != nil {
+		if _, err := r.fs.Stat(ctx, bad); errors.Is(err, fs.ErrNotExist) {
 			continue
+		} else if err != nil {
+			return err
 		}
 		to := storage.Join(r.dir(n.step), record.BadFolder)
 		if err := r.fs.MkdirAll(ctx, to); err != nil {
@@ -117,7 +119,7 @@ func (n *node) finished(last entry) (done bool, err error) {
 }
 
 // round runs the round after last.
-func (r *run) round(ctx context.Context, n *node, opts mapreduce.Options, b basis, last entry) (entry, error) {
+func (r *run) round(ctx context.Context, n *node, opts mapreduce.Options, fp fingerprint, last entry) (entry, error) {
 	job, number := n.job, last.Round+1
 	opts.Params, opts.Output, opts.Compress = maps.Clone(opts.Params), r.roundDir(n, number), ""
 	if number > 1 {
@@ -137,7 +139,7 @@ func (r *run) round(ctx context.Context, n *node, opts mapreduce.Options, b basi
 	if err := contract.TooBad(result.Counters[task.Group][task.BadRecords], opts.MaxBad); err != nil {
 		return last, fmt.Errorf("by round %d: %w", number, err)
 	}
-	next, err := r.save(ctx, roundsOf(n), opts.Output, entry{Basis: b, Round: number, Counters: result.Counters})
+	next, err := r.save(ctx, roundsOf(n), opts.Output, entry{Fingerprint: fp, Round: number, Counters: result.Counters})
 	if err != nil {
 		return next, err
 	}

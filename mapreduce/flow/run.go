@@ -26,7 +26,8 @@ import (
 // Options describe one run of a flow.
 type Options struct {
 	// Options gives the inputs, parameters and side files that steps do not get
-	// from each other. Output is required; Overwrite does not apply.
+	// from each other. Output is required. Overwrite lets a rerun remove folders
+	// that it does not write again; without it, such a rerun fails.
 	mapreduce.Options
 	// Parallel is how many steps run at once; 4 by default.
 	Parallel int
@@ -47,13 +48,13 @@ const (
 type run struct {
 	*compiled
 	Options
-	engine mapreduce.Engine
-	fs     storage.Mux
-	hide   func(string) string
-	all    *semaphore.Weighted
-	kinds  map[string]*semaphore.Weighted
-	// unseal takes away the mark of a whole result, before the first change.
-	unseal func() error
+	engine  mapreduce.Engine
+	fs      storage.Mux
+	secrets *secret.Hider
+	all     *semaphore.Weighted
+	kinds   map[string]*semaphore.Weighted
+	// removeSuccess is called before the first change to the output.
+	removeSuccess func() error
 
 	mu     sync.Mutex
 	states map[*node]*state
@@ -69,13 +70,15 @@ type state struct {
 // status of each. After a failure, steps that do not need the failed one still
 // finish. An engine with a method Divide(n int) mapreduce.Engine, as the embedded
 // one has, is divided between the jobs that can run at once.
-func (f *Flow) Run(ctx context.Context, engine mapreduce.Engine, opts Options) ([]Status, error) {
-	c := f.compile(graph.TestOf(ctx))
+func (f *Flow) Run(ctx context.Context, engine mapreduce.Engine, opts Options) (statuses []Status, err error) {
+	c := f.compile(*graph.TestOf(f))
 	if c.Fault != nil {
 		return nil, c.Fault
 	}
 	opts.Parallel, opts.Logger = cmp.Or(opts.Parallel, defaultParallel), cmp.Or(opts.Logger, slog.Default())
-	r := &run{compiled: c, Options: opts, engine: engine, fs: opts.Storage, hide: secret.New(c.Params, opts.Params).Hide}
+	r := &run{compiled: c, Options: opts, engine: engine, fs: opts.Storage, secrets: secret.New(c.Params, opts.Params)}
+	defer func() { err = r.secrets.HideError(err) }()
+	r.Logger = r.secrets.Logger(r.Logger)
 	if err := r.check(ctx); err != nil {
 		return nil, err
 	}
@@ -92,14 +95,20 @@ func (f *Flow) Run(ctx context.Context, engine mapreduce.Engine, opts Options) (
 			return nil, err
 		}
 	}
-	statuses, err := r.schedule(ctx)
+	r.removeSuccess = sync.OnceValue(func() error {
+		return r.fs.RemoveAll(context.WithoutCancel(ctx), storage.Join(r.Output, successFile))
+	})
+	if err := r.dropFormerSteps(ctx); err != nil {
+		return nil, err
+	}
+	statuses, err = r.schedule(ctx)
 	if err != nil || opts.DryRun {
 		return statuses, err
 	}
-	return statuses, r.seal(ctx)
+	return statuses, r.writeSuccess(ctx)
 }
 
-func (r *run) seal(ctx context.Context) error {
+func (r *run) writeSuccess(ctx context.Context) error {
 	file, err := r.fs.Create(ctx, storage.Join(r.Output, successFile))
 	if errors.Is(err, fs.ErrExist) {
 		return nil
@@ -113,6 +122,9 @@ func (r *run) seal(ctx context.Context) error {
 func (r *run) check(ctx context.Context) (err error) {
 	if r.Output == "" {
 		return usage.Errorf("flow %s needs -output", r.Name)
+	}
+	if r.ReplaceFolders {
+		return usage.Errorf("-replace-folders is for a single job: a step replaces its whole folder")
 	}
 	if r.Parallel < 0 {
 		return usage.Errorf("-parallel cannot be negative")

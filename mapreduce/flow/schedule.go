@@ -10,16 +10,13 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/sluice/sluice/internal/files/storage"
+	"github.com/sluice/sluice/internal/files/commit"
 	"github.com/sluice/sluice/internal/spec/usage"
 	"github.com/sluice/sluice/mapreduce"
 )
 
 // schedule gives each step a goroutine that waits for the steps it needs.
 func (r *run) schedule(ctx context.Context) (statuses []Status, err error) {
-	r.unseal = sync.OnceValue(func() error {
-		return r.fs.RemoveAll(context.WithoutCancel(ctx), storage.Join(r.Output, successFile))
-	})
 	r.all, r.kinds, r.states = semaphore.NewWeighted(int64(r.Parallel)), map[string]*semaphore.Weighted{}, map[*node]*state{}
 	for kind, limit := range r.flow.limits {
 		r.kinds[kind] = semaphore.NewWeighted(int64(limit))
@@ -31,14 +28,14 @@ func (r *run) schedule(ctx context.Context) (statuses []Status, err error) {
 	for _, n := range r.nodes {
 		wg.Go(func() {
 			defer close(r.states[n].ended)
-			outcome, err := r.settle(ctx, n)
+			outcome, err := r.bringUpToDate(ctx, n)
 			if err != nil {
 				if outcome = Failed; !r.DryRun {
-					err = errors.Join(err, r.unseal())
+					err = errors.Join(err, r.removeSuccess())
 				}
 			}
 			r.update(n, func(s *Status) {
-				if s.Outcome, s.Err = outcome, err; s.Attempts > 0 {
+				if s.Outcome, s.Err = outcome, r.secrets.HideError(err); s.Attempts > 0 {
 					s.End = time.Now()
 				}
 			})
@@ -58,7 +55,7 @@ func (r *run) schedule(ctx context.Context) (statuses []Status, err error) {
 // entryOf is the record of a step that has ended well.
 func (r *run) entryOf(n *node) entry { return r.states[n].entry }
 
-func (r *run) because(n *node, reason string) { r.update(n, func(s *Status) { s.Reason = reason }) }
+func (r *run) setReason(n *node, reason string) { r.update(n, func(s *Status) { s.Reason = reason }) }
 
 // await waits for what n needs, and says if that decides the outcome of n.
 func (r *run) await(n *node) (outcome Outcome) {
@@ -66,21 +63,21 @@ func (r *run) await(n *node) (outcome Outcome) {
 		s := r.states[needed]
 		switch <-s.ended; {
 		case s.Outcome == Failed:
-			r.because(n, needed.name+" failed")
+			r.setReason(n, needed.name+" failed")
 			return Blocked
 		case s.Outcome == Blocked:
-			r.because(n, s.Reason)
+			r.setReason(n, s.Reason)
 			return Blocked
 		case s.Outcome == WouldRun && outcome == "":
-			r.because(n, needed.name+" would run")
+			r.setReason(n, needed.name+" would run")
 			outcome = WouldRun
 		}
 	}
 	return outcome
 }
 
-// settle brings n up to date.
-func (r *run) settle(ctx context.Context, n *node) (Outcome, error) {
+// bringUpToDate brings n up to date.
+func (r *run) bringUpToDate(ctx context.Context, n *node) (Outcome, error) {
 	if outcome := r.await(n); outcome != "" {
 		return outcome, nil
 	}
@@ -94,11 +91,11 @@ func (r *run) settle(ctx context.Context, n *node) (Outcome, error) {
 	if err != nil {
 		return Failed, err
 	}
-	b, err := r.basisOf(ctx, n, c)
+	fp, err := r.fingerprintOf(ctx, n, c)
 	if err != nil {
 		return Failed, err
 	}
-	e, stale, err := r.load(ctx, n.name, func(entry) string { return c.Output }, b)
+	e, stale, err := r.load(ctx, n.name, func(entry) string { return c.Output }, fp)
 	switch stale = cmp.Or(r.forced(n, c), stale); {
 	case err != nil:
 		return Failed, err
@@ -107,16 +104,16 @@ func (r *run) settle(ctx context.Context, n *node) (Outcome, error) {
 		r.update(n, func(s *Status) { s.Counters, s.Round = e.Counters, e.Round })
 		return UpToDate, nil
 	}
-	if r.because(n, stale); r.DryRun {
+	if r.setReason(n, stale); r.DryRun {
 		return WouldRun, nil
 	}
-	return Succeeded, r.redo(ctx, n, c, b)
+	return Succeeded, r.redo(ctx, n, c, fp)
 }
 
-// redo runs n and records it. b was taken before the run and is taken again after
+// redo runs n and records it. fp was taken before the run and is taken again after
 // it, so an input that changes during it makes the result stale, even if put back.
-func (r *run) redo(ctx context.Context, n *node, c call, b basis) error {
-	err := cmp.Or(r.unseal(), r.fs.RemoveAll(ctx, r.entryPath(n.name)))
+func (r *run) redo(ctx context.Context, n *node, c call, fp fingerprint) error {
+	err := cmp.Or(r.removeSuccess(), r.fs.RemoveAll(ctx, r.entryPath(n.name)))
 	if err == nil && n.loop != nil && r.forced(n, c) != "" {
 		err = r.forgetRounds(ctx, n)
 	}
@@ -125,19 +122,19 @@ func (r *run) redo(ctx context.Context, n *node, c call, b basis) error {
 	}
 	var result mapreduce.Result
 	for wait, left := n.backoff, n.retries; ; wait, left = 2*min(wait, 24*time.Hour), left-1 {
-		result, err = r.limited(ctx, n, c, b)
+		result, err = r.limited(ctx, n, c, fp)
 		r.update(n, func(s *Status) { s.Counters = result.Counters })
 		if err == nil {
 			break
 		}
-		if left <= 0 || ctx.Err() != nil || usage.Is(err) || errors.Is(err, errStuck) {
+		if left <= 0 || ctx.Err() != nil || usage.Is(err) || errors.Is(err, errStuck) || errors.Is(err, commit.ErrWouldDrop) {
 			return err
 		}
 		if r.test.Commands != nil {
 			continue // a unit test does not wait
 		}
 		r.update(n, func(s *Status) {
-			s.Outcome, s.Reason = Waiting, fmt.Sprintf("trying again in %s, after: %v", wait, err)
+			s.Outcome, s.Reason = Waiting, fmt.Sprintf("trying again in %s, after: %v", wait, r.secrets.HideError(err))
 		})
 		select {
 		case <-time.After(wait):
@@ -145,8 +142,9 @@ func (r *run) redo(ctx context.Context, n *node, c call, b basis) error {
 			return err
 		}
 	}
-	after, err := r.basisOf(ctx, n, c)
-	e := entry{Basis: b, Unsteady: err != nil || after.change(b) != "", Round: r.states[n].Round, Counters: result.Counters}
+	after, err := r.fingerprintOf(ctx, n, c)
+	fp.takeNamedFiles(after)
+	e := entry{Fingerprint: fp, ChangedDuringRun: err != nil || after.change(fp) != "", Round: r.states[n].Round, Counters: result.Counters}
 	r.states[n].entry, err = r.save(ctx, n.name, c.Output, e)
 	if err == nil && n.loop != nil {
 		err = r.forgetRounds(ctx, n)
@@ -155,7 +153,7 @@ func (r *run) redo(ctx context.Context, n *node, c call, b basis) error {
 }
 
 // limited makes one attempt, within the limits and the step's timeout.
-func (r *run) limited(ctx context.Context, n *node, c call, b basis) (mapreduce.Result, error) {
+func (r *run) limited(ctx context.Context, n *node, c call, fp fingerprint) (mapreduce.Result, error) {
 	// The kind's comes first, so that a step waiting for it holds up no other.
 	for _, limit := range []*semaphore.Weighted{r.kinds[n.kind], r.all} {
 		if limit == nil {
@@ -179,5 +177,8 @@ func (r *run) limited(ctx context.Context, n *node, c call, b basis) (mapreduce.
 		}
 		s.Outcome, s.Progress = Running, mapreduce.Progress{}
 	})
-	return r.attempt(ctx, n, c, b)
+	if !r.Overwrite {
+		ctx = commit.AsRerun(ctx, c.Output)
+	}
+	return r.attempt(ctx, n, c, fp)
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/sluice/sluice/internal/testing/testjob"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/flow"
-	"github.com/sluice/sluice/mapreduce/format"
 	"github.com/sluice/sluice/mapreduce/local"
 )
 
@@ -84,21 +83,6 @@ type label struct {
 func (l *label) Map(line string, emit func(string, string)) error {
 	emit(l.Label, line)
 	return nil
-}
-
-func TestProducersMustAgreeOnTheOptionsOfAFormat(t *testing.T) {
-	try := func(a, b format.Format[count]) error {
-		f := flow.New("f")
-		flow.Job(f, scaler("c"), flow.Job(f, counter("a").Output(a)), flow.Job(f, counter("b").Output(b)))
-		_, err := newHarness(t, f, map[string]string{"in": "x\ny"}).try()
-		return err
-	}
-	require.ErrorContains(t, try(format.CSV[count](format.NoHeader()), format.CSV[count]()), "different formats")
-	for _, same := range []func() format.Format[count]{
-		func() format.Format[count] { return format.CSV[count]() }, format.JSONLines[count], format.Avro[count],
-	} {
-		require.NoError(t, try(same(), same()))
-	}
 }
 
 func TestAnOutputWhoseNameLooksLikeAGlob(t *testing.T) {

@@ -11,29 +11,27 @@ type Outcome string
 
 // A step starts as Waiting, may be Running, and ends as one of the others.
 const (
-	Waiting   Outcome = "waiting"
+	Waiting   Outcome = "waiting" // for other steps, a limit or a retry
 	Running   Outcome = "running"
-	Succeeded Outcome = "succeeded"
-	UpToDate  Outcome = "up to date"
-	Failed    Outcome = "failed"
-	// Blocked means that a step it needs failed.
-	Blocked Outcome = "blocked"
-	// WouldRun is for a dry run.
-	WouldRun Outcome = "would run"
+	Succeeded Outcome = "succeeded"  // it ran, and its output is published
+	UpToDate  Outcome = "up to date" // an earlier run's output still stands
+	Failed    Outcome = "failed"     // its last attempt did
+	Blocked   Outcome = "blocked"    // a step that it needs failed
+	WouldRun  Outcome = "would run"  // in a dry run
 )
 
 // Status is what is known of one step in one run.
 type Status struct {
-	Name    string
+	Name    string // of the step
 	Outcome Outcome
 	// Reason is why the step runs, is blocked, or waits to be tried again.
 	Reason   string
-	Err      error
-	Attempts int
+	Err      error // why it failed
+	Attempts int   // how often it was started in this run
 	// Round is how far a [Repeat] has come.
 	Round      int
-	Start, End time.Time
-	Progress   mapreduce.Progress
+	Start, End time.Time          // zero if it was not started
+	Progress   mapreduce.Progress // of the job that it is running
 	// Counters is by group, then name. An up-to-date step has those of the run
 	// that made its output.
 	Counters map[string]map[string]int64

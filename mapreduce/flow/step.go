@@ -10,10 +10,7 @@ import (
 
 // Step is a step whose output holds records of type T. Its methods change it and
 // return it, so that they chain.
-type Step[T any] struct {
-	handle
-	step *step
-}
+type Step[T any] struct{ step *step }
 
 // AnyStep is a [Step] of any type.
 type AnyStep interface{ declared() *step }
@@ -31,7 +28,7 @@ type step struct {
 	args         []string
 
 	from, after []*step
-	files       []fedFile
+	files       []sideFile
 	reads       []string
 	params      []setting
 
@@ -41,7 +38,7 @@ type step struct {
 	always           bool
 }
 
-type fedFile struct {
+type sideFile struct {
 	name string
 	from *step
 }
@@ -81,7 +78,7 @@ func (s *Step[T]) After(others ...AnyStep) *Step[T] {
 // File gives the step the output of another as its side file name. Read a job's
 // with [mapreduce.Records].
 func (s *Step[T]) File(name string, from AnyStep) *Step[T] {
-	s.step.files = append(s.step.files, fedFile{name, from.declared()})
+	s.step.files = append(s.step.files, sideFile{name, from.declared()})
 	return s
 }
 

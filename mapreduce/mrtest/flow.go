@@ -46,7 +46,9 @@ const (
 
 func runFlow[T any](t testing.TB, result *flow.Step[T], s *settings) (output []T, counters map[string]Counters, err error) {
 	test := graph.Test{Override: s.override, Commands: s.commands, Result: result.Name(), Paths: memfs.Root + "paths"}
-	ctx, g, memory := graph.WithTest(t.Context(), test), graph.Of(result, test), new(memfs.FS)
+	f := *result.Flow()
+	*graph.TestOf(&f) = test
+	ctx, g, memory := t.Context(), graph.Of(&f, test), new(memfs.FS)
 	if err := cmp.Or(g.Fault, unspent(g, s)); err != nil {
 		return nil, nil, err
 	}
@@ -55,7 +57,7 @@ func runFlow[T any](t testing.TB, result *flow.Step[T], s *settings) (output []T
 		return nil, nil, err
 	}
 	opts.Logger = slog.New(slog.NewTextHandler(t.Output(), nil))
-	statuses, err := result.Flow().Run(ctx, local.Engine{Workers: 1, Memory: math.MaxInt32}, flow.Options{Options: opts, Parallel: 1})
+	statuses, err := f.Run(ctx, local.Engine{Workers: 1, Memory: math.MaxInt32}, flow.Options{Options: opts, Parallel: 1})
 	if err != nil {
 		return nil, nil, err
 	}

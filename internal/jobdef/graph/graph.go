@@ -3,8 +3,6 @@
 package graph
 
 import (
-	"context"
-
 	"github.com/sluice/sluice/di"
 	"github.com/sluice/sluice/internal/jobdef"
 	"github.com/sluice/sluice/internal/wiring/param"
@@ -43,18 +41,24 @@ type Step struct {
 type Edge struct{ From, Why string }
 
 // Handle lets other packages describe a public type that embeds it.
-type Handle struct{ describe func(Test) Graph }
+type Handle struct {
+	describe func(Test) Graph
+	test     Test
+}
 
 // Holder is a type that embeds a [Handle].
-type Holder interface{ handle() Handle }
+type Holder interface{ handle() *Handle }
 
-func (h Handle) handle() Handle { return h }
+func (h *Handle) handle() *Handle { return h }
 
 // Hold wraps describe.
-func Hold(describe func(Test) Graph) Handle { return Handle{describe} }
+func Hold(describe func(Test) Graph) Handle { return Handle{describe: describe} }
 
-// Of describes the flow that h is, or is a step of.
+// Of describes the flow h, as test changes it.
 func Of(h Holder, test Test) Graph { return h.handle().describe(test) }
+
+// TestOf gives the changes with which h runs. A test sets them on its own copy of h.
+func TestOf(h Holder) *Test { return &h.handle().test }
 
 // Test is how a unit test changes a flow. The zero value changes nothing.
 type Test struct {
@@ -65,17 +69,4 @@ type Test struct {
 	Result string
 	// Paths is the folder in which the paths that steps read are looked up.
 	Paths string
-}
-
-type testKey struct{}
-
-// WithTest has a flow that is run under the returned context changed by test.
-func WithTest(ctx context.Context, test Test) context.Context {
-	return context.WithValue(ctx, testKey{}, test)
-}
-
-// TestOf gives what [WithTest] put in ctx.
-func TestOf(ctx context.Context) Test {
-	test, _ := ctx.Value(testKey{}).(Test)
-	return test
 }

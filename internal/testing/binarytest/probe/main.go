@@ -134,6 +134,13 @@ func diamond() *flow.Flow {
 	return f
 }
 
+// daily gives each key of a script a folder.
+func daily() *flow.Flow {
+	f := flow.New("daily")
+	flow.Job(f, mapreduce.MapOnly("days", &script{}).OutputBy(func(day, _ string) string { return day }))
+	return f
+}
+
 type miswired struct {
 	tally
 	Clock fmt.Stringer `inject:""`
@@ -150,6 +157,7 @@ func main() {
 		mapreduce.New("notes", byID{}, each[int, string]{}).Input(format.CSV[note]()).SortValues(),
 		mapreduce.New("miswired", miswired{}, tally{}).Param("spare", 0, "unused"),
 		diamond(),
+		daily(),
 		flow.Job(flow.New("count"), mapreduce.New("top", tally{}, tally{})).Flow(),
 		flow.Job(flow.New("faulty"), mapreduce.New("top", miswired{}, tally{})).Flow(),
 	)
