@@ -10,6 +10,9 @@ import (
 // whole, as the user wrote them ("hdfs://namenode/logs"), and their elements are
 // joined with "/". Errors match fs.ErrNotExist and fs.ErrExist where those
 // apply. A Storage is safe for concurrent use; an open file is not.
+//
+// A Storage says what else it can do by also being a [Renamer], which it must be
+// to hold an output, a [Syncer] or a [Protector].
 type Storage interface {
 	// Abs gives the one spelling that all names of a file share. The file need
 	// not exist.
@@ -26,8 +29,30 @@ type Storage interface {
 	Create(ctx context.Context, name string) (io.WriteCloser, error)
 	// MkdirAll makes a folder and any missing folders above it.
 	MkdirAll(ctx context.Context, dir string) error
-	// Rename moves a file or folder in one step. It fails if to exists.
-	Rename(ctx context.Context, from, to string) error
 	// RemoveAll removes a file or folder. A missing one is no error.
 	RemoveAll(ctx context.Context, name string) error
+}
+
+// Renamer is a [Storage] that moves folders as well as files.
+type Renamer interface {
+	// Rename moves a file or folder in one step. It fails if to exists, or if the
+	// folder above to does not.
+	Rename(ctx context.Context, from, to string) error
+}
+
+// Syncer is a [Storage] whose changes may be lost in a power cut until they are synced.
+type Syncer interface {
+	// Sync makes the contents of files, and the entries of folders, durable.
+	Sync(ctx context.Context, names ...string) error
+}
+
+// Protector is a [Storage] whose folders have owners, permissions or quotas.
+type Protector interface {
+	// MkdirPrivate makes a folder that only its owner can enter, and any above it.
+	MkdirPrivate(ctx context.Context, dir string) error
+	// CopyProtection prepares the folder to for taking the place of the folder from.
+	// If some of the protection cannot be copied, to is left no more open than from
+	// and the error matches errors.ErrUnsupported: from then stays, and only its
+	// contents are replaced. Any other error refuses the run.
+	CopyProtection(ctx context.Context, from, to string) error
 }

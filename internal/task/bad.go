@@ -29,7 +29,7 @@ func (f *feeder[I, K, V]) setAside(cause error) error {
 		f.Logger.Warn("bad record", "file", f.Path, "place", place, "cause", cause.Error(), "text", text)
 		return nil
 	}
-	return f.Keep(Bad{f.HideWhole(f.File), place, f.Hide(cause.Error()), f.HideWhole(text)})
+	return f.Keep(Bad{f.HideWhole(f.Path), place, f.Hide(cause.Error()), f.HideWhole(text)})
 }
 
 // stage holds a record's emits until it is known not to be bad.

@@ -63,9 +63,11 @@ func TestBadRecords(t *testing.T) {
 	in := files{"a": "x\ny bad\nx\n", "b": "z\tbad\n"}
 	got, result, err := run(t, local.Engine{}, wordCount(), in, mapreduce.Options{MaxBad: 2})
 	require.NoError(t, err)
+	dir, _ := filepath.Split(strings.Split(got["_bad/part-00000"], "\t")[0])
+	assert.FileExists(t, dir+"a")
 	assert.Equal(t, files{
 		"_SUCCESS": "", "part-00000": "x\t2\n",
-		"_bad/part-00000": "a\tline 2\ta bad word\ty bad\n", "_bad/part-00001": "b\tline 1\ta bad word\t\"z\\tbad\"\n",
+		"_bad/part-00000": dir + "a\tline 2\ta bad word\ty bad\n", "_bad/part-00001": dir + "b\tline 1\ta bad word\t\"z\\tbad\"\n",
 	}, got)
 	assert.EqualValues(t, 2, result.Counters["Sluice framework"]["bad records"])
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice/sluice/internal/files/commit"
 	"github.com/sluice/sluice/internal/files/storage"
+	"github.com/sluice/sluice/mapreduce"
 )
 
 // output is the way from the Hadoop job's output folder to the user's.
@@ -115,9 +116,7 @@ func (s *submission) makeStaging(ctx context.Context, scratch string) (err error
 		return err
 	}
 	mkdir := store.MkdirAll
-	if private, ok := store.(interface {
-		MkdirPrivate(context.Context, string) error
-	}); ok {
+	if private, ok := store.(mapreduce.Protector); ok {
 		mkdir = private.MkdirPrivate
 	}
 	s.atEnd(func(ctx context.Context) {

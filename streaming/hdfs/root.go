@@ -3,9 +3,6 @@ package hdfs
 import (
 	"context"
 	"io/fs"
-	"path"
-
-	gohdfs "github.com/colinmarc/hdfs/v2"
 )
 
 // Root returns the default file system, from its root. It is a constructor for
@@ -25,16 +22,3 @@ type root struct {
 }
 
 func (r root) Close() error { return r.storage.Close() }
-
-// MkdirPrivate makes a folder that only its owner can enter. Missing folders
-// above it are made as by [Storage.MkdirAll].
-func (s *Storage) MkdirPrivate(ctx context.Context, dir string) error {
-	svc, name, err := s.locate(dir)
-	if err == nil {
-		err = svc.mkdirAll(ctx, path.Dir(name))
-	}
-	if err == nil {
-		err = change(ctx, svc, func(c *gohdfs.Client) error { return c.Mkdir(name, 0o700) })
-	}
-	return pathError("mkdir", dir, err)
-}

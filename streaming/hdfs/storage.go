@@ -24,7 +24,7 @@ import (
 	gohdfs "github.com/colinmarc/hdfs/v2"
 
 	"github.com/sluice/sluice/mapreduce"
-	"github.com/sluice/sluice/streaming/hdfs/internal/rename"
+	"github.com/sluice/sluice/streaming/hdfs/internal/namenode"
 )
 
 // DefaultTimeout is the Timeout of Options that set none.
@@ -66,7 +66,11 @@ type Storage struct {
 	services map[string]*service
 }
 
-var _ mapreduce.Storage = (*Storage)(nil)
+var _ interface {
+	mapreduce.Storage
+	mapreduce.Renamer
+	mapreduce.Protector
+} = (*Storage)(nil)
 
 // New returns a Storage. It reads no file and opens no connection.
 func New(opts Options) *Storage {
@@ -148,7 +152,7 @@ func (s *Storage) Rename(ctx context.Context, from, to string) error {
 		err = errors.New("they are on different file systems")
 	}
 	if err == nil {
-		err = change(ctx, svc, func(c *gohdfs.Client) error { return rename.NoReplace(c, fromPath, toPath) })
+		err = change(ctx, svc, func(c *gohdfs.Client) error { return namenode.Rename(c, fromPath, toPath) })
 	}
 	return pathError("rename", from+" to "+to, err)
 }

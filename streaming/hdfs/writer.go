@@ -14,8 +14,9 @@ import (
 	gohdfs "github.com/colinmarc/hdfs/v2"
 )
 
-// Create makes a new file and any missing folders above it. The file is whole
-// once Close returns nil. Otherwise Close removes it, if the NameNode answers.
+// Create makes a new file and any missing folders above it. The file is whole,
+// and on the DataNodes' disks, once Close returns nil.
+// Otherwise Close removes it, if the NameNode answers.
 // The error for a file that would be erasure-coded matches [errors.ErrUnsupported].
 func (s *Storage) Create(ctx context.Context, name string) (io.WriteCloser, error) {
 	svc, file, err := s.locate(name)
@@ -157,9 +158,12 @@ func (w *writer) Close() error {
 	return pathError("close", w.name, w.err)
 }
 
-// complete waits until the NameNode has heard of the last block from a DataNode.
-// Until then, the file's length is not final.
+// complete has the DataNodes sync the last block to their disks, and waits until
+// the NameNode has heard of it. Until then, the file's length is not final.
 func (w *writer) complete() error {
+	if err := w.use(w.file.Sync); err != nil {
+		return err
+	}
 	start := time.Now()
 	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
 		err := w.use(w.file.Close)

@@ -3,12 +3,15 @@
 // A run on the output "out" keeps its lock and its work beside it:
 //
 //	.out.sluice-lock     on a disk, or .out.sluice-lease elsewhere
-//	.out.sluice/run-ID/  _new (the result), scratch, old (what was set aside), plan
+//	.out.sluice/run-ID/  _new (the result), scratch, replaced (what was set aside)
+//	.out.sluice-journal  while a commit of several steps is under way
 //
-// Whatever a dead run left there is put right by the next [Begin].
+// The result is synced before anything is replaced. If one rename can publish it,
+// that is the commit. Otherwise the commit is the rename that puts the journal in
+// place: from then on the steps only go forward, Sluice reads nothing of the
+// output, and if the run dies the next [Begin] takes the steps that are left.
 //
-// Nothing is synced to the disk. An output survives the death of its process at
-// any point, but a power cut soon after Commit can cut its files short.
+// All of this belongs to one folder, so runs on sibling folders may overlap.
 package commit
 
 import (
@@ -34,7 +37,7 @@ const (
 	// Overwrite replaces it.
 	Overwrite
 	// ReplaceFolders replaces the files of each folder in which files were staged,
-	// one folder at a time, and keeps all other folders.
+	// and keeps all other folders.
 	ReplaceFolders
 	// Rerun is Overwrite, unless the result lacks a folder that has data now.
 	Rerun
@@ -49,9 +52,11 @@ type Output struct {
 	base  context.Context // for cleaning up: never cancelled
 	mu    sync.Mutex
 	ended bool
+	// unfinished says that a journal may still need the run's folder.
+	unfinished bool
 }
 
-// Begin locks dir, clears what a dead run left, and checks that dir may be
+// Begin locks dir, finishes or clears what a dead run left, and checks that dir may be
 // written. inputs are the paths of the files and folders that the job reads;
 // globs are not expanded.
 func Begin(ctx context.Context, store mapreduce.Storage, dir string, mode Mode, inputs []string) (*Output, error) {
@@ -62,7 +67,7 @@ func Begin(ctx context.Context, store mapreduce.Storage, dir string, mode Mode, 
 	if mode == Overwrite && ctx.Value(rerunKey{dir}) != nil {
 		mode = Rerun
 	}
-	o := &Output{run: p.newRun(running), name: dir, mode: mode, base: context.WithoutCancel(ctx)}
+	o := &Output{run: p.newRun(), name: dir, mode: mode, base: context.WithoutCancel(ctx)}
 	if o.lock, err = p.acquire(ctx); err != nil {
 		return nil, fmt.Errorf("output %s: %w", dir, err)
 	}
@@ -75,18 +80,22 @@ func Begin(ctx context.Context, store mapreduce.Storage, dir string, mode Mode, 
 
 func (o *Output) begin(ctx context.Context, all mapreduce.Storage, inputs []string) error {
 	if err := o.sweep(ctx); err != nil {
-		return fmt.Errorf("clearing what an earlier run left: %w", err)
+		return fmt.Errorf("finishing what an earlier run left: %w", err)
 	}
-	if err := o.store.MkdirAll(ctx, o.old()); err != nil {
+	if err := o.store.MkdirAll(ctx, o.replaced()); err != nil {
 		return err
 	}
 	if err := o.checkInputs(ctx, all, inputs); err != nil {
 		return err
 	}
-	if _, err := o.inspect(ctx, o.mode); err != nil {
+	found, err := o.inspect(ctx, o.mode)
+	if err == nil && found != absent {
+		// The result is as private while it is written, and its files inherit the same.
+		_, err = o.inherit(ctx, o.dir, o.root)
+	}
+	if err != nil {
 		return err
 	}
-	o.inherit(o.dir, o.root)
 	return o.store.MkdirAll(ctx, o.Scratch())
 }
 
@@ -98,7 +107,8 @@ func (o *Output) Dir() string { return o.staged("") }
 func (o *Output) Scratch() string { return storage.Join(o.root, "scratch") }
 
 // Commit adds _SUCCESS if it is missing and publishes the result. It heeds ctx
-// only until it starts to move folders. If it fails, it aborts.
+// only until it starts to move folders. If it fails, it aborts, or else
+// leaves a journal.
 func (o *Output) Commit(ctx context.Context) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -126,18 +136,21 @@ func (o *Output) commit(ctx context.Context) error {
 			return err
 		}
 	}
-	steps := []step{{replace: found == result}}
-	if found == result && o.mode == ReplaceFolders {
-		if steps, err = o.plan(ctx); err != nil {
+	steps := []step{{put, ""}}
+	if found != absent {
+		if steps, err = o.plan(ctx, found == result && o.mode == ReplaceFolders); err != nil {
 			return err
 		}
 	}
-	// Nothing below makes o.root again, so once another run has moved it away
+	if err := o.syncResult(ctx); err != nil {
+		return err
+	}
+	// Nothing below makes o.replaced() again, so once another run has moved it away
 	// every step fails.
 	if err := o.lock.check(ctx); err != nil {
 		return err
 	}
-	if ok, err := o.exists(ctx, o.old()); err != nil {
+	if ok, err := o.exists(ctx, o.replaced()); err != nil {
 		return err
 	} else if !ok {
 		return fmt.Errorf("%s was removed while the job ran, with part of the result", o.root)
@@ -145,18 +158,59 @@ func (o *Output) commit(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if found == empty {
-		o.inherit(o.dir, o.Dir())
-		if err := o.removeEmpty(o.base, o.dir); err != nil {
-			return err
+	return o.publish(o.base, found, steps)
+}
+
+// syncResult makes the result durable, with the folders on the way to it.
+func (o *Output) syncResult(ctx context.Context) error {
+	if _, needed := o.store.(mapreduce.Syncer); !needed {
+		return nil
+	}
+	names := []string{o.Dir(), o.root, o.beside(workSuffix), o.parent()}
+	for _, made := range o.lock.made {
+		above, _ := storage.Parent(made)
+		names = append(names, above)
+	}
+	err := o.walk(ctx, o.Dir(), func(rel string, entries []fs.FileInfo) []fs.FileInfo {
+		for _, entry := range entries {
+			names = append(names, storage.Join(o.Dir(), rel, entry.Name()))
+		}
+		return entries
+	})
+	if err != nil {
+		return err
+	}
+	return o.sync(ctx, names...)
+}
+
+// publish takes the steps: by one rename where it can, and else by a journal.
+func (o *Output) publish(ctx context.Context, found state, steps []step) error {
+	err := errors.ErrUnsupported
+	if found == absent {
+		err = o.Rename(ctx, o.Dir(), o.dir)
+	} else if replacesAll(steps) && o.disk != nil {
+		err = o.disk.Exchange(ctx, o.Dir(), o.dir)
+	}
+	if err == nil {
+		return o.sync(ctx, o.parent(), o.root)
+	} else if found == absent || !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	if err = o.writeJournal(ctx, steps); err == nil {
+		if err = o.finish(ctx, steps); err == nil {
+			return nil
 		}
 	}
-	for i, s := range steps {
-		if err := o.publish(o.base, i, s); err != nil {
-			return err
-		}
+	// A call that failed may have taken effect, so the journal says where things stand.
+	j, again := o.readJournal(ctx)
+	if again == nil && j.run != o.id() {
+		return err
 	}
-	return nil
+	if again == nil && o.finish(ctx, steps) == nil {
+		return nil
+	}
+	o.unfinished = true
+	return fmt.Errorf("%w; the next run on this output finishes the commit", err)
 }
 
 // Abort removes all that the run made, even if its context is done. After
@@ -174,7 +228,7 @@ func (o *Output) end() {
 	o.ended = true
 	ctx, cancel := context.WithTimeout(o.base, cleanupTime)
 	defer cancel()
-	if o.discard(ctx) == nil && o.lock.check(ctx) == nil {
+	if !o.unfinished && o.store.RemoveAll(ctx, o.root) == nil && o.lock.check(ctx) == nil {
 		_ = o.removeEmpty(ctx, o.beside(workSuffix))
 	}
 	o.lock.release(ctx)

@@ -18,8 +18,13 @@ import (
 	"github.com/sluice/sluice/mapreduce"
 )
 
-// plain is the disk with no more than mapreduce.Storage declares.
-type plain struct{ mapreduce.Storage }
+type renaming interface {
+	mapreduce.Storage
+	mapreduce.Renamer
+}
+
+// plain is the disk with no more than an output needs.
+type plain struct{ renaming }
 
 // onBoth runs a test in an empty folder, on each kind of storage.
 func onBoth(t *testing.T, test func(*testing.T, mapreduce.Storage)) {
@@ -112,6 +117,7 @@ var scenarios = map[string]struct {
 }{
 	"create":         {Create, files{}, holding("new", "part-0 part-1"), ""},
 	"overwrite":      {Overwrite, holding("old", "part-0 part-1 _bad/x"), holding("new", "part-0 sub/x"), ""},
+	"in place":       {Overwrite, holding("old", "0 1 a/0 b/0 quota/0 quota/1"), holding("new", "0 a/1 c/0 quota/1"), ""},
 	"first folders":  {ReplaceFolders, files{}, holding("new", "a/0 b/c/0"), ""},
 	"folders":        {ReplaceFolders, holding("old", "a/0 a/1 b/0 c/d/0 c/e/0 _bad/1"), holding("new", "a/0 c/d/1 f/g/0 _bad/0"), "b/0 c/e/0 _bad/1"},
 	"nested folders": {ReplaceFolders, holding("old", "a/0 a/b/0 a/b/c/0 a/d/e/0"), holding("new", "a/1 a/b/1 a/f/1"), "a/b/c/0 a/d/e/0"},
@@ -130,12 +136,13 @@ func TestPublish(t *testing.T) {
 	}
 }
 
-func TestReplacingFoldersKeepsEveryBadRecord(t *testing.T) {
+func TestReplacingFoldersKeepsEveryBadRecordOnce(t *testing.T) {
 	onBoth(t, func(t *testing.T, store mapreduce.Storage) {
-		for _, day := range []string{"a", "b", "c"} {
-			require.NoError(t, job(t.Context(), store, ReplaceFolders, files{day + "/0": "", "_bad/0": day}))
+		const a, b, c = "f\tline 1\twhy\ta\n", "f\tline 1\twhy\tb\n", "f\tline 2\twhy\tb\n"
+		for _, bad := range []string{a, b, b, strings.Replace(a, "why", "reworded", 1), b + c + c, c + c} {
+			require.NoError(t, job(t.Context(), store, ReplaceFolders, files{"day/0": "", "_bad/0": bad}))
 		}
-		assert.Equal(t, files{"0": "a", "0.2": "b", "0.3": "c"}, snapshot(t, "out/_bad"))
+		assert.Equal(t, files{"0": a, "0.2": b, "0.3": c + c}, snapshot(t, "out/_bad"))
 	})
 }
 

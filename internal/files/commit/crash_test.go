@@ -33,7 +33,7 @@ var errFault = errors.New("injected fault")
 
 // faulty is storage that asks before each call whether to fail it.
 type faulty struct {
-	mapreduce.Storage
+	renaming
 	fails func() bool
 	late  bool // a failing rename has happened all the same, as after a timeout
 }
@@ -46,30 +46,30 @@ func (f faulty) do(op func() error) error {
 }
 
 func (f faulty) Stat(ctx context.Context, name string) (info fs.FileInfo, err error) {
-	err = f.do(func() error { info, err = f.Storage.Stat(ctx, name); return err })
+	err = f.do(func() error { info, err = f.renaming.Stat(ctx, name); return err })
 	return info, err
 }
 
 func (f faulty) List(ctx context.Context, dir string) (infos []fs.FileInfo, err error) {
-	err = f.do(func() error { infos, err = f.Storage.List(ctx, dir); return err })
+	err = f.do(func() error { infos, err = f.renaming.List(ctx, dir); return err })
 	return infos, err
 }
 
 func (f faulty) Create(ctx context.Context, name string) (w io.WriteCloser, err error) {
-	err = f.do(func() error { w, err = f.Storage.Create(ctx, name); return err })
+	err = f.do(func() error { w, err = f.renaming.Create(ctx, name); return err })
 	return w, err
 }
 
 func (f faulty) MkdirAll(ctx context.Context, dir string) error {
-	return f.do(func() error { return f.Storage.MkdirAll(ctx, dir) })
+	return f.do(func() error { return f.renaming.MkdirAll(ctx, dir) })
 }
 
 func (f faulty) Rename(ctx context.Context, from, to string) error {
 	if f.late {
-		err := f.Storage.Rename(ctx, from, to)
+		err := f.renaming.Rename(ctx, from, to)
 		return f.do(func() error { return err })
 	}
-	return f.do(func() error { return f.Storage.Rename(ctx, from, to) })
+	return f.do(func() error { return f.renaming.Rename(ctx, from, to) })
 }
 
 // RemoveAll can fail after each file.
@@ -80,8 +80,20 @@ func (f faulty) RemoveAll(ctx context.Context, name string) error {
 			return err
 		}
 	}
-	return f.do(func() error { return f.Storage.RemoveAll(ctx, name) })
+	return f.do(func() error { return f.renaming.RemoveAll(ctx, name) })
 }
+
+// CopyProtection cannot copy that of a folder named quota.
+func (f faulty) CopyProtection(_ context.Context, from, _ string) error {
+	if path.Base(from) == "quota" {
+		return errors.ErrUnsupported
+	}
+	return f.do(func() error { return nil })
+}
+
+func (f faulty) MkdirPrivate(ctx context.Context, dir string) error { return f.MkdirAll(ctx, dir) }
+
+func (f faulty) Sync(context.Context, ...string) error { return f.do(func() error { return nil }) }
 
 type faultyDisk struct{ faulty }
 
@@ -100,20 +112,20 @@ func bury(t *testing.T) {
 	}
 }
 
-// requireWhole checks that the output, or in ReplaceFolders each folder of it,
-// is all as before or all as after.
-func requireWhole(t *testing.T, mode Mode, before, after files) {
+// requireWhole checks that the output is all as before or all as after.
+func requireWhole(t *testing.T, before, after files) {
 	t.Helper()
-	got := snapshot(t, "out")
-	for name := range got.with(before).with(after) {
-		part := func(f files) files {
-			f = maps.Clone(f)
-			maps.DeleteFunc(f, func(other, _ string) bool { return mode == ReplaceFolders && path.Dir(other) != path.Dir(name) })
-			return f
-		}
-		if !maps.Equal(part(got), part(before)) {
-			require.Equal(t, part(after), part(got), "%s in %v", name, got)
-		}
+	if got := snapshot(t, "out"); !maps.Equal(got, before) {
+		require.Equal(t, after, got)
+	}
+}
+
+// requireWholeOrRefused lets an output be a mix that has no marker and that no job reads.
+func requireWholeOrRefused(t *testing.T, before, after files) {
+	t.Helper()
+	_, marked := snapshot(t, "out")[marker]
+	if _, err := storage.List(t.Context(), storage.Mux{}, []string{"out"}); marked || !errors.Is(err, storage.ErrUnfinished) {
+		requireWhole(t, before, after)
 	}
 }
 
@@ -153,14 +165,12 @@ func TestFaultAtEveryStep(t *testing.T) {
 						require.Equal(t, after, snapshot(t, "out"))
 					case !errors.Is(err, errFault):
 						require.NoError(t, err)
-					case kind == "plain fails once" && c.mode != ReplaceFolders:
-						require.Equal(t, c.old, snapshot(t, "out"), "a failure leaves the old output")
-					case kind != "plain dies" && runtime.GOOS == "linux":
-						requireWhole(t, c.mode, c.old, after)
+					default:
+						requireWholeOrRefused(t, c.old, after)
 					}
 					bury(t)
 					require.NoError(t, recoverOutput(ctx, failAt(1<<30)), "after a fault at call %d", n)
-					requireWhole(t, c.mode, c.old, after)
+					requireWhole(t, c.old, after)
 					left, _ := filepath.Glob(".*")
 					require.Empty(t, left, "after a fault at call %d", n)
 				}
@@ -171,7 +181,7 @@ func TestFaultAtEveryStep(t *testing.T) {
 
 // stopBefore leaves the files as a run does that dies before it renames anything to name.
 type stopBefore struct {
-	mapreduce.Storage
+	renaming
 	name string
 	dead *bool
 }
@@ -180,12 +190,12 @@ func (s stopBefore) Rename(ctx context.Context, from, to string) error {
 	if *s.dead = *s.dead || strings.HasSuffix(to, s.name); *s.dead {
 		return errFault
 	}
-	return s.Storage.Rename(ctx, from, to)
+	return s.renaming.Rename(ctx, from, to)
 }
 
 func TestFaultAtEveryStepOfRecovery(t *testing.T) {
 	t.Chdir(t.TempDir())
-	for name, target := range map[string]string{"overwrite": "out", "nested folders": "out/a"} {
+	for name, target := range map[string]string{"overwrite": "out", "folders": "out/a"} {
 		ctx, c, store := t.Context(), scenarios[name], plain{storage.Disk{}}
 		for n, more := 1, true; more; n++ {
 			require.NoError(t, errors.Join(os.RemoveAll("out"), c.old.write("out")))
@@ -194,11 +204,11 @@ func TestFaultAtEveryStepOfRecovery(t *testing.T) {
 			require.NoError(t, os.Mkdir(target, 0o777)) // as a script might
 			bury(t)
 			calls := 0
-			_ = recoverOutput(ctx, faulty{Storage: store, fails: func() bool { calls++; return calls >= n }})
+			_ = recoverOutput(ctx, faulty{renaming: store, fails: func() bool { calls++; return calls >= n }})
 			more = calls >= n
 			bury(t)
 			require.NoError(t, recoverOutput(ctx, store))
-			requireWhole(t, c.mode, c.old, c.new.with(holding("old", c.kept)))
+			require.Equal(t, c.new.with(holding("old", c.kept)), snapshot(t, "out"))
 		}
 	}
 }
@@ -210,7 +220,7 @@ func TestStalledRunCannotPublish(t *testing.T) {
 	for n, more := 1, true; more; n++ {
 		require.NoError(t, job(ctx, store, Overwrite, holding("old", "0")))
 		calls := 0
-		_ = job(ctx, faulty{Storage: store, fails: func() bool {
+		_ = job(ctx, faulty{renaming: store, fails: func() bool {
 			if calls++; calls == n {
 				bury(t)
 				require.NoError(t, job(ctx, store, Overwrite, holding("second", "0")))
@@ -228,7 +238,7 @@ func TestStalledRunCannotPublish(t *testing.T) {
 const victimVariable = "COMMIT_TEST_VICTIM"
 
 func victim(kind string) (mapreduce.Storage, Mode) {
-	store, mode := mapreduce.Storage(storage.Disk{}), Overwrite
+	store, mode := renaming(storage.Disk{}), Overwrite
 	if strings.Contains(kind, "plain") {
 		store = plain{store}
 	}
@@ -278,11 +288,12 @@ func TestKill(t *testing.T) {
 				time.Sleep(time.Duration(rng.Int64N(int64(8 * time.Millisecond))))
 				require.NoError(t, errors.Join(err, cmd.Process.Kill()))
 				require.Error(t, cmd.Wait())
-				if strings.HasPrefix(kind, "disk") && runtime.GOOS == "linux" {
-					requireWhole(t, mode, even, odd)
+				if kind == "disk" && runtime.GOOS == "linux" {
+					requireWhole(t, even, odd)
 				}
+				requireWholeOrRefused(t, even, odd)
 				require.NoError(t, recoverOutput(t.Context(), store))
-				requireWhole(t, mode, even, odd)
+				requireWhole(t, even, odd)
 				assert.False(t, slices.ContainsFunc(slices.Collect(maps.Keys(snapshot(t, "."))), storage.Hidden), "nothing is left")
 			}
 		})

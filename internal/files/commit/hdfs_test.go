@@ -71,10 +71,12 @@ func TestOnHDFS(t *testing.T) {
 	require.NoError(t, publish(store, Overwrite, "a/0", "a/k/0.gz", "b/0"))
 	requireHolds("a/0", "a/k/0.gz", "b/0")
 
-	require.ErrorIs(t, publish(stopBefore{store, "out/a", new(bool)}, ReplaceFolders, "a/1"), errFault)
+	require.ErrorIs(t, publish(stopBefore{store, "out/a/1", new(bool)}, ReplaceFolders, "a/1"), errFault)
 	require.NoError(t, store.RemoveAll(ctx, parent+"/.out"+leaseSuffix)) // its holder is this process
+	_, err = storage.List(ctx, store, []string{out + "/b"})
+	assert.ErrorIs(t, err, storage.ErrUnfinished)
 	assert.ErrorIs(t, publish(store, Create), ErrExists)
-	requireHolds("a/0", "a/k/0.gz", "b/0")
+	requireHolds("a/1", "a/k/0.gz", "b/0")
 
 	require.NoError(t, publish(store, ReplaceFolders, "a/1", "c/1"))
 	requireHolds("a/1", "a/k/0.gz", "b/0", "c/1")

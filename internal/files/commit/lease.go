@@ -115,7 +115,7 @@ func (l *lease) check(ctx context.Context) error {
 			continue
 		}
 		if l.me.beat = time.Now(); l.entry(h) != l.entry(l.me) {
-			err = l.store.Rename(ctx, l.entry(h), l.entry(l.me))
+			err = l.Rename(ctx, l.entry(h), l.entry(l.me))
 		}
 		if !errors.Is(err, fs.ErrNotExist) {
 			return err
@@ -131,7 +131,7 @@ func (l *lease) drop(ctx context.Context) {
 		return
 	}
 	gone := l.folder + "-dropped"
-	if l.store.RemoveAll(ctx, gone) != nil || l.store.Rename(ctx, l.folder, gone) != nil {
+	if l.store.RemoveAll(ctx, gone) != nil || l.Rename(ctx, l.folder, gone) != nil {
 		gone = l.entry(l.me)
 	}
 	_ = l.store.RemoveAll(ctx, gone) // or it expires

@@ -18,5 +18,3 @@ func alive(pid int) bool {
 	}
 	return err == nil || errors.Is(err, fs.ErrPermission)
 }
-
-func copyGroup(fs.FileInfo, string) {}

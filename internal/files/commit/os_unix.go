@@ -107,9 +107,3 @@ func (l lockFile) drop(ctx context.Context) {
 }
 
 func alive(pid int) bool { return !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) }
-
-func copyGroup(from fs.FileInfo, to string) {
-	if stat, ok := from.Sys().(*syscall.Stat_t); ok {
-		_ = os.Chown(to, -1, int(stat.Gid)) // only a member of the group may
-	}
-}

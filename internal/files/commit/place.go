@@ -1,8 +1,8 @@
 package commit
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -31,8 +31,9 @@ type disk interface {
 // place is an output folder and the storage that it is on.
 type place struct {
 	store mapreduce.Storage
-	disk  disk   // nil on other storage
-	dir   string // absolute
+	mapreduce.Renamer
+	disk disk   // nil on other storage
+	dir  string // absolute
 }
 
 func locate(ctx context.Context, store mapreduce.Storage, dir string) (p place, err error) {
@@ -46,6 +47,9 @@ func locate(ctx context.Context, store mapreduce.Storage, dir string) (p place, 
 	}
 	p.store = store
 	p.disk, _ = store.(disk)
+	if p.Renamer, err = storage.AsRenamer(store); err != nil {
+		return p, fmt.Errorf("output %s: %w", dir, err)
+	}
 	if p.dir, err = store.Abs(ctx, dir); err != nil {
 		return p, fmt.Errorf("output %s: %w", dir, err)
 	}
@@ -55,13 +59,48 @@ func locate(ctx context.Context, store mapreduce.Storage, dir string) (p place, 
 	return p, nil
 }
 
-// beside names a hidden sibling of the output.
-func (p place) beside(suffix string) string {
-	parent, base := storage.Parent(p.dir)
-	if len(base) > 200 { // leave room for the suffix in a name of 255 bytes
-		base = fmt.Sprintf("%x", sha256.Sum256([]byte(base)))
+func (p place) beside(suffix string) string { return storage.Beside(p.dir, suffix) }
+
+func (p place) parent() string {
+	parent, _ := storage.Parent(p.dir)
+	return parent
+}
+
+// sync makes files and folders durable, on storage where they are not yet.
+func (p place) sync(ctx context.Context, names ...string) error {
+	if s, ok := p.store.(mapreduce.Syncer); ok {
+		return s.Sync(ctx, names...)
 	}
-	return storage.Join(parent, "."+base+suffix)
+	return nil
+}
+
+// inherit protects the folder to as from is protected, and reports whether it
+// could do so in full.
+func (p place) inherit(ctx context.Context, from, to string) (full bool, err error) {
+	if s, ok := p.store.(mapreduce.Protector); ok {
+		err = s.CopyProtection(ctx, from, to)
+	}
+	if errors.Is(err, errors.ErrUnsupported) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// walk visits root and each folder below it, by its path below root. It enters
+// the folders among the entries that visit returns.
+func (p place) walk(ctx context.Context, root string, visit func(rel string, entries []fs.FileInfo) []fs.FileInfo) error {
+	for todo := []string{""}; len(todo) > 0; todo = todo[1:] {
+		entries, err := p.list(ctx, storage.Join(root, todo[0]))
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		for _, entry := range visit(todo[0], entries) {
+			if entry.IsDir() {
+				todo = append(todo, storage.Join(todo[0], entry.Name()))
+			}
+		}
+	}
+	return nil
 }
 
 func (p place) exists(ctx context.Context, name string) (bool, error) {

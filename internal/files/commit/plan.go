@@ -1,114 +1,89 @@
 package commit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
-	"path"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/spec/record"
 )
 
-// step moves one staged folder or file into the output.
-type step struct {
-	rel     string   // its path below both; "" is the whole output
-	replace bool     // whether the output has one already
-	spent   []string // staged subfolders that earlier steps have dealt with
-	keep    []string // the output's subfolders, which go into the new folder
+// plan gives the steps that publish the result over an output that exists, but for
+// the marker's. With merge, the folders in which no file was staged are kept.
+func (r run) plan(ctx context.Context, merge bool) ([]step, error) {
+	if merge {
+		if err := r.mergeBad(ctx); err != nil {
+			return nil, err
+		}
+	}
+	steps, _, err := r.planFolder(ctx, "", merge)
+	return steps, err
 }
 
-// plan gives the steps of ReplaceFolders, and records their paths for undo.
-func (r run) plan(ctx context.Context) ([]step, error) {
-	steps, err := r.planFolder(ctx, nil, "")
-	if err != nil {
-		return nil, err
+// planFolder gives the steps for a folder that both sides have. It is replaced
+// whole unless something in it is kept, or has a protection that cannot be copied.
+func (r run) planFolder(ctx context.Context, rel string, merge bool) (steps []step, whole bool, _ error) {
+	abs, err := r.store.Abs(ctx, r.target(rel))
+	switch {
+	case err != nil || ctx.Err() != nil:
+		return nil, false, cmp.Or(err, ctx.Err())
+	case abs != r.target(rel) && merge:
+		return nil, false, fmt.Errorf("%s is a link to %s, and nothing outside the output is replaced", rel, abs)
+	case abs != r.target(rel):
+		return []step{{put, rel}}, true, nil
 	}
-	rels := make([]string, len(steps))
-	for i, s := range steps {
-		rels[i] = s.rel
+	staged, err1 := r.entries(ctx, r.staged(rel))
+	present, err2 := r.entries(ctx, r.target(rel))
+	whole, err = r.inherit(ctx, r.target(rel), r.staged(rel))
+	if err := cmp.Or(err1, err2, err); err != nil {
+		return nil, false, err
 	}
-	return steps, r.write(ctx, r.planFile(), strings.Join(rels, "\x00"))
-}
-
-// planFolder adds the steps for a folder that both sides have. Subfolders come
-// first, so that by its own turn a staged folder holds only files.
-func (r run) planFolder(ctx context.Context, steps []step, rel string) ([]step, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
+	if rel == "" {
+		delete(staged, marker)
+		delete(present, marker)
+		whole = whole && !merge // it may be the current folder
 	}
-	if abs, err := r.store.Abs(ctx, r.target(rel)); err != nil {
-		return nil, err
-	} else if abs != r.target(rel) {
-		return nil, fmt.Errorf("%s is a link to %s, and nothing outside the output is replaced", rel, abs)
-	}
-	staged, err := r.store.List(ctx, r.staged(rel))
-	if err != nil {
-		return nil, err
-	}
-	present, err := r.store.List(ctx, r.target(rel))
-	if err != nil {
-		return nil, err
-	}
-	slices.SortFunc(staged, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
-	own := step{rel: rel, replace: true, keep: folders(present)}
-	isDir := make(map[string]bool, len(present))
-	for _, info := range present {
-		isDir[info.Name()] = info.IsDir()
-	}
-	var files []step
 	hasData := false
-	for _, info := range staged {
-		name := info.Name()
-		wasDir, had := isDir[name]
-		child := step{rel: storage.Join(rel, name), replace: had}
-		switch {
-		case had && wasDir != info.IsDir():
-			return nil, fmt.Errorf("%s is a file on one side and a folder on the other, so it cannot be replaced", child.rel)
-		case !info.IsDir() && rel == record.BadFolder: // it serves the folders that are kept too
-			if child, err = r.addBeside(ctx, child.rel, isDir); err != nil {
-				return nil, err
+	for _, name := range slices.Sorted(maps.Keys(staged)) {
+		child, isDir := storage.Join(rel, name), staged[name].IsDir()
+		switch old, had := present[name]; {
+		case had && isDir && old.IsDir():
+			below, all, err := r.planFolder(ctx, child, merge)
+			if err != nil {
+				return nil, false, err
 			}
-			files = append(files, child)
-		case !info.IsDir():
-			files, hasData = append(files, child), hasData || rel != "" || !storage.Hidden(name)
-		case had:
-			own.spent = append(own.spent, name)
-			if steps, err = r.planFolder(ctx, steps, child.rel); err != nil {
-				return nil, err
-			}
+			steps, whole = append(steps, below...), whole && all
+		case had && merge && isDir != old.IsDir():
+			return nil, false, fmt.Errorf("%s is a file on one side and a folder on the other, so it cannot be replaced", child)
 		default:
-			steps, own.keep = append(steps, child), append(own.keep, name)
+			steps = append(steps, step{put, child})
+		}
+		hasData = hasData || !isDir && rel != record.BadFolder && (rel != "" || !storage.Hidden(name))
+		delete(present, name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(present)) {
+		if merge && (present[name].IsDir() || !hasData) {
+			whole = false
+		} else {
+			steps = append(steps, step{remove, storage.Join(rel, name)})
 		}
 	}
-	if hasData {
-		return append(steps, own), nil
+	if whole {
+		steps = []step{{put, rel}}
 	}
-	return append(steps, files...), nil // _SUCCESS and its like, at the top
+	return steps, whole, nil
 }
 
-// addBeside gives a staged file a name that the output does not have.
-func (r run) addBeside(ctx context.Context, rel string, present map[string]bool) (step, error) {
-	free := rel
-	for n := 2; ; n++ {
-		if _, had := present[path.Base(free)]; !had {
-			break
-		}
-		free = fmt.Sprint(rel, ".", n)
-	}
-	if free == rel {
-		return step{rel: rel}, nil
-	}
-	return step{rel: free}, r.store.Rename(ctx, r.staged(rel), r.staged(free))
-}
-
-func folders(infos []fs.FileInfo) (names []string) {
+// entries describes what a folder holds, by name.
+func (p place) entries(ctx context.Context, dir string) (map[string]fs.FileInfo, error) {
+	infos, err := p.list(ctx, dir)
+	byName := make(map[string]fs.FileInfo, len(infos))
 	for _, info := range infos {
-		if info.IsDir() {
-			names = append(names, info.Name())
-		}
+		byName[info.Name()] = info
 	}
-	return names
+	return byName, err
 }

@@ -45,20 +45,13 @@ func (r run) checkNothingDropped(ctx context.Context) error {
 
 // dataFolders lists, sorted, the folders below root that have files which a job would read.
 func (p place) dataFolders(ctx context.Context, root string) (found []string, _ error) {
-	for todo := []string{""}; len(todo) > 0; todo = todo[1:] {
-		infos, err := p.list(ctx, storage.Join(root, todo[0]))
-		if err != nil {
-			return nil, err
+	err := p.walk(ctx, root, func(rel string, entries []fs.FileInfo) []fs.FileInfo {
+		entries = slices.DeleteFunc(entries, func(e fs.FileInfo) bool { return storage.Hidden(e.Name()) })
+		if rel != "" && slices.ContainsFunc(entries, func(e fs.FileInfo) bool { return !e.IsDir() }) {
+			found = append(found, rel)
 		}
-		infos = slices.DeleteFunc(infos, func(info fs.FileInfo) bool { return storage.Hidden(info.Name()) })
-		subfolders := folders(infos)
-		if todo[0] != "" && len(subfolders) < len(infos) {
-			found = append(found, todo[0])
-		}
-		for _, name := range subfolders {
-			todo = append(todo, storage.Join(todo[0], name))
-		}
-	}
+		return entries
+	})
 	slices.Sort(found)
-	return found, nil
+	return found, err
 }

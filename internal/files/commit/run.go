@@ -2,20 +2,11 @@ package commit
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
-	"strconv"
 	"strings"
 
 	"github.com/sluice/sluice/internal/files/storage"
-)
-
-// The name of a run's folder starts with its state.
-const (
-	running = "run-"   // it may hold the only copy of part of the output
-	trash   = "trash-" // it may be half removed
 )
 
 // run is the folder in which one run works. Each has its own, because the
@@ -27,104 +18,63 @@ type run struct {
 
 func newID() string { return fmt.Sprintf("%016x", rand.Uint64()) }
 
-func (p place) newRun(state string) run {
-	return run{p, storage.Join(p.beside(workSuffix), state+newID())}
+func (p place) newRun() run { return run{p, storage.Join(p.beside(workSuffix), "run-"+newID())} }
+
+// id is the part of the folder's name that it keeps when it is moved.
+func (r run) id() string {
+	_, base := storage.Parent(r.root)
+	id, _, _ := strings.Cut(base, ".")
+	return id
 }
 
 func (r run) staged(rel string) string { return storage.Join(r.root, "_new", rel) }
 func (r run) target(rel string) string { return storage.Join(r.dir, rel) }
-func (r run) old() string              { return storage.Join(r.root, "old") }
-func (r run) aside(step int) string    { return storage.Join(r.old(), strconv.Itoa(step)) }
-func (r run) planFile() string         { return storage.Join(r.root, "plan") }
+func (r run) replaced() string         { return storage.Join(r.root, "replaced") }
 
-// sweep undoes and removes the folders of earlier runs.
+// sweep finishes the commit that an earlier run began, and removes the folders
+// of all earlier runs.
 func (p place) sweep(ctx context.Context) error {
 	work := p.beside(workSuffix)
 	infos, err := p.list(ctx, work)
 	if err != nil {
 		return err
 	}
+	left := map[string]run{}
 	for _, info := range infos {
-		left := storage.Join(work, info.Name())
-		if strings.HasPrefix(info.Name(), trash) {
-			_ = p.store.RemoveAll(ctx, left) // trash is in nobody's way
-			continue
+		r := run{p, storage.Join(work, info.Name())}
+		if err := r.checkNoUndoLog(ctx); err != nil {
+			return err
 		}
 		// The run may be alive, having lost its lease. Moving its folder stops it.
-		r := p.newRun(running)
-		if err := unlessMissing(p.store.Rename(ctx, left, r.root)); err != nil {
+		moved := run{p, storage.Join(work, r.id()+"."+newID())}
+		if err := unlessMissing(p.Rename(ctx, r.root, moved.root)); err != nil {
 			return err
 		}
-		if err := r.discard(ctx); err != nil {
+		// A Hadoop job that still runs makes the folder again, with nothing to commit.
+		if whole, err := p.exists(ctx, moved.replaced()); err != nil {
 			return err
+		} else if whole {
+			left[r.id()] = moved
+		} else {
+			left[moved.root] = moved
 		}
+	}
+	if err := p.resume(ctx, left); err != nil {
+		return err
+	}
+	for _, r := range left {
+		_ = p.store.RemoveAll(ctx, r.root) // it is in nobody's way
 	}
 	return nil
 }
 
-// discard removes the run's folder, once the output needs nothing in it.
-func (r run) discard(ctx context.Context) error {
-	if err := r.undo(ctx); err != nil {
-		return err
+// checkNoUndoLog keeps what the first release set aside when it was killed, which
+// may be the only copy.
+func (r run) checkNoUndoLog(ctx context.Context) error {
+	old := storage.Join(r.root, "old")
+	aside, err := r.list(ctx, old)
+	if len(aside) > 0 && strings.HasPrefix(r.id(), "run-") {
+		return fmt.Errorf("an earlier release of Sluice was killed with part of the output in %s: run that release once more, or move back what is missing and remove %s", old, r.root)
 	}
-	gone := r.newRun(trash).root
-	if err := r.store.Rename(ctx, r.root, gone); err != nil {
-		return unlessMissing(err)
-	}
-	_ = r.store.RemoveAll(ctx, gone) // or the next sweep does
-	return nil
-}
-
-// undo puts back what an unfinished step set aside. Steps are taken in turn, so
-// only the last that began can be unfinished.
-func (r run) undo(ctx context.Context) error {
-	infos, err := r.list(ctx, r.old())
-	if err != nil || len(infos) == 0 {
-		return err
-	}
-	last := 0
-	for _, info := range infos {
-		i, _ := strconv.Atoi(info.Name())
-		last = max(last, i)
-	}
-	plan, err := storage.ReadFile(ctx, r.store, r.planFile())
-	if unlessMissing(err) != nil {
-		return err
-	}
-	planned, rels := err == nil, strings.Split(string(plan), "\x00")
-	if last >= len(rels) {
-		return fmt.Errorf("%s does not say where %s belongs", r.planFile(), r.aside(last))
-	}
-	staged, target := r.staged(rels[last]), r.target(rels[last])
-	info, err := r.store.Stat(ctx, staged)
-	if err != nil {
-		return unlessMissing(err) // the step was finished
-	}
-	if free, err := r.vacate(ctx, target); !free {
-		return err
-	}
-	if planned && info.IsDir() {
-		kept, err := r.store.List(ctx, staged)
-		if err != nil {
-			return err
-		}
-		if err := r.moveEach(ctx, staged, r.aside(last), folders(kept)); err != nil {
-			return err
-		}
-	}
-	// If the folder above is gone, someone has removed the output since.
-	return unlessMissing(r.store.Rename(ctx, r.aside(last), target))
-}
-
-// vacate reports whether name is free, after removing any empty folder there,
-// such as the one that a script makes before every run.
-func (p place) vacate(ctx context.Context, name string) (bool, error) {
-	info, err := p.store.Stat(ctx, name)
-	if err != nil || !info.IsDir() {
-		return errors.Is(err, fs.ErrNotExist), unlessMissing(err)
-	}
-	if err = p.removeEmpty(ctx, name); errors.Is(err, fs.ErrExist) {
-		return false, nil
-	}
-	return err == nil, err
+	return err
 }

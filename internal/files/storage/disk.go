@@ -157,7 +157,7 @@ func (Disk) Create(_ context.Context, name string) (io.WriteCloser, error) {
 		if err != nil {
 			return nil, err
 		}
-		return f, nil
+		return &writeBehind{File: f}, nil
 	})
 }
 

@@ -104,7 +104,33 @@ func (m Mux) Rename(ctx context.Context, from, to string) error {
 	if a, b := Scheme(from), Scheme(to); a != b && a+b != "file" {
 		return fmt.Errorf("cannot rename %s to %s, which is on other storage", from, to)
 	}
-	return s.Rename(ctx, from, to)
+	r, err := AsRenamer(s)
+	if err != nil {
+		return fmt.Errorf("%s: %w", from, err)
+	}
+	return r.Rename(ctx, from, to)
+}
+
+// AsRenamer gives s as a storage that can rename.
+func AsRenamer(s mapreduce.Storage) (mapreduce.Renamer, error) {
+	if r, ok := s.(mapreduce.Renamer); ok {
+		return r, nil
+	}
+	return nil, fmt.Errorf("its storage, %T, has no Rename method, which an output needs", s)
+}
+
+// Sync makes a file's contents or a folder's entries durable, if they are not yet.
+func (m Mux) Sync(ctx context.Context, names ...string) error {
+	for _, name := range names {
+		s, err := m.For(name)
+		if syncer, ok := s.(mapreduce.Syncer); ok {
+			err = syncer.Sync(ctx, name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // ReadFile returns a small file as it is stored.
