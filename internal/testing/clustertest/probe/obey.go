@@ -31,6 +31,10 @@ func (o *Obey) Map(line string, emit mapreduce.Emit[string, mapreduce.None]) err
 	switch verb, argument, _ := strings.Cut(line, " "); verb {
 	case "file":
 		result = o.Task.File
+	case "path":
+		result = o.Task.Path
+	case "wait":
+		wait(argument)
 	case "text":
 		result = fmt.Sprintf("%q", o.Text)
 	case "secret":
@@ -73,6 +77,14 @@ func (o *Obey) Map(line string, emit mapreduce.Emit[string, mapreduce.None]) err
 func hold(file string) {
 	announce(file)
 	time.Sleep(time.Hour)
+}
+
+// wait says in a file that the task runs, and goes on once that is removed.
+func wait(file string) {
+	announce(file)
+	for _, err := os.Stat(file); err == nil; _, err = os.Stat(file) {
+		time.Sleep(20 * time.Millisecond)
+	}
 }
 
 func announce(file string) {
