@@ -46,7 +46,7 @@ func List(ctx context.Context, store mapreduce.Storage, patterns []string) ([]Fi
 // ListApart is [List] for a run that will write the file output, given as an
 // absolute path. It refuses patterns that would find that file.
 func ListApart(ctx context.Context, store mapreduce.Storage, patterns []string, output string) ([]File, error) {
-	l := lister{ctx: ctx, store: store, output: output, abs: map[string]string{}}
+	l := lister{ctx: ctx, store: &committed{Storage: store}, output: output, abs: map[string]string{}}
 	for i, pattern := range patterns {
 		var err error
 		switch {

@@ -22,7 +22,7 @@ const CounterFolder = "_counters"
 type Counters = map[string]map[string]int64
 
 // WriteCounters leaves an attempt's counters in dir, whole or not at all.
-func WriteCounters(ctx context.Context, store mapreduce.Storage, dir, task string, attempt int, counters Counters) error {
+func WriteCounters(ctx context.Context, store storage.Mux, dir, task string, attempt int, counters Counters) error {
 	name := fmt.Sprintf("%s.%d", task, attempt)
 	draft := storage.Join(dir, "_"+name)
 	if _, err := storage.WriteFile(ctx, store, draft, bytes.NewReader(Encode(counters))); err != nil {
