@@ -133,6 +133,10 @@ func (s *Storage) List(ctx context.Context, dir string) ([]fs.FileInfo, error) {
 // cannot if the file is erasure-coded.
 func (*Storage) Readable(info fs.FileInfo) bool { return info.IsDir() || !erasureCoded(info) }
 
+// OnCluster reports that Hadoop and its tasks open these files by the same names,
+// so that submit need not copy them.
+func (*Storage) OnCluster() bool { return true }
+
 // MkdirAll makes a folder and any missing folders above it.
 func (s *Storage) MkdirAll(ctx context.Context, dir string) error {
 	svc, path, err := s.locate(dir)

@@ -28,6 +28,8 @@ import (
 // marker is the file by which a folder is known as the whole result of a job.
 const marker = "_SUCCESS"
 
+const earlierRun = "finishing what an earlier run left: %w"
+
 // Mode says what becomes of an output that exists.
 type Mode int
 
@@ -67,7 +69,7 @@ func Begin(ctx context.Context, store mapreduce.Storage, dir string, mode Mode, 
 	if mode == Overwrite && ctx.Value(rerunKey{dir}) != nil {
 		mode = Rerun
 	}
-	o := &Output{run: p.newRun(), name: dir, mode: mode, base: context.WithoutCancel(ctx)}
+	o := &Output{run: p.run("run-" + newID()), name: dir, mode: mode, base: context.WithoutCancel(ctx)}
 	if o.lock, err = p.acquire(ctx); err != nil {
 		return nil, fmt.Errorf("output %s: %w", dir, err)
 	}
@@ -79,8 +81,11 @@ func Begin(ctx context.Context, store mapreduce.Storage, dir string, mode Mode, 
 }
 
 func (o *Output) begin(ctx context.Context, all mapreduce.Storage, inputs []string) error {
+	if o.mover != nil {
+		return o.beginMove(ctx)
+	}
 	if err := o.sweep(ctx); err != nil {
-		return fmt.Errorf("finishing what an earlier run left: %w", err)
+		return fmt.Errorf(earlierRun, err)
 	}
 	if err := o.store.MkdirAll(ctx, o.replaced()); err != nil {
 		return err
@@ -100,7 +105,7 @@ func (o *Output) begin(ctx context.Context, all mapreduce.Storage, inputs []stri
 }
 
 // Dir is the hidden folder in which to write the result. It does not exist at
-// first, but its parent does.
+// first. Its parent does, as does Scratch, but not on a [Mover].
 func (o *Output) Dir() string { return o.staged("") }
 
 // Scratch is a folder on the same storage that is removed at the end.
@@ -116,7 +121,11 @@ func (o *Output) Commit(ctx context.Context) error {
 		return fmt.Errorf("output %s: already committed or aborted", o.name)
 	}
 	defer o.end()
-	if err := o.commit(ctx); err != nil {
+	commit := o.commit
+	if o.mover != nil {
+		commit = o.commitMove
+	}
+	if err := commit(ctx); err != nil {
 		return fmt.Errorf("output %s: %w", o.name, err)
 	}
 	return nil
@@ -201,12 +210,17 @@ func (o *Output) publish(ctx context.Context, found state, steps []step) error {
 			return nil
 		}
 	}
-	// A call that failed may have taken effect, so the journal says where things stand.
+	return o.retry(ctx, err, func() error { return o.finish(ctx, steps) })
+}
+
+// retry follows err with one more attempt to finish, if the run has a journal. A
+// call that failed may have taken effect, so only the storage can say.
+func (o *Output) retry(ctx context.Context, err error, finish func() error) error {
 	j, again := o.readJournal(ctx)
-	if again == nil && j.run != o.id() {
+	if again == nil && j.run != o.id {
 		return err
 	}
-	if again == nil && o.finish(ctx, steps) == nil {
+	if again == nil && finish() == nil {
 		return nil
 	}
 	o.unfinished = true
@@ -228,7 +242,7 @@ func (o *Output) end() {
 	o.ended = true
 	ctx, cancel := context.WithTimeout(o.base, cleanupTime)
 	defer cancel()
-	if !o.unfinished && o.store.RemoveAll(ctx, o.root) == nil && o.lock.check(ctx) == nil {
+	if !o.unfinished && o.store.RemoveAll(ctx, o.root) == nil && o.mover == nil && o.lock.check(ctx) == nil {
 		_ = o.removeEmpty(ctx, o.beside(workSuffix))
 	}
 	o.lock.release(ctx)

@@ -69,6 +69,9 @@ func decodeHolder(text string) (h holder, ok bool) {
 	return h, cmp.Or(err1, err2, err3, err4, err5) == nil
 }
 
+// died reports whether the holder is known to be dead, which it can be only here.
+func (h holder) died() bool { return h.pids == thisProcess().pids && !alive(h.pid) }
+
 // refusal is the error for the run that comes second.
 func (h holder) refusal() error {
 	return fmt.Errorf("%w: user %s on host %s, pid %d, since %s", ErrLocked, h.user, h.host, h.pid, h.since.Format(time.RFC3339))

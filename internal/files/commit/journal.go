@@ -1,6 +1,7 @@
 package commit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,9 +15,9 @@ import (
 	"github.com/sluice/sluice/internal/files/storage"
 )
 
-// A journal is a header that names a run's folder, and a line for each step:
+// A journal is a header that names a run's folder and its process, and a line for each step:
 //
-//	sluice journal 1 run-5f0c2a91d3b7e648
+//	sluice journal 1 run-5f0c2a91d3b7e648 HOLDER
 //	put "dt=2027-01-03"
 //	remove "dt=2027-01-04/part-00001"
 //	end
@@ -26,8 +27,9 @@ const (
 )
 
 type journal struct {
-	run   string
-	steps []step
+	run    string
+	holder string // encoded
+	steps  []step
 }
 
 // step changes one file or folder of the output. It is safe to take twice.
@@ -44,7 +46,7 @@ const (
 func replacesAll(steps []step) bool { return len(steps) == 1 && steps[0].rel == "" }
 
 func (j journal) String() string {
-	lines := []string{journalHeader + j.run}
+	lines := []string{journalHeader + j.run + " " + j.holder}
 	for _, s := range j.steps {
 		lines = append(lines, s.action+" "+strconv.Quote(s.rel))
 	}
@@ -63,8 +65,8 @@ func parseJournal(text string) (j journal, ok bool) {
 		}
 		j.steps = append(j.steps, step{action, rel})
 	}
-	j.run = lines[0]
-	return j, begins && ends && j.run != ""
+	j.run, j.holder, _ = strings.Cut(lines[0], " ")
+	return j, begins && ends && j.run != "" && !strings.ContainsAny(j.run, `/\`)
 }
 
 func (p place) journalFile() string { return p.beside(storage.JournalSuffix) }
@@ -72,8 +74,11 @@ func (p place) journalFile() string { return p.beside(storage.JournalSuffix) }
 // writeJournal commits the run to steps. The journal comes from the run's folder,
 // so it appears whole, and not at all once that folder has been taken away.
 func (r run) writeJournal(ctx context.Context, steps []step) error {
-	draft := storage.Join(r.root, "journal")
-	if err := r.write(ctx, draft, journal{r.id(), steps}.String()); err != nil {
+	text, draft := journal{r.id, newHolder().encode(), steps}.String(), storage.Join(r.root, "journal")
+	if r.mover != nil {
+		return r.write(ctx, r.journalFile(), text)
+	}
+	if err := r.write(ctx, draft, text); err != nil {
 		return err
 	}
 	if err := r.sync(ctx, draft); err != nil {
@@ -110,6 +115,10 @@ func (p place) resume(ctx context.Context, runs map[string]run) error {
 	err = errPartGone
 	if r, ok := runs[j.run]; ok {
 		err = r.finish(ctx, j.steps)
+	} else if p.mover != nil {
+		if err = j.checkAbandoned(); err == nil {
+			err = p.run(j.run).resumeMove(ctx, j.steps)
+		}
 	}
 	if !errors.Is(err, errPartGone) {
 		return err
@@ -119,7 +128,8 @@ func (p place) resume(ctx context.Context, runs map[string]run) error {
 	} else if len(rest) > 0 {
 		return fmt.Errorf("a commit was cut short, and %w, so the output may be a mix of two results: remove it, or remove %s to keep it as it is", errPartGone, p.journalFile())
 	}
-	return p.store.RemoveAll(ctx, p.journalFile()) // the user has removed the output
+	// The user has removed the output.
+	return cmp.Or(p.store.RemoveAll(ctx, p.journalFile()), p.store.RemoveAll(ctx, p.run(j.run).root))
 }
 
 // finish takes the steps that are left, and then removes the journal. Each stage

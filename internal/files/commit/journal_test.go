@@ -152,7 +152,7 @@ func TestEachStageIsSyncedBeforeTheNext(t *testing.T) {
 }
 
 func FuzzJournal(f *testing.F) {
-	f.Add(journal{"run-1", []step{{put, ""}, {remove, "a/\xff\n\"b"}}}.String())
+	f.Add(journal{"run-1", "holder", []step{{put, ""}, {remove, "a/\xff\n\"b"}}}.String())
 	f.Add(journalHeader + "run-1\nremove \"../x\"" + journalEnd)
 	f.Fuzz(func(t *testing.T, text string) {
 		j, ok := parseJournal(text)

@@ -66,8 +66,7 @@ func (l *lease) try(ctx context.Context) (won bool, _ error) {
 		return false, err
 	}
 	for _, h := range others {
-		died := h.pids == thisProcess().pids && !alive(h.pid)
-		if end := h.beat.Add(expiry); !died && time.Now().Before(end) {
+		if end := h.beat.Add(expiry); !h.died() && time.Now().Before(end) {
 			return false, fmt.Errorf("%w; if that run is dead, its lease ends at %s", h.refusal(), end.Format(time.RFC3339))
 		}
 		if err := l.store.RemoveAll(ctx, l.entry(h)); err != nil {

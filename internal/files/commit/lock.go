@@ -52,7 +52,10 @@ func (p place) acquire(ctx context.Context) (*lock, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	l := &lock{place: p}
+	l := &lock{place: p, claim: noLock{}}
+	if p.mover != nil {
+		return l, nil
+	}
 	for dir, base := storage.Parent(p.dir); base != ""; dir, base = storage.Parent(dir) {
 		if ok, err := p.exists(ctx, dir); err != nil {
 			return nil, err

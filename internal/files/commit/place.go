@@ -32,8 +32,9 @@ type disk interface {
 type place struct {
 	store mapreduce.Storage
 	mapreduce.Renamer
-	disk disk   // nil on other storage
-	dir  string // absolute
+	mover Mover  // in place of the Renamer
+	disk  disk   // nil on other storage
+	dir   string // absolute
 }
 
 func locate(ctx context.Context, store mapreduce.Storage, dir string) (p place, err error) {
@@ -47,7 +48,8 @@ func locate(ctx context.Context, store mapreduce.Storage, dir string) (p place, 
 	}
 	p.store = store
 	p.disk, _ = store.(disk)
-	if p.Renamer, err = storage.AsRenamer(store); err != nil {
+	p.mover, _ = store.(Mover)
+	if p.Renamer, err = storage.AsRenamer(store); err != nil && p.mover == nil {
 		return p, fmt.Errorf("output %s: %w", dir, err)
 	}
 	if p.dir, err = store.Abs(ctx, dir); err != nil {

@@ -13,23 +13,26 @@ import (
 // Hadoop job of a dead run may still be writing.
 type run struct {
 	place
-	root string
+	id, root string
 }
+
+const (
+	stagedName   = "_new"
+	replacedName = "replaced"
+)
 
 func newID() string { return fmt.Sprintf("%016x", rand.Uint64()) }
 
-func (p place) newRun() run { return run{p, storage.Join(p.beside(workSuffix), "run-"+newID())} }
-
-// id is the part of the folder's name that it keeps when it is moved.
-func (r run) id() string {
-	_, base := storage.Parent(r.root)
-	id, _, _ := strings.Cut(base, ".")
-	return id
+func (p place) run(id string) run {
+	if p.mover != nil { // with no lock, nobody could remove a folder that runs share
+		return run{p, id, p.beside(workSuffix + "-" + id)}
+	}
+	return run{p, id, storage.Join(p.beside(workSuffix), id)}
 }
 
-func (r run) staged(rel string) string { return storage.Join(r.root, "_new", rel) }
+func (r run) staged(rel string) string { return storage.Join(r.root, stagedName, rel) }
 func (r run) target(rel string) string { return storage.Join(r.dir, rel) }
-func (r run) replaced() string         { return storage.Join(r.root, "replaced") }
+func (r run) replaced() string         { return storage.Join(r.root, replacedName) }
 
 // sweep finishes the commit that an earlier run began, and removes the folders
 // of all earlier runs.
@@ -41,12 +44,13 @@ func (p place) sweep(ctx context.Context) error {
 	}
 	left := map[string]run{}
 	for _, info := range infos {
-		r := run{p, storage.Join(work, info.Name())}
+		id, _, _ := strings.Cut(info.Name(), ".")
+		r := run{p, id, storage.Join(work, info.Name())}
 		if err := r.checkNoUndoLog(ctx); err != nil {
 			return err
 		}
 		// The run may be alive, having lost its lease. Moving its folder stops it.
-		moved := run{p, storage.Join(work, r.id()+"."+newID())}
+		moved := run{p, id, storage.Join(work, id+"."+newID())}
 		if err := unlessMissing(p.Rename(ctx, r.root, moved.root)); err != nil {
 			return err
 		}
@@ -54,7 +58,7 @@ func (p place) sweep(ctx context.Context) error {
 		if whole, err := p.exists(ctx, moved.replaced()); err != nil {
 			return err
 		} else if whole {
-			left[r.id()] = moved
+			left[r.id] = moved
 		} else {
 			left[moved.root] = moved
 		}
@@ -73,7 +77,7 @@ func (p place) sweep(ctx context.Context) error {
 func (r run) checkNoUndoLog(ctx context.Context) error {
 	old := storage.Join(r.root, "old")
 	aside, err := r.list(ctx, old)
-	if len(aside) > 0 && strings.HasPrefix(r.id(), "run-") {
+	if len(aside) > 0 && strings.HasPrefix(r.id, "run-") {
 		return fmt.Errorf("an earlier release of Sluice was killed with part of the output in %s: run that release once more, or move back what is missing and remove %s", old, r.root)
 	}
 	return err

@@ -112,6 +112,8 @@ func (m *FS) Rename(_ context.Context, from, to string) error {
 		return &fs.PathError{Op: "rename", Path: from, Err: fs.ErrNotExist}
 	} else if m.files[to] != nil {
 		return &fs.PathError{Op: "rename", Path: to, Err: fs.ErrExist}
+	} else if above := path.Dir(to); above != "." && m.files[above] == nil {
+		return &fs.PathError{Op: "rename", Path: to, Err: fs.ErrNotExist}
 	}
 	for _, name := range m.below(from) {
 		m.files[to+name[len(from):]] = m.files[name]

@@ -18,11 +18,10 @@ type Mux map[string]mapreduce.Storage
 
 // For gives the storage that holds name.
 func (m Mux) For(name string) (mapreduce.Storage, error) {
-	scheme := Scheme(name)
-	if scheme == "" || scheme == "file" {
+	if OnDisk(name) {
 		return Disk{}, nil
 	}
-	if s, ok := m[scheme]; ok {
+	if s, ok := m[Scheme(name)]; ok {
 		return s, nil
 	}
 	return nil, unsupported(name)
@@ -33,6 +32,20 @@ func (m Mux) Foreign(name string) bool {
 	_, err := m.For(name)
 	return err != nil
 }
+
+// OnCluster reports whether name is on storage that Hadoop and its tasks open by
+// that same name. A storage says so with a method of this name.
+func (m Mux) OnCluster(name string) bool {
+	s, _ := m.For(name)
+	c, ok := s.(interface{ OnCluster() bool })
+	return ok && c.OnCluster()
+}
+
+// OnDisk reports whether name is a plain path or a file: URL.
+func OnDisk(name string) bool { return Scheme(name) == "" || Scheme(name) == "file" }
+
+// IsURL reports whether name is anything but a plain path.
+func IsURL(name string) bool { return Scheme(name) != "" }
 
 func unsupported(name string) error {
 	err := fmt.Errorf("%s: cannot open %s:// storage here; only `submit` can use it, through Hadoop", name, Scheme(name))
