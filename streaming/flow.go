@@ -57,11 +57,9 @@ func runFlow(ctx context.Context, c *cli.Command, f *flow.Flow, g graph.Graph, e
 	if err := readDeclared(c, g.Params, g.Files, &opts.Options); err != nil {
 		return err
 	}
-	release, err := connect(&opts.Options)
-	if err != nil {
+	if err := connect(&opts.Options); err != nil {
 		return err
 	}
-	defer release()
 	if opts.DryRun {
 		statuses, err := f.Run(ctx, engine, opts)
 		return errors.Join(err, printPlan(opts.Stdout, statuses))

@@ -37,7 +37,10 @@ type Program = mapreduce.AnyJob
 // one of programs only if there are several.
 func Main(programs ...Program) {
 	cli.HelpPrinter = printHelp
-	exitAfter(func(ctx context.Context) error { return command(programs).Run(ctx, os.Args) })
+	exitAfter(func(ctx context.Context) error {
+		defer closeStorages()
+		return command(programs).Run(ctx, os.Args)
+	})
 }
 
 func programName() string { return filepath.Base(os.Args[0]) }

@@ -35,7 +35,7 @@ func openReport(ctx context.Context, c *cli.Command, flag, output string, inputs
 	switch {
 	case !c.IsSet(flag):
 		return reportFile{}, nil
-	case path == "" || path == storage.Stdin || storage.Scheme(path) != "":
+	case path == "" || path == storage.Stdin || storage.IsURL(path):
 		return reportFile{}, usage.Errorf("-%s %q: want the path of a local file", flag, path)
 	case isInside(ctx, path, output):
 		return reportFile{}, usage.Errorf("-%s %s lies in the output, which holds only results: put it beside the output", flag, path)

@@ -14,7 +14,6 @@ import (
 	"github.com/sluice/sluice/internal/jobdef"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/local"
-	"github.com/sluice/sluice/streaming/hdfs"
 	"github.com/sluice/sluice/streaming/internal/stdout"
 )
 
@@ -51,11 +50,10 @@ func runCommand(j *jobdef.Job) *cli.Command {
 
 // runJob is run and submit: they differ only in the engine.
 func runJob(ctx context.Context, c *cli.Command, j *jobdef.Job, engine mapreduce.Engine) error {
-	opts, release, err := openJob(c, j)
+	opts, err := openJob(c, j)
 	if err != nil {
 		return err
 	}
-	defer release()
 	file, err := openReport(ctx, c, "report", opts.Output, inputsOf(c, opts, j.Params))
 	if err != nil {
 		return err
@@ -71,20 +69,18 @@ func runJob(ctx context.Context, c *cli.Command, j *jobdef.Job, engine mapreduce
 }
 
 // openJob reads a job's options from its flags, and connects them.
-func openJob(c *cli.Command, j *jobdef.Job) (opts mapreduce.Options, release func(), err error) {
+func openJob(c *cli.Command, j *jobdef.Job) (opts mapreduce.Options, err error) {
 	if opts, err = readJob(c, j); err == nil {
-		release, err = connect(&opts)
+		err = connect(&opts)
 	}
-	return opts, release, err
+	return opts, err
 }
 
 // connect gives opts the process's stdout and the storage that it can open.
-func connect(opts *mapreduce.Options) (release func(), err error) {
+func connect(opts *mapreduce.Options) error {
 	file, err := stdout.Take()
-	opts.Stdout = results{file}
-	store := hdfs.New(hdfs.Options{})
-	opts.Storage = map[string]mapreduce.Storage{"hdfs": store}
-	return func() { _ = store.Close() }, err
+	opts.Stdout, opts.Storage = results{file}, storages
+	return err
 }
 
 // results marks a closed pipe, to tell it from one of user code's own.

@@ -52,11 +52,10 @@ func submitCommand(j *jobdef.Job) *cli.Command {
 }
 
 func dryRun(ctx context.Context, c *cli.Command, j *jobdef.Job, engine hadoop.Engine) error {
-	opts, release, err := openJob(c, j)
+	opts, err := openJob(c, j)
 	if err != nil {
 		return err
 	}
-	defer release()
 	script, err := engine.DryRun(ctx, jobdef.Hold(j), opts)
 	if err == nil {
 		_, err = io.WriteString(opts.Stdout, script)

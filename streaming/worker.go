@@ -47,11 +47,9 @@ func runWorker(ctx context.Context, c *cli.Command, j *jobdef.Job, phase string)
 	if err := readDeclared(c, j.Params, j.Files, &opts); err != nil {
 		return err
 	}
-	release, err := connect(&opts)
-	if err != nil {
+	if err := connect(&opts); err != nil {
 		return err
 	}
-	defer release()
 	file, err := stdout.Take()
 	if err != nil {
 		return err

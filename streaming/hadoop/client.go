@@ -113,7 +113,7 @@ func (s *submission) report(p mapreduce.Progress) {
 
 // watchStorage stops a run whose HDFS has gone, for which Hadoop would wait for hours.
 func (s *submission) watchStorage(ctx context.Context, stop context.CancelCauseFunc) {
-	if storage.Scheme(s.staging) != "hdfs" || s.tuning.outage <= 0 {
+	if !s.FS.OnCluster(s.staging) || s.tuning.outage <= 0 {
 		return
 	}
 	for answered := time.Now(); ctx.Err() == nil; {

@@ -68,7 +68,7 @@ func hideCommas(glob string) string {
 
 // url keeps Hadoop from seeking an absolute path of this machine on the cluster.
 func url(path string) string {
-	if storage.Scheme(path) != "" {
+	if storage.IsURL(path) {
 		return path
 	}
 	return "file:///" + strings.TrimPrefix(filepath.ToSlash(path), "/")

@@ -140,9 +140,9 @@ func (e Engine) start(job mapreduce.AnyJob, opts mapreduce.Options) (*submission
 	if err := s.checkSettings(); err != nil {
 		return nil, err
 	}
-	if s.FS["hdfs"] == nil {
+	if s.FS[hdfs.Scheme] == nil {
 		store := hdfs.New(hdfs.Options{ConfDir: s.hadoop.confDir})
-		s.FS = map[string]mapreduce.Storage{"hdfs": store}
+		s.FS = map[string]mapreduce.Storage{hdfs.Scheme: store}
 		maps.Copy(s.FS, opts.Storage)
 		s.atEnd(func(context.Context) { _ = store.Close() })
 	}

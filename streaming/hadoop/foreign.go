@@ -3,7 +3,6 @@ package hadoop
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -15,9 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice/sluice/internal/files/commit"
 	"github.com/sluice/sluice/internal/files/storage"
-	"github.com/sluice/sluice/internal/spec/usage"
 )
 
 // This file reaches, through `hadoop fs`, the storage that only Hadoop can open.
@@ -26,9 +23,18 @@ import (
 // pathsPerCall keeps a command line well within the system's limit.
 const pathsPerCall = 500
 
-func (s *submission) shell(ctx context.Context, args ...string) error {
-	_, err := capture(s.hadoop.tool(ctx, s.hadoop.command, "fs", args...))
-	return err
+// shell runs `hadoop fs`. Its errors match those of package fs where they apply.
+func (s *submission) shell(ctx context.Context, stdin io.Reader, args ...string) (string, error) {
+	cmd := s.hadoop.tool(ctx, s.hadoop.command, "fs", args...)
+	cmd.Stdin = stdin
+	out, err := capture(cmd)
+	switch {
+	case err != nil && strings.HasSuffix(err.Error(), "No such file or directory"):
+		err = fmt.Errorf("%w (%w)", fs.ErrNotExist, err)
+	case err != nil && strings.HasSuffix(err.Error(), "File exists"):
+		err = fmt.Errorf("%w (%w)", fs.ErrExist, err)
+	}
+	return out, err
 }
 
 type entry struct {
@@ -43,8 +49,8 @@ var listed = regexp.MustCompile(`^([-d])\S{9,10} .*? (\d+) (\d{4}-\d\d-\d\d \d\d
 
 // ls lists what a glob matches. The error for nothing matches fs.ErrNotExist.
 func (s *submission) ls(ctx context.Context, args ...string) (entries []entry, _ error) {
-	out, err := capture(s.hadoop.tool(ctx, s.hadoop.command, "fs", append([]string{"-ls"}, args...)...))
-	if err != nil && strings.HasSuffix(err.Error(), "No such file or directory") && out == "" {
+	out, err := s.shell(ctx, nil, append([]string{"-ls"}, args...)...)
+	if errors.Is(err, fs.ErrNotExist) && out == "" {
 		return nil, fs.ErrNotExist
 	}
 	for line := range strings.Lines(out) {
@@ -62,6 +68,9 @@ func (s *submission) ls(ctx context.Context, args ...string) (entries []entry, _
 
 func (s *submission) listForeign(ctx context.Context, pattern string) (files []storage.File, _ error) {
 	entries, err := s.ls(ctx, "-R", pattern)
+	if err := s.checkCommitted(ctx, pattern, entries); err != nil {
+		return nil, err
+	}
 	for _, e := range entries {
 		name, ok := storage.Below(pattern, e.path)
 		if !ok {
@@ -121,85 +130,25 @@ func (s *submission) cutUp(ctx context.Context, r io.Reader, files []*storage.Fi
 	return nil
 }
 
-// claimForeign is claimOutput for such storage. The job writes beside the output,
-// and the result is moved into place. There is no lock.
-func (s *submission) claimForeign(ctx context.Context, final string) error {
-	final = strings.TrimRight(final, "/")
-	parent, base := storage.Parent(final)
-	if s.Options.ReplaceFolders {
-		return usage.Errorf("-replace-folders cannot be made all or nothing on %s, which only Hadoop can open: write to hdfs:// and copy, or use -overwrite", final)
+// checkCommitted refuses a pattern that leads into a folder with a journal, or
+// whose entries have one among them.
+func (s *submission) checkCommitted(ctx context.Context, pattern string, entries []entry) error {
+	args := []string{"-d"}
+	for dir := pattern; ; {
+		parent, base := storage.Parent(dir)
+		if base == "" || parent == dir {
+			break
+		}
+		args, dir = append(args, storage.Beside(dir, storage.JournalSuffix)), parent
 	}
-	if _, err := s.inspectForeign(ctx, final, base); err != nil {
-		return fmt.Errorf("output %s: %w", final, err)
-	}
-	if err := s.makeStaging(ctx, ""); err != nil {
-		return err
-	}
-	work := storage.Join(parent, "."+base+".sluice-"+strings.ToLower(rand.Text()))
-	// It has the output's name, since only a move into a folder refuses one that exists.
-	fresh, old, keep := storage.Join(work, "new", base), storage.Join(work, "old", base), false
-	s.atEnd(func(ctx context.Context) {
-		if !keep {
-			_ = s.shell(ctx, "-rm", "-r", "-f", "-skipTrash", literal(work)) // it is hidden, and in nobody's way
+	above, _ := s.ls(ctx, args...) // it fails for each that is missing
+	for _, e := range append(above, entries...) {
+		if folder, ok := strings.CutSuffix(e.Name(), storage.JournalSuffix); ok && strings.HasPrefix(folder, ".") {
+			parent, _ := storage.Parent(e.path)
+			return fmt.Errorf("%s: %w", storage.Join(parent, folder[1:]), storage.ErrUnfinished)
 		}
-	})
-	s.out = output{dir: fresh}
-	if !s.throughStdout() {
-		s.out = output{dir: s.stagedOutput(), direct: true}
-	}
-	s.out.publish = func(ctx context.Context) error {
-		// Things may have changed while the job ran.
-		exists, err := s.inspectForeign(ctx, final, base)
-		if err == nil && (exists || s.out.direct) {
-			err = s.shell(ctx, "-mkdir", "-p", storage.Join(work, "new"), storage.Join(work, "old"))
-		}
-		if err == nil && s.out.direct {
-			err = s.shell(ctx, "-cp", literal(s.out.dir), fresh)
-		}
-		if err := cmp.Or(context.Cause(ctx), err); err != nil {
-			return fmt.Errorf("output %s: %w", final, err)
-		}
-		ctx = context.WithoutCancel(ctx)
-		move := func(from, into string) error { return s.shell(ctx, "-mv", literal(from), literal(into)) }
-		if exists {
-			if err := move(final, storage.Join(work, "old")); err != nil {
-				keep = true
-				return fmt.Errorf("output %s: %w (any part of the old result that was moved is in %s)", final, err, old)
-			}
-		}
-		// The marker comes last, because a bucket moves one file at a time.
-		if err = move(fresh, parent); err == nil {
-			err = s.shell(ctx, "-touchz", storage.Join(final, "_SUCCESS"))
-		}
-		if err != nil && exists && move(old, parent) != nil {
-			keep = true
-			err = fmt.Errorf("%w (the old result is in %s)", err, old)
-		}
-		if err != nil {
-			return fmt.Errorf("output %s: %w", final, err)
-		}
-		return nil
 	}
 	return nil
-}
-
-// inspectForeign refuses an output that may not be written.
-func (s *submission) inspectForeign(ctx context.Context, final, base string) (exists bool, _ error) {
-	if base == "" || globSyntax.MatchString(final) {
-		return false, errors.New(`name a folder below the root, with none of , * ? [ ] { } \ in its path`)
-	}
-	entries, err := s.ls(ctx, final)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return false, nil
-	case err != nil || len(entries) == 0:
-		return true, err
-	case !slices.ContainsFunc(entries, func(e entry) bool { return strings.HasSuffix(e.path, "/"+base+"/_SUCCESS") }):
-		return true, errors.New("it exists and no job wrote it (it has no _SUCCESS), so not even -overwrite replaces it; remove it or name another folder")
-	case !s.Options.Overwrite:
-		return true, commit.ErrExists
-	}
-	return true, nil
 }
 
 // checkOverlap refuses an output that holds an input, where only Hadoop can open

@@ -22,8 +22,7 @@ const maxShipped = 100
 
 // reachable reports whether tasks can open what this process calls name.
 func (s *submission) reachable(name string) bool {
-	scheme := storage.Scheme(name)
-	return scheme == "hdfs" || s.hadoop.local && (scheme == "" || scheme == "file")
+	return s.FS.OnCluster(name) || s.hadoop.local && storage.OnDisk(name)
 }
 
 // each calls visit for every input and side file.
@@ -140,7 +139,7 @@ func (s *submission) listInputs(ctx context.Context) error {
 func (s *submission) probe(ctx context.Context) (undecodable, err error) {
 	var files []storage.File
 	s.each(func(f *storage.File) {
-		if !s.hadoopOnly[f.Path] && f.Size > 0 && (storage.Scheme(f.Path) == "hdfs" || storage.Compressed(f.Path)) {
+		if !s.hadoopOnly[f.Path] && f.Size > 0 && (s.FS.OnCluster(f.Path) || storage.Compressed(f.Path)) {
 			files = append(files, *f)
 		}
 	})
@@ -257,10 +256,6 @@ func (s *submission) stageInputs(ctx context.Context) error {
 		_, err = storage.WriteFile(ctx, s.FS, storage.Join(staging, assignmentsName), s.assign())
 	}
 	return err
-}
-
-func inParallel(ctx context.Context, count int, do func(context.Context, int) error) error {
-	return storage.InParallel(ctx, count, do)
 }
 
 func copyFile(ctx context.Context, store mapreduce.Storage, from, to string) (int64, error) {

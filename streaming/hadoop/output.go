@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice/sluice/internal/files/commit"
 	"github.com/sluice/sluice/internal/files/storage"
+	"github.com/sluice/sluice/internal/spec/usage"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -40,12 +41,14 @@ func (s *submission) claimOutput(ctx context.Context) (err error) {
 		return s.claimForeign(ctx, final)
 	}
 	out, err := s.Begin(ctx)
-	if err != nil {
+	if errors.Is(err, errors.ErrUnsupported) && s.FS.OnCluster(final) { // it has an erasure-coded journal
+		return s.claimForeign(ctx, final)
+	} else if err != nil {
 		return err
 	}
 	s.atEnd(func(context.Context) { out.Abort() })
 	scratch := ""
-	if storage.Scheme(final) == "hdfs" {
+	if s.FS.OnCluster(final) {
 		scratch = out.Scratch()
 		_, err := storage.WriteFile(ctx, s.FS, storage.Join(scratch, "probe"), strings.NewReader(""))
 		if errors.Is(err, errors.ErrUnsupported) { // the folder is erasure-coded
@@ -62,6 +65,42 @@ func (s *submission) claimOutput(ctx context.Context) (err error) {
 	if !s.reachable(final) {
 		s.out.dir = s.stagedOutput()
 		s.out.publish = func(ctx context.Context) error { return s.download(ctx, out) }
+	}
+	return nil
+}
+
+// claimForeign is claimOutput for storage that only Hadoop can open.
+func (s *submission) claimForeign(ctx context.Context, final string) error {
+	mode, store := commit.Create, &shellStorage{submission: s}
+	switch {
+	case s.Options.ReplaceFolders:
+		return usage.Errorf("-replace-folders cannot be made all or nothing on %s, which only Hadoop can open: write to hdfs:// and copy, or use -overwrite", final)
+	case globSyntax.MatchString(final):
+		return fmt.Errorf(`output %s: name a folder with none of , * ? [ ] { } \ in its path`, final)
+	case s.Options.Overwrite:
+		mode = commit.Overwrite
+	}
+	out, err := commit.Begin(ctx, store, final, mode, nil)
+	if err != nil {
+		return err
+	}
+	s.atEnd(func(context.Context) { out.Abort() })
+	if err := s.makeStaging(ctx, ""); err != nil {
+		return err
+	}
+	s.out = output{dir: out.Dir(), publish: out.Commit}
+	if !s.throughStdout() {
+		s.out = output{dir: s.stagedOutput(), direct: true, publish: func(ctx context.Context) error {
+			parent, _ := storage.Parent(out.Dir())
+			err := store.MkdirAll(ctx, parent)
+			if err == nil {
+				err = store.do(ctx, "-cp", literal(s.stagedOutput()), out.Dir())
+			}
+			if err != nil {
+				return fmt.Errorf("copying the result to %s: %w", final, cmp.Or(context.Cause(ctx), err))
+			}
+			return out.Commit(ctx)
+		}}
 	}
 	return nil
 }
@@ -97,10 +136,10 @@ func (s *submission) stagingDir(scratch string) (string, error) {
 	}
 	root := cmp.Or(s.hadoop.conf["fs.defaultFS"], s.hadoop.conf["fs.default.name"])
 	parent := cmp.Or(s.hadoop.conf[stagingSetting], scratch)
-	if parent == "" && storage.Scheme(root) == "hdfs" {
+	if parent == "" && s.FS.OnCluster(root) {
 		parent = storage.Join(root, "tmp")
 	}
-	if scheme := storage.Scheme(parent); scheme != "hdfs" && scheme != "file" {
+	if mounted := storage.IsURL(parent) && storage.OnDisk(parent); !mounted && !s.FS.OnCluster(parent) {
 		return "", fmt.Errorf("submit needs a folder that it and the tasks can both open, and fs.defaultFS is %q: "+
 			"give -D %s=hdfs://namenode/folder, or file:///folder for one that every node mounts", root, stagingSetting)
 	}
@@ -146,7 +185,7 @@ func (s *submission) download(ctx context.Context, out *commit.Output) error {
 			}
 		}
 	}
-	err := inParallel(ctx, len(files), func(ctx context.Context, i int) error {
+	err := storage.InParallel(ctx, len(files), func(ctx context.Context, i int) error {
 		_, err := copyFile(ctx, s.FS, storage.Join(s.out.dir, files[i]), storage.Join(out.Dir(), files[i]))
 		return err
 	})

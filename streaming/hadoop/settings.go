@@ -136,7 +136,7 @@ func (s *submission) preferred() map[string]string {
 func (s *submission) hdfsRoots() []string {
 	roots := map[string]bool{}
 	for _, path := range append(s.paths(), s.staging) {
-		if root, _ := storage.CutRoot(path); storage.Scheme(path) == "hdfs" {
+		if root, _ := storage.CutRoot(path); s.FS.OnCluster(path) {
 			roots[strings.TrimRight(root, "/")] = true
 		}
 	}

@@ -27,6 +27,9 @@ import (
 	"github.com/sluice/sluice/streaming/hdfs/internal/namenode"
 )
 
+// Scheme is that of the names that a [Storage] takes.
+const Scheme = "hdfs"
+
 // DefaultTimeout is the Timeout of Options that set none.
 const DefaultTimeout = 30 * time.Second
 

@@ -18,6 +18,7 @@ import (
 
 	"github.com/sluice/sluice/internal/testing/devhadoop"
 	"github.com/sluice/sluice/internal/testing/hadooptest"
+	"github.com/sluice/sluice/mapreduce/storagetest"
 	"github.com/sluice/sluice/streaming/hdfs"
 )
 
@@ -101,17 +102,9 @@ func TestErrors(t *testing.T) {
 	assert.Equal(t, "kept", string(get(t, s, file, 0)))
 }
 
-func TestRenameAndRemove(t *testing.T) {
+func TestConforms(t *testing.T) {
 	s, dir := onHDFS(t, nil)
-	put(t, s, dir+"/a/b/c", []byte("x"))
-	require.NoError(t, s.Rename(t.Context(), dir+"/a", dir+"/z"))
-	assert.Equal(t, "x", string(get(t, s, dir+"/z/b/c", 0)))
-	for range 2 {
-		require.NoError(t, s.RemoveAll(t.Context(), dir+"/z"))
-	}
-	infos, err := s.List(t.Context(), dir)
-	require.NoError(t, err)
-	assert.Empty(t, infos)
+	assert.NoError(t, storagetest.Check(t.Context(), s, dir))
 }
 
 func TestOneRivalWins(t *testing.T) {

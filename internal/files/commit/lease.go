@@ -75,8 +75,12 @@ func (l *lease) try(ctx context.Context) (won bool, _ error) {
 	}
 	l.me = newHolder()
 	if err = l.store.MkdirAll(ctx, l.entry(l.me)); err == nil {
-		others, err = l.holders(ctx)
-		if err == nil && len(others) == 1 && others[0].id == l.me.id {
+		alone := func() bool {
+			others, err = l.holders(ctx)
+			return err == nil && len(others) == 1 && others[0].id == l.me.id
+		}
+		// On a disk, one listing can miss an entry that is being renewed.
+		if first := alone(); first && alone() {
 			return true, nil
 		}
 	} else if errors.Is(err, fs.ErrExist) {

@@ -11,8 +11,8 @@ import (
 )
 
 // Mover is storage, such as a bucket, that may move a folder one file at a time.
-// It has no lock, and every commit on it has a journal. It takes only the modes
-// Create and Overwrite. Both calls are safe to
+// It has no lock, and every commit on it has a journal. It does not take the
+// mode ReplaceFolders. Both calls are safe to
 // repeat after they were cut short.
 type Mover interface {
 	// Empty removes what a folder holds. A missing one is no error.
@@ -44,6 +44,9 @@ func (o *Output) commitMove(ctx context.Context) error {
 	steps, err := o.planMove(ctx)
 	if err == nil {
 		_, err = o.inspect(ctx, o.mode)
+	}
+	if err == nil && o.mode == Rerun {
+		err = o.checkNothingDropped(ctx)
 	}
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return err

@@ -154,7 +154,7 @@ func (l *lister) walk(path, name string, info fs.FileInfo, above []string) error
 	}
 	if !info.IsDir() {
 		file := File{Path: path, Name: name, Size: info.Size(), ModTime: info.ModTime(), real: path}
-		file.ID, file.Remote = fileID(info), Scheme(path) != "" && inode(info) == 0
+		file.ID, file.Remote = fileID(info), IsURL(path) && inode(info) == 0
 		if len(above) > 0 {
 			file.real = Join(above[len(above)-1], info.Name())
 		}

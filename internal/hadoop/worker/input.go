@@ -154,7 +154,7 @@ func (w *worker) sendsOffsets(class string) bool {
 
 // absolute resolves a path as Hadoop resolves an -input.
 func (w *worker) absolute(pattern string) string {
-	if storage.Scheme(pattern) != "" || strings.HasPrefix(pattern, "/") {
+	if storage.IsURL(pattern) || strings.HasPrefix(pattern, "/") {
 		return pattern
 	}
 	return w.env.get("mapreduce.job.working.dir") + "/" + pattern

@@ -1,8 +1,11 @@
 package clustertest
 
 import (
+	"errors"
+	"io/fs"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -82,4 +85,22 @@ func TestForeignStorageOnYARN(t *testing.T) {
 	o := p.Try(t, "submit", "-input", web(dir+"/in"), "-output", web(dir+"/new/out"), "-reducers", "2")
 	same(t, byRun(t, h, p, "-input", dir+"/in", "-reducers", "2"), resultOf(t, h, o, dir+"/new/out"))
 	require.NotContains(t, o.Report.ID, "local")
+}
+
+func TestAKilledMoveOnForeignStorageIsFinishedByTheNextRun(t *testing.T) {
+	h, p, web := besideHDFS(t, "examples/wordcount")
+	dir := Write(t, h, Folder(h), map[string]string{"in/a": "new\n", "out/_SUCCESS": "", "out/part-00007": "old\n"})
+	args := []string{"submit", localRunner, "-input", dir + "/in", "-output", web(dir + "/out")}
+	running, store := p.Start(t, nil, append(args, "-overwrite")...), Storage(t, h)
+	require.Eventually(t, func() bool {
+		_, err := store.Stat(t.Context(), dir+"/out/_SUCCESS")
+		return errors.Is(err, fs.ErrNotExist)
+	}, 5*time.Minute, 10*time.Millisecond)
+	require.NoError(t, running.Process.Kill())
+	require.Error(t, running.Wait())
+
+	assert.Contains(t, p.Try(t, "submit", localRunner, "-input", web(dir+"/out"), "-output", t.TempDir()).Stderr, "a commit to it is unfinished")
+	assert.Contains(t, p.Try(t, args...).Stderr, "use -overwrite")
+	assert.Equal(t, map[string]string{"_SUCCESS": "", "part-00000": "new\t1\n"}, Read(t, h, dir+"/out"))
+	assert.Equal(t, []string{"in", "out"}, names(t, h, dir))
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"os/user"
 	"strings"
 	"testing"
 
@@ -65,9 +66,17 @@ func TestAnOutputOnHDFSKeepsItsProtection(t *testing.T) {
 	tool(t, h, "hdfs", "dfs", "-chown", "etl:finance", outputs[0])
 	tool(t, h, "hdfs", "dfs", "-setfacl", "-R", "-m", "user:audit:rwx,mask::r-x,other::---,default:user:audit:r-x", outputs[1])
 	tool(t, h, "hdfs", "dfsadmin", "-setQuota", "1000", outputs[2])
-	describe := func() string {
-		acls := tool(t, h, "hdfs", "dfs", "-getfacl", outputs[0], outputs[1], outputs[1]+"/dt=a", outputs[2]+"/dt=a")
-		return acls + strings.Fields(tool(t, h, "hdfs", "dfs", "-count", "-q", outputs[2]))[0]
+	me, err := user.Current()
+	require.NoError(t, err)
+	describe := func() (all []any) {
+		for _, path := range []string{"private", "acl", "acl/dt=a", "quota/dt=a"} {
+			var acl map[string]any
+			fetchJSON(t, "http://"+h.WebHDFS+"/webhdfs/v1/data/"+path+"?op=GETACLSTATUS&user.name="+me.Username, &acl)
+			all = append(all, acl)
+		}
+		var summary struct{ ContentSummary struct{ Quota int } }
+		fetchJSON(t, "http://"+h.WebHDFS+"/webhdfs/v1/data/quota?op=GETCONTENTSUMMARY&user.name="+me.Username, &summary)
+		return append(all, summary)
 	}
 	syncs := func() int {
 		var metrics struct{ Beans []struct{ FsyncCount int } }
