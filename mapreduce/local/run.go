@@ -3,6 +3,7 @@ package local
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"sync/atomic"
 
 	"github.com/sluice/sluice/internal/files/plan"
@@ -32,7 +33,8 @@ type run struct {
 const (
 	minSplit        = 1 << 20
 	maxSplit        = 32 << 20
-	splitsPerWorker = 16
+	splitsPerCore   = 16
+	splitsPerWorker = 4
 )
 
 func (r *run) execute(ctx context.Context) (err error) {
@@ -46,16 +48,18 @@ func (r *run) execute(ctx context.Context) (err error) {
 	}
 	defer func() { err = cmp.Or(err, process.Close()) }()
 	r.process.Store(process)
-	splits := r.Splits(min(max(r.Size()/int64(splitsPerWorker*r.Workers), minSplit), maxSplit))
+	wanted := max(splitsPerCore*min(r.Workers, runtime.GOMAXPROCS(0)), splitsPerWorker*r.Workers)
+	splits := r.Splits(min(max(r.Size()/int64(wanted), minSplit), maxSplit))
 	if r.Size() == 0 || r.Size() > minSplit { // a stream may be of any size
 		defer mem.PadHeap(r.Memory)()
 	}
 	r.progress.start(r.Size(), routing.Reducers)
 
 	budget := r.Budget
+	budget.Workers = min(r.Workers, r.gate.MaxTasks())
 	budget.Memory -= forTasks(r.Memory)
 	if r.Job.Reducer == nil {
-		return r.writeParts(ctx, len(splits), r.Workers, budget.Memory, func(ctx context.Context, n int, out task.Sink) error {
+		return r.writeParts(ctx, len(splits), budget.Workers, budget.Memory, func(ctx context.Context, n int, out task.Sink) error {
 			return r.mapSplit(ctx, n, splits[n], out)
 		})
 	}

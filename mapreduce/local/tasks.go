@@ -13,7 +13,7 @@ import (
 // each core, and doubles that whenever idleSamples in a row find a core idle.
 const (
 	sampleEvery = 2 * time.Millisecond
-	idleSamples = 4
+	idleSamples = 16
 )
 
 // parallel runs the tasks numbered below count, at most limit at once. They start

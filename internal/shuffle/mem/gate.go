@@ -22,8 +22,11 @@ type Gate struct {
 
 // NewGate returns a gate for so many tasks and bytes.
 func NewGate(tasks int, memory int64) *Gate {
-	return &Gate{maxTasks: tasks, free: memory, changed: make(chan struct{})}
+	return &Gate{maxTasks: int(min(int64(tasks), max(memory/minReading, 1))), free: memory, changed: make(chan struct{})}
 }
+
+// MaxTasks is the most tasks that can run at once.
+func (g *Gate) MaxTasks() int { return g.maxTasks }
 
 // Use is what a task needs memory for. It needs the sum of its largest request for each.
 type Use int
