@@ -64,7 +64,7 @@ func (b *batch) finish(l *layout) {
 			words[i] = binary.BigEndian.Uint64(b.values.S[8*i:]) ^ l.valueMask
 		}
 	}
-	// Whatever may be cut into strings moves to memory that is never reused.
+	// Reducers may keep strings that point into these, so copy them out of the reused buffers.
 	b.keyText, b.valueText = string(b.keys), mem.String(b.values.S)
 	if l.size < 0 {
 		b.valueText = string(b.values.S)

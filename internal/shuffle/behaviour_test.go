@@ -161,12 +161,12 @@ func TestEmitCaptures(t *testing.T) {
 	}
 }
 
-func TestFolder(t *testing.T) {
+func TestCombiner(t *testing.T) {
 	for memory, once := range map[int64]bool{2 << 10: false, 64 << 20: true} {
 		cfg := config[string](t, false, add)
 		cfg.Memory = memory
 		want, got, calls := map[string]int{}, map[string]int{}, 0
-		f := shuffle.NewFolder(cfg, func(k *string, v *int) { got[*k] += *v; calls++ })
+		f := shuffle.NewCombiner(cfg, func(k *string, v *int) { got[*k] += *v; calls++ })
 		emit := f.Emit()
 		for i := range 20_000 {
 			want[text(i%900)] += i

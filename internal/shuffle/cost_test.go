@@ -90,7 +90,7 @@ func checkGrowth[V any](t *testing.T, records, keys int, value func(i int) V, co
 	cfg := config[int](t, false, combine)
 	cfg.Memory = 2 << 20
 	before, peak, flushes := liveHeap(), int64(0), 0
-	f := shuffle.NewFolder(cfg, func(key *int, _ *V) {
+	f := shuffle.NewCombiner(cfg, func(key *int, _ *V) {
 		if *key == 0 {
 			peak, flushes = max(peak, liveHeap()-before), flushes+1
 		}

@@ -25,9 +25,9 @@ var (
 	errTooLarge    = fmt.Errorf("a key or value is larger than the limit of %d MiB", maxRecord>>20)
 )
 
-// blame returns the error for a panic with value v in the named user function.
+// panicError returns the error for a panic with value v in the named user function.
 // It must be called by a deferred function, while the stack is still there.
-func (l *layout) blame(function string, key []byte, v any) error {
+func (l *layout) panicError(function string, key []byte, v any) error {
 	cause, ok := v.(error)
 	if !ok {
 		cause = fmt.Errorf("%v", v)

@@ -131,8 +131,8 @@ func TestUnpackableCombination(t *testing.T) {
 	assert.NoError(t, s.Close())
 }
 
-func TestFolderStaysFailedAfterPanic(t *testing.T) {
-	f := shuffle.NewFolder(config[int](t, false, add), func(*int, *int) { panic("no room") })
+func TestCombinerStaysFailedAfterPanic(t *testing.T) {
+	f := shuffle.NewCombiner(config[int](t, false, add), func(*int, *int) { panic("no room") })
 	f.Emit()(1, 1)
 	assert.PanicsWithValue(t, "no room", func() { _ = f.Close() })
 	assert.ErrorContains(t, f.Close(), "records were lost")

@@ -14,7 +14,7 @@ const (
 	// piece is roughly the most bytes of values in one entry of a run, so that a
 	// group of any size can be merged through small buffers.
 	piece = 4 << 10
-	// cacheLog is the size of a log that can be scattered within the cache.
+	// cacheLog is the size of a log that can be mostlyDistinct within the cache.
 	cacheLog = 4 << 20
 	// cacheSort is the size past which a sorter gets slower than a wider merge.
 	cacheSort = 32 << 20
@@ -28,11 +28,11 @@ const (
 //
 // While keys hardly repeat that gains nothing, and records go to the sorter.
 type grouper struct {
-	*outlet
-	groups *table.Table
-	size   int  // of a stored value, or -1
-	direct bool // the table is bypassed
-	misled bool // it was once bypassed in vain
+	*runWriter
+	groups     *table.Table
+	size       int  // of a stored value, or -1
+	direct     bool // the table is bypassed
+	keysRepeat bool // bypassing it was tried, and keys did repeat
 
 	ids     mem.Buffer[uint32]
 	lengths mem.Buffer[uint32] // if size is -1
@@ -47,12 +47,12 @@ type grouper struct {
 // group is what the table holds for a key.
 type group struct{ id, bytes uint32 }
 
-func newGrouper(o *outlet) *grouper {
+func newGrouper(o *runWriter) *grouper {
 	o.queue.table.Init(unsafe.Sizeof(group{}))
-	return &grouper{outlet: o, groups: &o.queue.table, size: o.queue.size}
+	return &grouper{runWriter: o, groups: &o.queue.table, size: o.queue.size}
 }
 
-func (g *grouper) absorb(n int) (full bool, err error) {
+func (g *grouper) addBatch(n int) (full bool, err error) {
 	in := g.queue
 	values := in.stored(n)
 	if g.direct {
@@ -64,7 +64,7 @@ func (g *grouper) absorb(n int) (full bool, err error) {
 			g.sorter.Add(g.groups.Key(i), values[:size])
 			values = values[size:]
 		}
-		return g.sorter.Size() > min(g.budget(), g.stretch(cacheSort)), nil
+		return g.sorter.Size() > min(g.budget(), g.flushSize(cacheSort)), nil
 	}
 
 	next := uint32(g.groups.Len())
@@ -91,9 +91,9 @@ func (g *grouper) absorb(n int) (full bool, err error) {
 
 	// A longer log is worth its cache misses if keys are many.
 	keys := g.groups.Len()
-	ripe := len(g.log.S) >= g.stretch(cacheLog) && len(g.ids.S) >= 16*keys
+	due := len(g.log.S) >= g.flushSize(cacheLog) && len(g.ids.S) >= 16*keys
 	needed, held := g.usage()
-	return ripe || needed > g.budget() || held > g.budget()/8*9 || !g.misled && keys >= trialKeys && g.scattered(), nil
+	return due || needed > g.budget() || held > g.budget()/8*9 || !g.keysRepeat && keys >= trialKeys && g.mostlyDistinct(), nil
 }
 
 // needs returns the memory that a flush would need now, by kinds of buffer.
@@ -111,8 +111,8 @@ func (g *grouper) usage() (needed, held int) {
 	return needed, held
 }
 
-// scattered reports whether the logged keys are nearly all distinct.
-func (g *grouper) scattered() bool {
+// mostlyDistinct reports whether the logged keys are nearly all distinct.
+func (g *grouper) mostlyDistinct() bool {
 	return g.groups.Len() > max(len(g.ids.S)-len(g.ids.S)/8, table.BatchSize)
 }
 
@@ -123,11 +123,11 @@ func (g *grouper) flush() error {
 	case len(g.ids.S) == 0:
 		return nil
 	}
-	if g.direct = g.scattered(); g.direct {
+	if g.direct = g.mostlyDistinct(); g.direct {
 		defer g.groups.Free()
 	}
 	if _, held := g.usage(); g.direct || held > g.budget()/8*9 {
-		defer g.free() // the records have changed shape
+		defer g.free() // the buffers no longer suit the records
 	}
 	for i, n := range g.needs() {
 		g.largest[i] = max(g.largest[i], n)
@@ -221,7 +221,7 @@ func (g *grouper) flushDirect() error {
 		return g.writer.Add(partition, key, value)
 	})
 	if keys < records/3 {
-		g.direct, g.misled = false, true
+		g.direct, g.keysRepeat = false, true
 		g.sorter.Free()
 	}
 	return g.endRun(err)

@@ -14,9 +14,9 @@ const maxQueued = 32 << 10
 
 // A store keeps records until it is flushed.
 type store interface {
-	// absorb takes the first n records of the queue, and reports whether it is
+	// addBatch takes the first n records of the queue, and reports whether it is
 	// time to flush.
-	absorb(n int) (full bool, err error)
+	addBatch(n int) (full bool, err error)
 	flush() error
 	free()
 }
@@ -112,7 +112,7 @@ func (q *queue) drain(flush bool) (err error) {
 	if q.err != nil {
 		return q.err
 	}
-	full, err := q.store.absorb(n)
+	full, err := q.store.addBatch(n)
 	if err == nil && (full || flush) {
 		err = q.store.flush()
 	}

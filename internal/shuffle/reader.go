@@ -27,16 +27,16 @@ type reader struct {
 	done          bool
 	err           error
 
-	_       [128]byte // helpers write what follows
-	feed    feed
-	ahead   ahead
-	scratch *spool.Spool
-	cancel  context.CancelFunc
+	_          [128]byte // keeps what the helpers write off the cache lines above
+	batcher    batcher
+	prefetcher prefetcher
+	scratch    *spool.Spool
+	cancel     context.CancelFunc
 }
 
 // open starts to read a partition, with so much memory and so many workers.
 func (r *reader) open(index *run.Index, partition int, pool *spool.Pool, budget, workers int) {
-	f := &r.feed
+	f := &r.batcher
 	f.ctx, r.cancel = context.WithCancel(r.ctx)
 	f.layout, f.partSpool, r.scratch = r.layout, pool.New(), pool.New()
 	f.batchSize, f.readLimit = min(budget/256+256, maxBatch), budget/4
@@ -62,7 +62,7 @@ func (r *reader) open(index *run.Index, partition int, pool *spool.Pool, budget,
 		}
 	}
 	f.sortLimit = max(budget/2/batchesFor(helpers), piece)
-	r.ahead.start(f, helpers)
+	r.prefetcher.start(f, helpers)
 }
 
 // more reports whether there is another span.
@@ -72,7 +72,7 @@ func (r *reader) nextBatch() bool {
 	if r.done {
 		return false
 	}
-	r.batch = r.ahead.next(r.batch)
+	r.batch = r.prefetcher.next(r.batch)
 	if r.err = r.batch.err; r.err == nil {
 		r.spans, r.next, r.taken = r.batch.spans, 0, span{}
 	}
@@ -116,8 +116,8 @@ func (r *reader) close() {
 		return
 	}
 	r.cancel()
-	r.ahead.stop()
-	r.feed.free()
+	r.prefetcher.stop()
+	r.batcher.free()
 	_ = r.scratch.Clear() // nothing in it is wanted
 	r.cancel, r.spans, r.done = nil, nil, true
 }

@@ -1,11 +1,3 @@
-// Package shuffle groups what mappers emit by key, in bounded memory, and hands
-// it to reducers in key order.
-//
-// Each worker has a Collector, which gathers records in a hash table and now and
-// then sorts the distinct keys and appends a run to a spool of its own. Groups
-// merges one partition of every run. Half of the memory is for working in, first
-// by collectors and then by Groups; the other half holds runs, and those that do
-// not fit go to disk.
 package shuffle
 
 import (
@@ -62,7 +54,7 @@ type Shuffle[K, V any] struct {
 	share atomic.Int64 // the memory of each collector
 
 	mu      sync.Mutex
-	outlets []*outlet
+	writers []*runWriter
 	open    map[*reader]struct{}
 }
 
@@ -105,11 +97,11 @@ func (s *Shuffle[K, V]) Close() (err error) {
 	for r := range s.open {
 		r.close()
 	}
-	for _, o := range s.outlets {
+	for _, o := range s.writers {
 		_ = o.queue.end(errClosed)
 		err = errors.Join(err, o.spool.Clear())
 	}
-	s.outlets = nil
+	s.writers = nil
 	clear(s.open)
 	return err
 }

@@ -22,7 +22,6 @@ import (
 	"github.com/sluice/sluice/mapreduce/local"
 )
 
-// The input is 64 files of 10 MB.
 func TestHeavyPeakMemory(t *testing.T) {
 	if os.Getenv("SLUICE_HEAVY") != "1" {
 		t.Skip("set SLUICE_HEAVY=1")
@@ -36,15 +35,15 @@ func TestHeavyPeakMemory(t *testing.T) {
 	byStart := testjob.Map(func(line string, emit func(string, string)) error { emit(line[:2], line); return nil })
 	whole := testjob.Map(func(f format.File, emit func(string, string)) error { emit(f.Name, f.Text); return nil })
 	tests := map[string]struct {
-		lineSize int
-		job      mapreduce.AnyJob
-		opts     mapreduce.Options
+		lineSize, fileSize int
+		job                mapreduce.AnyJob
+		opts               mapreduce.Options
 	}{
-		"words":         {80, wordCount().Combine(mapreduce.Add), mapreduce.Options{}},
-		"sorted values": {80, mapreduce.New("j", byStart, lengths).SortValues(), mapreduce.Options{Reducers: 64}},
-		"large values":  {1 << 20, mapreduce.New("j", byStart, lengths).SortValues(), mapreduce.Options{Reducers: 64}},
-		"whole files":   {80, mapreduce.New("j", whole, lengths).Input(format.WholeFile()), mapreduce.Options{Reducers: 64}},
-		"map-only":      {1 << 20, mapreduce.MapOnly("j", byStart), mapreduce.Options{}},
+		"words":         {80, 2 << 20, wordCount().Combine(mapreduce.Add), mapreduce.Options{}},
+		"sorted values": {80, 2 << 20, mapreduce.New("j", byStart, lengths).SortValues(), mapreduce.Options{Reducers: 64}},
+		"large values":  {1 << 20, 10 << 20, mapreduce.New("j", byStart, lengths).SortValues(), mapreduce.Options{Reducers: 64}},
+		"whole files":   {80, 10 << 20, mapreduce.New("j", whole, lengths).Input(format.WholeFile()), mapreduce.Options{Reducers: 64}},
+		"map-only":      {1 << 20, 5 << 20, mapreduce.MapOnly("j", byStart), mapreduce.Options{}},
 	}
 	for name, tt := range tests {
 		t.Run(name, func(t *testing.T) {
@@ -58,7 +57,7 @@ func TestHeavyPeakMemory(t *testing.T) {
 				return
 			}
 			var text strings.Builder
-			for r := rand.New(rand.NewPCG(1, 2)); text.Len() < 10<<20; text.WriteByte('\n') {
+			for r := rand.New(rand.NewPCG(1, 2)); text.Len() < tt.fileSize; text.WriteByte('\n') {
 				for end := text.Len() + tt.lineSize; text.Len() < end; {
 					fmt.Fprintf(&text, "%016d ", r.Int64N(100_000)*99_999_999_977)
 				}

@@ -20,7 +20,7 @@ type writer[K, V any] struct {
 	source    byte // its letter, or 0
 	routes    []string
 	partition func(*K) int
-	folder    *shuffle.Folder[K, V]
+	combiner  *shuffle.Combiner[K, V]
 	pair      spec.Pair[K, V]
 }
 
@@ -38,15 +38,15 @@ func NewWriter[K, V any](out io.Writer, l Layout, source int, route Route[K], c 
 		w.source = byte('a' + source)
 	}
 	if c.Combine != nil && c.Memory > 0 {
-		w.folder = shuffle.NewFolder(c, w.write)
+		w.combiner = shuffle.NewCombiner(c, w.write)
 	}
 	return w
 }
 
 //go:noinline
 func (w *writer[K, V]) Emit() func(K, V) {
-	if w.folder != nil {
-		return w.folder.Emit()
+	if w.combiner != nil {
+		return w.combiner.Emit()
 	}
 	return func(key K, value V) {
 		w.pair = spec.Pair[K, V]{Key: key, Value: value}
@@ -72,8 +72,8 @@ func (w *writer[K, V]) write(key *K, value *V) {
 }
 
 func (w *writer[K, V]) Close() error {
-	if w.folder != nil {
-		if err := guard.Protect(w.folder.Close); err != nil {
+	if w.combiner != nil {
+		if err := guard.Protect(w.combiner.Close); err != nil {
 			return err
 		}
 	}

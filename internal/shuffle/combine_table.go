@@ -7,43 +7,43 @@ import (
 	"github.com/sluice/sluice/internal/shuffle/run"
 )
 
-// folding keeps one value for each key, by Combine. Plain values lie in the
+// combineTable keeps one value for each key, by Combine. Plain values lie in the
 // table. Others stay on the heap, where the garbage collector sees them, and the
 // table holds their indexes.
-type folding[K, V any] struct {
-	in     *intake[K, V]
+type combineTable[K, V any] struct {
+	in     *emitBuffer[K, V]
 	budget func() int
 
-	boxes   []box[V]
-	weight  int // of all boxes
-	folded  int // records, since the last flush
-	fed     int // their values, in packed bytes
-	swell   int // the weight of a recent new value, for each packed byte
-	scratch []byte
+	boxes       []box[V]
+	weight      int // of all boxes
+	combined    int // records, since the last flush
+	packedIn    int // their values, in packed bytes
+	heapPerByte int // the weight of a recent new value, for each packed byte
+	scratch     []byte
 }
 
-// A box holds a value that may grow. It is weighed each time its count or its
-// supposed weight doubles, and in between is taken to grow as it has so far.
+// A box holds a value that may grow. Its weight, the heap that it refers to, is
+// measured each time its count or its estimate doubles, and extrapolated between.
 type box[V any] struct {
 	value               V
 	count, weight, step int
-	recheck             int // the weight at which it is weighed again
+	recheck             int // the weight at which it is measured again
 	packed              int // bytes that have gone into it
 }
 
-func newFolding[K, V any](in *intake[K, V], budget func() int) folding[K, V] {
+func newCombineTable[K, V any](in *emitBuffer[K, V], budget func() int) combineTable[K, V] {
 	if in.plain() {
 		in.table.Init(unsafe.Sizeof(in.value))
 	} else {
 		in.table.Init(unsafe.Sizeof(0))
 	}
 	if in.valueForm == general {
-		in.shallow = newShallow[V]()
+		in.immutable = newImmutable[V]()
 	}
-	return folding[K, V]{in: in, budget: budget}
+	return combineTable[K, V]{in: in, budget: budget}
 }
 
-func (f *folding[K, V]) absorb(n int) (full bool, err error) {
+func (f *combineTable[K, V]) addBatch(n int) (full bool, err error) {
 	in, t := f.in, &f.in.table
 	combine, combining := in.cfg.Combine, -1
 	defer func() {
@@ -51,7 +51,7 @@ func (f *folding[K, V]) absorb(n int) (full bool, err error) {
 			return
 		}
 		if v := recover(); v != nil {
-			err = in.blame("Combine", t.Key(combining), v)
+			err = in.panicError("Combine", t.Key(combining), v)
 		}
 	}()
 	added := t.Find(n)
@@ -66,11 +66,11 @@ func (f *folding[K, V]) absorb(n int) (full bool, err error) {
 		}
 		return f.used() > f.budget(), nil
 	}
-	if in.shallow != nil {
-		f.absorbShallow(n, added, &combining)
+	if in.immutable != nil {
+		f.addImmutable(n, added, &combining)
 		return f.used() > f.budget(), nil
 	}
-	f.folded, f.fed = f.folded+n, f.fed+in.ends[n]
+	f.combined, f.packedIn = f.combined+n, f.packedIn+in.ends[n]
 	for i, found := range t.Found[:n] {
 		packed := in.values[in.ends[i]:in.ends[i+1]]
 		in.cfg.Value.Unpack(packed, &in.value)
@@ -89,41 +89,41 @@ func (f *folding[K, V]) absorb(n int) (full bool, err error) {
 }
 
 // used returns the memory that a flush into a sorter would need now.
-func (f *folding[K, V]) used() int {
+func (f *combineTable[K, V]) used() int {
 	t := &f.in.table
 	sorter := t.Len()*(run.Overhead+int(unsafe.Sizeof(f.in.value))) + t.KeyBytes() + f.weight/2
 	heap := f.weight + cap(f.boxes)*int(unsafe.Sizeof(f.boxes[0]))
 	return t.Size() + sorter + 2*heap // the garbage collector lets the heap double
 }
 
-// add boxes the intake's value, of so many packed bytes.
-func (f *folding[K, V]) add(packed int) {
+// add boxes the emitBuffer's value, of so many packed bytes.
+func (f *combineTable[K, V]) add(packed int) {
 	packed++
 	if len(f.boxes)%32 == 0 {
-		f.swell = f.weigh(&f.in.value, packed)/packed + 1
+		f.heapPerByte = f.measure(&f.in.value, packed)/packed + 1
 	}
-	f.boxes = append(f.boxes, box[V]{value: f.in.value, count: 1, weight: f.swell * packed, packed: packed})
-	f.weight += f.swell * packed
+	f.boxes = append(f.boxes, box[V]{value: f.in.value, count: 1, weight: f.heapPerByte * packed, packed: packed})
+	f.weight += f.heapPerByte * packed
 }
 
-// grew notes that a value of so many packed bytes was folded into b.
-func (f *folding[K, V]) grew(b *box[V], packed int) {
+// grew notes that a value of so many packed bytes was combined into b.
+func (f *combineTable[K, V]) grew(b *box[V], packed int) {
 	if f.in.size >= 0 {
 		return
 	}
 	b.packed += packed
 	growth := max(b.step, 2*packed)
 	if b.count++; b.count&(b.count-1) == 0 || b.weight > b.recheck {
-		w := f.weigh(&b.value, b.packed)
+		w := f.measure(&b.value, b.packed)
 		growth, b.step, b.recheck = w-b.weight, w/b.count, 2*w+1024
 	}
 	b.weight += growth
 	f.weight += growth
 }
 
-// weigh estimates the heap that *v refers to, given the packed bytes that went
+// measure estimates the heap that *v refers to, given the packed bytes that went
 // into it.
-func (f *folding[K, V]) weigh(v *V, packed int) int {
+func (f *combineTable[K, V]) measure(v *V, packed int) int {
 	if f.in.size >= 0 {
 		return 0
 	}
@@ -136,7 +136,7 @@ func (f *folding[K, V]) weigh(v *V, packed int) int {
 }
 
 // each passes every key and value to visit, and forgets them.
-func (f *folding[K, V]) each(visit func(key []byte, v *V)) {
+func (f *combineTable[K, V]) each(visit func(key []byte, v *V)) {
 	f.in.table.Drain(func(key []byte, found unsafe.Pointer) {
 		if f.in.copies == nil {
 			found = unsafe.Pointer(&f.boxes[*(*int)(found)].value)
@@ -146,4 +146,6 @@ func (f *folding[K, V]) each(visit func(key []byte, v *V)) {
 	f.free()
 }
 
-func (f *folding[K, V]) free() { f.boxes, f.weight, f.folded, f.fed, f.scratch = nil, 0, 0, 0, nil }
+func (f *combineTable[K, V]) free() {
+	f.boxes, f.weight, f.combined, f.packedIn, f.scratch = nil, 0, 0, 0, nil
+}

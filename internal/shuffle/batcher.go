@@ -9,8 +9,8 @@ import (
 	"github.com/sluice/sluice/internal/shuffle/spool"
 )
 
-// A feed cuts the merge of a partition into batches.
-type feed struct {
+// A batcher cuts the merge of a partition into batches.
+type batcher struct {
 	layout
 	ctx       context.Context
 	batchSize int // bytes at which a batch takes no more spans
@@ -29,7 +29,7 @@ type feed struct {
 }
 
 // fill replaces the contents of b with the next spans: none at the end.
-func (f *feed) fill(b *batch) error {
+func (f *batcher) fill(b *batch) error {
 	b.spans, b.keys, b.values.S, b.unsorted = b.spans[:0], b.keys[:0], b.values.S[:0], false
 	if f.ctx.Err() != nil {
 		return context.Cause(f.ctx)
@@ -70,7 +70,7 @@ func (f *feed) fill(b *batch) error {
 
 // gather takes all the values of the next key and source. It adds them to b or,
 // if they are too many, leaves them in f.parts.
-func (f *feed) gather(b *batch) error {
+func (f *batcher) gather(b *batch) error {
 	var parts []run.Segment
 	start, cost := len(b.values.S), 0
 	head := f.merger.Head()
@@ -97,7 +97,7 @@ func (f *feed) gather(b *batch) error {
 	return f.parts.OpenWithin(f.ctx, parts, f.readLimit, f.partSpool)
 }
 
-func (f *feed) writePart(b *batch, values []byte) (run.Segment, error) {
+func (f *batcher) writePart(b *batch, values []byte) (run.Segment, error) {
 	b.sort(&f.layout, values)
 	w := run.NewWriter(f.ctx, f.partSpool)
 	var count [binary.MaxVarintLen64]byte
@@ -114,7 +114,7 @@ func (f *feed) writePart(b *batch, values []byte) (run.Segment, error) {
 	return w.Segment(0)
 }
 
-func (f *feed) fillFromParts(b *batch) error {
+func (f *batcher) fillFromParts(b *batch) error {
 	defer b.endSpan(false)
 	for head := f.parts.Head(); head != nil; head = f.parts.Head() {
 		for repeats, _ := binary.Uvarint(head.Value()); f.delivered < repeats; f.delivered++ {
@@ -131,7 +131,7 @@ func (f *feed) fillFromParts(b *batch) error {
 	return f.partSpool.Clear()
 }
 
-func (f *feed) free() {
+func (f *batcher) free() {
 	f.merger.Free()
 	f.parts.Free()
 	_ = f.partSpool.Clear() // nothing in it is wanted

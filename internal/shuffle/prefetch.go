@@ -2,10 +2,10 @@ package shuffle
 
 import "sync"
 
-// ahead prepares a feed's batches, on spare goroutines if it is given any. They
+// prefetcher prepares a batcher's batches, on spare goroutines if it is given any. They
 // take turns to fill a batch, and finish theirs side by side.
-type ahead struct {
-	feed    *feed
+type prefetcher struct {
+	batcher *batcher
 	batches []batch
 
 	turn         sync.Mutex
@@ -17,8 +17,8 @@ type ahead struct {
 // batchesFor returns how many batches it takes to keep so many helpers busy.
 func batchesFor(helpers int) int { return 2*helpers + 1 }
 
-func (a *ahead) start(f *feed, helpers int) {
-	a.feed, a.batches = f, make([]batch, batchesFor(helpers))
+func (a *prefetcher) start(f *batcher, helpers int) {
+	a.batcher, a.batches = f, make([]batch, batchesFor(helpers))
 	if helpers == 0 {
 		return
 	}
@@ -32,29 +32,29 @@ func (a *ahead) start(f *feed, helpers int) {
 	}
 }
 
-func (a *ahead) help() {
+func (a *prefetcher) help() {
 	for b := range a.idle {
 		a.turn.Lock()
 		if a.ended {
 			a.turn.Unlock()
 			return
 		}
-		b.err = a.feed.fill(b)
+		b.err = a.batcher.fill(b)
 		a.ended = b.err != nil || len(b.spans) == 0
 		a.filled <- b
 		a.turn.Unlock()
-		b.finish(&a.feed.layout)
+		b.finish(&a.batcher.layout)
 		b.ready <- struct{}{}
 	}
 }
 
 // next takes back the last batch, if there was one, and returns the next. It
 // must not be called after a batch that is empty or has an error.
-func (a *ahead) next(last *batch) *batch {
+func (a *prefetcher) next(last *batch) *batch {
 	if a.idle == nil {
 		b := &a.batches[0]
-		b.err = a.feed.fill(b)
-		b.finish(&a.feed.layout)
+		b.err = a.batcher.fill(b)
+		b.finish(&a.batcher.layout)
 		return b
 	}
 	if last != nil {
@@ -65,8 +65,8 @@ func (a *ahead) next(last *batch) *batch {
 	return b
 }
 
-// stop waits for the helpers, and frees the batches. The feed's context must be done.
-func (a *ahead) stop() {
+// stop waits for the helpers, and frees the batches. The batcher's context must be done.
+func (a *prefetcher) stop() {
 	if a.idle != nil {
 		close(a.idle)
 		a.helpers.Wait()

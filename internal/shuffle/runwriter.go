@@ -8,8 +8,8 @@ import (
 	"github.com/sluice/sluice/internal/shuffle/spool"
 )
 
-// An outlet turns what a collector flushes into runs.
-type outlet struct {
+// A runWriter turns what a collector flushes into runs.
+type runWriter struct {
 	queue      *queue
 	share      *atomic.Int64 // the memory of each collector
 	source     int
@@ -23,16 +23,16 @@ type outlet struct {
 }
 
 // budget shrinks when more collectors are made.
-func (o *outlet) budget() int { return int(o.share.Load()) }
+func (o *runWriter) budget() int { return int(o.share.Load()) }
 
-// stretch returns how large a store should get that is fastest at the given
+// flushSize returns how large a store should get that is fastest at the given
 // size. Many runs or partitions make it larger, to keep the merges narrow.
-func (o *outlet) stretch(size int) int {
+func (o *runWriter) flushSize(size int) int {
 	return int(min(max(int64(size)*int64(1+o.runs/64), 2*piece*int64(o.partitions)), maxBudget))
 }
 
 // sort orders the sorter's entries by partition and key.
-func (o *outlet) sort() (err error) {
+func (o *runWriter) sort() (err error) {
 	if o.partition == nil {
 		o.sorter.Sort(nil)
 		return nil
@@ -40,7 +40,7 @@ func (o *outlet) sort() (err error) {
 	var current []byte
 	defer func() {
 		if v := recover(); v != nil {
-			err = o.queue.blame("the partitioner", current, v)
+			err = o.queue.panicError("the partitioner", current, v)
 		}
 	}()
 	o.sorter.Sort(func(key []byte) int {
@@ -55,7 +55,7 @@ func (o *outlet) sort() (err error) {
 }
 
 // endRun ends the run being written, unless writing it failed.
-func (o *outlet) endRun(err error) error {
+func (o *runWriter) endRun(err error) error {
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (o *outlet) endRun(err error) error {
 }
 
 // flushSorter makes a run of the sorter's entries, and frees it.
-func (o *outlet) flushSorter() error {
+func (o *runWriter) flushSorter() error {
 	defer o.sorter.Free()
 	if o.sorter.Len() == 0 {
 		return nil

@@ -9,16 +9,16 @@ import (
 	"github.com/sluice/sluice/internal/spec/goroutine"
 )
 
-// intake captures emitted records in a queue.
-type intake[K, V any] struct {
+// emitBuffer captures emitted records in a queue.
+type emitBuffer[K, V any] struct {
 	queue
-	copies  *[table.BatchSize]V // the queue's values, if they are plain
-	shallow *shallow[V]         // the same, if they are being folded and hold only strings
-	held    int                 // the bytes of those strings
-	// Shorter string keys cannot overfill the queue. A record that fails to pack
-	// takes no place in it, but a key too long to be inline would still take room.
-	quickKey int
-	cfg      Config[K, V]
+	copies    *[table.BatchSize]V // the queue's values, if they are plain
+	immutable *immutable[V]       // the same, if they are being combined and hold only strings
+	held      int                 // the bytes of those strings
+	// String keys shorter than this skip the check of the queue's size. Where a
+	// value can fail to pack, only inline keys do: a longer one would stay behind.
+	maxUnchecked int
+	cfg          Config[K, V]
 
 	// The codec's arguments would escape to the heap from anywhere else.
 	key     K
@@ -26,10 +26,10 @@ type intake[K, V any] struct {
 	scratch []byte
 }
 
-func (in *intake[K, V]) init(cfg Config[K, V]) {
+func (in *emitBuffer[K, V]) init(cfg Config[K, V]) {
 	in.cfg, in.layout, in.task = cfg, layoutOf(cfg), context.Background()
-	if in.quickKey = maxQueued / table.BatchSize; in.valueForm == general {
-		in.quickKey = table.MaxInline + 1
+	if in.maxUnchecked = maxQueued / table.BatchSize; in.valueForm == general {
+		in.maxUnchecked = table.MaxInline + 1
 	}
 	if in.plain() {
 		in.copies = new([table.BatchSize]V)
@@ -41,7 +41,7 @@ func (in *intake[K, V]) init(cfg Config[K, V]) {
 // compiler would then leave the calls in its copy of the closure out of line.
 //
 //go:noinline
-func (in *intake[K, V]) emitter(owner *goroutine.Owner) func(K, V) {
+func (in *emitBuffer[K, V]) emitter(owner *goroutine.Owner) func(K, V) {
 	return func(k K, v V) {
 		if owner != nil && !owner.Allows(new(byte)) {
 			return
@@ -49,7 +49,7 @@ func (in *intake[K, V]) emitter(owner *goroutine.Owner) func(K, V) {
 		// The sizes are constants, which leaves one case to test for.
 		switch {
 		case unsafe.Sizeof(k) == unsafe.Sizeof("") && in.keyForm == isString:
-			if s := *(*string)(unsafe.Pointer(&k)); len(s) < in.quickKey {
+			if s := *(*string)(unsafe.Pointer(&k)); len(s) < in.maxUnchecked {
 				in.table.Put(in.n, s)
 			} else {
 				in.putKey(s)
@@ -63,7 +63,7 @@ func (in *intake[K, V]) emitter(owner *goroutine.Owner) func(K, V) {
 		}
 		if in.copies != nil {
 			in.copies[in.n%table.BatchSize] = v
-		} else if s := in.shallow; s != nil {
+		} else if s := in.immutable; s != nil {
 			p := &s.values[in.n%table.BatchSize]
 			*p = v
 			if in.held += s.size(unsafe.Pointer(p)); in.held > maxQueued {

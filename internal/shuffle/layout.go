@@ -6,7 +6,7 @@ import (
 	"github.com/sluice/sluice/internal/codec"
 )
 
-// A form says how much of the codec a type can do without.
+// A form is a shortcut past the codec, for types that allow one.
 type form uint8
 
 const (

@@ -9,29 +9,29 @@ import (
 	"github.com/sluice/sluice/internal/shuffle/table"
 )
 
-// maxShallow is the size of the largest value that is queued as it is.
-const maxShallow = 256
+// maxImmutable is the size of the largest value that is queued as it is.
+const maxImmutable = 256
 
-// shallow queues values that refer to nothing that can change, only to strings
+// immutable queues values that refer to nothing that can change, only to strings
 // and time zones. Assigning one captures it, so Combine needs no codec.
-type shallow[V any] struct {
+type immutable[V any] struct {
 	values [table.BatchSize]V
-	texts
+	stringOffsets
 }
 
-// texts holds the offsets of a type's strings.
-type texts []uintptr
+// stringOffsets holds the offsets of a type's strings.
+type stringOffsets []uintptr
 
-// newShallow returns nil if V is not such a type.
-func newShallow[V any]() *shallow[V] {
-	var offsets texts
-	if t := reflect.TypeFor[V](); t.Size() > maxShallow || !offsets.find(t, 0) {
+// newImmutable returns nil if V is not such a type.
+func newImmutable[V any]() *immutable[V] {
+	var offsets stringOffsets
+	if t := reflect.TypeFor[V](); t.Size() > maxImmutable || !offsets.find(t, 0) {
 		return nil
 	}
-	return &shallow[V]{texts: offsets}
+	return &immutable[V]{stringOffsets: offsets}
 }
 
-func (x *texts) find(t reflect.Type, at uintptr) (immutable bool) {
+func (x *stringOffsets) find(t reflect.Type, at uintptr) (immutable bool) {
 	immutable = true
 	switch kind := t.Kind(); {
 	case kind == reflect.String:
@@ -52,7 +52,7 @@ func (x *texts) find(t reflect.Type, at uintptr) (immutable bool) {
 }
 
 // size returns the total length of the strings of the value at p.
-func (x texts) size(p unsafe.Pointer) (n int) {
+func (x stringOffsets) size(p unsafe.Pointer) (n int) {
 	for _, at := range x {
 		n += len(*(*string)(unsafe.Add(p, at)))
 	}
@@ -61,7 +61,7 @@ func (x texts) size(p unsafe.Pointer) (n int) {
 
 // own copies the strings of the value at p that are not those of the value at
 // was, since they may lie in a block of input. It returns how much they grew.
-func (x texts) own(p, was unsafe.Pointer) (growth int) {
+func (x stringOffsets) own(p, was unsafe.Pointer) (growth int) {
 	for _, at := range x {
 		s, old := (*string)(unsafe.Add(p, at)), *(*string)(unsafe.Add(was, at))
 		if len(*s) != len(old) || unsafe.StringData(*s) != unsafe.StringData(old) {
@@ -71,12 +71,12 @@ func (x texts) own(p, was unsafe.Pointer) (growth int) {
 	return growth
 }
 
-// absorbShallow folds the first n values of the queue. It keeps *combining at
-// the one in hand.
-func (f *folding[K, V]) absorbShallow(n int, added uint64, combining *int) {
-	in, queued := f.in, f.in.shallow
+// addImmutable combines the first n values of the queue. *combining is the
+// index of the one being combined, for the message of a panic.
+func (f *combineTable[K, V]) addImmutable(n int, added uint64, combining *int) {
+	in, queued := f.in, f.in.immutable
 	combine, was := in.cfg.Combine, &in.value
-	f.folded, f.fed = f.folded+n, f.fed+in.held+n*int(unsafe.Sizeof(*was))
+	f.combined, f.packedIn = f.combined+n, f.packedIn+in.held+n*int(unsafe.Sizeof(*was))
 	for i, found := range in.table.Found[:n] {
 		var b *box[V]
 		if added>>(i&63)&1 != 0 {
