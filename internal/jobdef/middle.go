@@ -56,6 +56,7 @@ type Collector interface {
 	task.Sink
 	// StartTask says which task the following emits are from, and which of Job.Sources.
 	StartTask(ctx context.Context, source int) error
+	EndTask()
 }
 
 // Keyed is the typed middle of a job.

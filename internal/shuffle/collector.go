@@ -66,6 +66,12 @@ func (c *Collector[K, V]) StartTask(ctx context.Context, n int) error {
 	return err
 }
 
+// EndTask lets go of the last record, which may be large, or part of a large input.
+func (c *Collector[K, V]) EndTask() {
+	in := &c.emitBuffer
+	in.key, in.value, in.scratch = *new(K), *new(V), nil
+}
+
 // Close hands the remaining records to the shuffle.
 func (c *Collector[K, V]) Close() error { return c.emitBuffer.close() }
 

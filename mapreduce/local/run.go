@@ -102,6 +102,7 @@ func (r *run) mapAll(ctx context.Context, splits []plan.Split, shuffle jobdef.Sh
 		if err := r.mapSplit(ctx, n, splits[n], collector); err != nil {
 			return err
 		}
+		collector.EndTask()
 		idle <- collector
 		return nil
 	})
