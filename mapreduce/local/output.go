@@ -27,7 +27,7 @@ func (r *run) creator(ctx context.Context, ext string) func(string) (io.WriteClo
 
 // reopener appends to files of the output, where they are plain files on disk.
 func (r *run) reopener() func(string) (io.WriteCloser, error) {
-	if r.Ext != "" || storage.Scheme(r.dir) != "" {
+	if r.Ext != "" || storage.IsURL(r.dir) {
 		return nil
 	}
 	return func(name string) (io.WriteCloser, error) {
