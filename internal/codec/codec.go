@@ -10,6 +10,8 @@ import (
 	"reflect"
 	"sync"
 	"unsafe"
+
+	"github.com/sluice/sluice/internal/value"
 )
 
 // Role says what a type is used as, which decides what it may hold and how it is encoded.
@@ -64,17 +66,13 @@ type cacheKey struct {
 
 var cache sync.Map
 
-// compiled returns what build makes of T's description, and remembers it.
-func compiled[T, C any](role Role, build func(*node) (*C, error)) (*C, error) {
+// compiled returns what build makes of T, and remembers it.
+func compiled[T, C any](role Role, build func(reflect.Type) (*C, error)) (*C, error) {
 	key := cacheKey{reflect.TypeFor[T](), role}
 	if c, ok := cache.Load(key); ok {
 		return c.(*C), nil
 	}
-	root, err := describe(key.typ, role)
-	if err != nil {
-		return nil, err
-	}
-	built, err := build(root)
+	built, err := build(key.typ)
 	if err != nil {
 		return nil, err
 	}
@@ -85,19 +83,23 @@ func compiled[T, C any](role Role, build func(*node) (*C, error)) (*C, error) {
 // New returns the codec of T in a role. Its error names every field that cannot make the trip
 // or cannot be ordered.
 func New[T any](role Role) (*Codec[T], error) {
-	return compiled[T](role, func(root *node) (*Codec[T], error) {
+	return compiled[T](role, func(g reflect.Type) (*Codec[T], error) {
+		tree, err := value.Describe(g, rulesOf(role))
+		if err != nil {
+			return nil, err
+		}
+		root := link(tree)
 		c := &Codec[T]{role: role, root: root}
 		leaves := root.leaves
 		if role == Value {
 			c.size, c.image = root.packedSize, root.dense
 		} else {
-			var err error
 			if c.order, err = newOrder(root, role); err != nil {
 				return nil, err
 			}
 			c.size, leaves = c.order.size, c.order.leaves
 		}
-		if len(leaves) == 1 && leaves[0].size == root.size {
+		if len(leaves) == 1 && leaves[0].size == root.Size {
 			c.specialize(&leaves[0])
 		}
 		return c, nil
@@ -107,10 +109,10 @@ func New[T any](role Role) (*Codec[T], error) {
 // specialize chooses the direct paths of a type that is nothing but l.
 func (c *Codec[T]) specialize(l *leaf) {
 	switch {
-	case l.kind == kString && l.flip == 0:
+	case l.kind == value.String && l.flip == 0:
 		c.shape = loneString
-	case (l.kind == kInt || l.kind == kUint) && l.size == 8:
-		if l.kind == kInt && l.flip == 0 {
+	case (l.kind == value.Int || l.kind == value.Uint) && l.size == 8:
+		if l.kind == value.Int && l.flip == 0 {
 			c.shape = loneInt
 		}
 		if c.role != Value {
@@ -130,7 +132,7 @@ func (c *Codec[T]) Pack(dst []byte, v *T) []byte {
 	case c.image:
 		return append(dst, memory(p, unsafe.Sizeof(*v))...)
 	case c.role == Value:
-		return c.root.pack(dst, p, trail{})
+		return c.root.pack(dst, p, value.Trail{})
 	case c.shape == loneString && c.role == Key:
 		return append(dst, *(*string)(p)...)
 	}
@@ -140,7 +142,7 @@ func (c *Codec[T]) Pack(dst []byte, v *T) []byte {
 // Unpack overwrites *v with the first packed value of src, which must come from Pack, and returns
 // the rest. Nothing in *v refers to src. A Key takes all of src.
 func (c *Codec[T]) Unpack(src []byte, v *T) (rest []byte) {
-	return src[len(src)-len(c.unpack(view(src), v, true)):]
+	return src[len(src)-len(c.unpack(value.StringOf(src), v, true)):]
 }
 
 // UnpackString is like Unpack, but strings in *v may be substrings of src.
@@ -152,7 +154,7 @@ func (c *Codec[T]) unpack(src string, v *T, clone bool) string {
 	p := unsafe.Pointer(v)
 	switch {
 	case c.isWord:
-		*(*uint64)(p) = be.Uint64(bytesOf(src)) ^ c.mask
+		*(*uint64)(p) = be.Uint64(value.BytesOf(src)) ^ c.mask
 		return src[8:]
 	case c.Raw():
 		copy(memory(p, unsafe.Sizeof(*v)), src[:unsafe.Sizeof(*v)])
@@ -169,9 +171,9 @@ func (c *Codec[T]) Skip(src []byte) int {
 	case c.size >= 0:
 		return c.size
 	case c.role == Value:
-		return len(src) - len(c.root.skip(view(src)))
+		return len(src) - len(c.root.skip(value.StringOf(src)))
 	case c.role == SortedValue:
-		return c.order.skip(view(src))
+		return c.order.skip(value.StringOf(src))
 	}
 	return len(src)
 }
@@ -185,7 +187,7 @@ func (c *Codec[T]) Raw() bool { return c.role == Value && c.root.raw }
 
 // IsString reports whether T is a string type with no marshaler. As a Key, its packed form is
 // then just its bytes.
-func (c *Codec[T]) IsString() bool { return c.root.kind == kString && !c.root.marshals }
+func (c *Codec[T]) IsString() bool { return c.root.kind == value.String && !c.root.Marshals }
 
 // Word reports whether T is a Key or SortedValue made of one 8-byte integer, whose packed form is
 // its bits XOR mask, big-endian.

@@ -148,7 +148,7 @@ func chain(length int) (head *list) {
 
 func TestEncodersFailWithAnError(t *testing.T) {
 	assertFails(t, faulty(-1), "marshaling codec_test.faulty: out of ink")
-	assertFails(t, chain(10000), "nested more than 10000 deep")
+	assertFails(t, chain(10000), "limit of 10000 levels")
 
 	ring := &list{Next: &list{Next: &list{}}}
 	ring.Next.Next.Next = ring
@@ -185,7 +185,7 @@ func TestDeepestValueComesBack(t *testing.T) {
 	assert.NoError(t, text.Parse(string(text.Append(nil, &[]list{*v})), new([]list)))
 
 	err := c.ParseWire("1\v0\v"+deepest, &got, false)
-	require.ErrorContains(t, err, "nested more than")
+	require.ErrorContains(t, err, "nested deeper")
 	assert.Less(t, len(err.Error()), 400)
-	assert.ErrorContains(t, text.Parse("["+strings.Repeat(`{"Next":`, 20000), new([]list)), "nested more than")
+	assert.ErrorContains(t, text.Parse("["+strings.Repeat(`{"Next":`, 200_000), new([]list)), "nested deeper")
 }

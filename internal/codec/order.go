@@ -7,7 +7,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/sluice/sluice/internal/value/integer"
+	"github.com/sluice/sluice/internal/value"
 )
 
 const (
@@ -32,7 +32,7 @@ type order struct {
 }
 
 func errTooWide(n *node) error {
-	return fmt.Errorf("%s has more than %d fields and array elements; use a smaller type", n.typ, maxColumns)
+	return fmt.Errorf("%s has more than %d fields and array elements; use a smaller type", n.Go, maxColumns)
 }
 
 func newOrder(root *node, role Role) (*order, error) {
@@ -44,17 +44,17 @@ func newOrder(root *node, role Role) (*order, error) {
 	for i := range o.leaves {
 		l := &o.leaves[i]
 		l.last = i == len(o.leaves)-1
-		fixed = fixed && l.kind != kString
+		fixed = fixed && l.kind != value.String
 		o.size += l.orderedSize()
-		if role == SortedValue && (l.kind == kTime || l.kind == kFloat && !l.last) {
+		if role == SortedValue && (l.kind == value.Time || l.kind == value.Float && !l.last) {
 			o.trailer = append(o.trailer, *l)
 			o.size += int(l.trailerSize())
 		}
 	}
 	shorten := role == Key && (!fixed || o.size > inlineKey)
 	for _, l := range o.leaves {
-		if shorten && (l.kind == kInt || l.kind == kUint) && l.size >= 4 {
-			l.kind, fixed = kVarint, false
+		if shorten && (l.kind == value.Int || l.kind == value.Uint) && l.size >= 4 {
+			l.kind, fixed = varint, false
 		}
 		o.ops = append(o.ops, l)
 	}
@@ -67,8 +67,8 @@ func newOrder(root *node, role Role) (*order, error) {
 // add appends the leaves of n, and reports whether they are within the limit.
 func (o *order) add(n *node, off uintptr, flip uint64, name string) bool {
 	switch n.kind {
-	case kNone:
-	case kStruct:
+	case value.Empty:
+	case value.Struct:
 		for _, f := range n.fields {
 			inner := flip
 			if f.Tag.Get("sort") == "desc" {
@@ -78,16 +78,16 @@ func (o *order) add(n *node, off uintptr, flip uint64, name string) bool {
 				return false
 			}
 		}
-	case kArray:
-		for i := range n.count {
-			if !o.add(n.elem, off+uintptr(i)*n.elem.size, flip, fmt.Sprintf("%s[%d]", name, i)) {
+	case value.Array:
+		for i := range n.Len {
+			if !o.add(n.elem, off+uintptr(i)*n.elem.Size, flip, fmt.Sprintf("%s[%d]", name, i)) {
 				return false
 			}
 		}
 	default:
-		l := leaf{kind: n.kind, off: off, size: n.size, node: n, name: name, flip: flip, mask: flip}
-		if n.kind == kInt || n.kind == kFloat {
-			l.mask ^= 1 << (8*n.size - 1)
+		l := leaf{kind: n.kind, off: off, size: n.Size, node: n, name: name, flip: flip, mask: flip}
+		if n.kind == value.Int || n.kind == value.Float {
+			l.mask ^= 1 << (8*n.Size - 1)
 		}
 		o.leaves = append(o.leaves, l)
 	}
@@ -95,14 +95,14 @@ func (o *order) add(n *node, off uintptr, flip uint64, name string) bool {
 }
 
 func (l *leaf) orderedSize() int {
-	if l.kind == kTime {
+	if l.kind == value.Time {
 		return orderedTime
 	}
 	return int(l.size)
 }
 
 func (l *leaf) trailerSize() uintptr {
-	if l.kind == kTime {
+	if l.kind == value.Time {
 		return trailerTime
 	}
 	return 1
@@ -122,7 +122,7 @@ func (o *order) keepsZeroSign(l *leaf) bool { return l.last && o.role == SortedV
 // rank maps a float to an integer that sorts as cmp.Compare does: its bits if positive, else
 // minus one less its magnitude's bits. Every NaN ranks just below -Inf.
 func (o *order) rank(l *leaf, p unsafe.Pointer) int64 {
-	signed, inf := loadInt(p, l.size), infinity(l.size)
+	signed, inf := value.LoadInt(p, l.size), infinity(l.size)
 	magnitude := signed & (1<<(8*l.size-1) - 1)
 	switch {
 	case magnitude > inf:
@@ -141,17 +141,17 @@ func storeRank(p unsafe.Pointer, size uintptr, rank int64) {
 	case rank < 0:
 		rank = ^rank | 1<<(8*size-1)
 	}
-	integer.Store(p, size, uint64(rank))
+	value.Store(p, size, uint64(rank))
 }
 
 // extra returns l's part of the trailer. The usual case is 0.
 func (l *leaf) extra(base unsafe.Pointer) uint64 {
 	p := unsafe.Add(base, l.off)
-	if l.kind == kTime {
+	if l.kind == value.Time {
 		_, offset := (*time.Time)(p).Zone()
 		return uint64(uint32(int32(offset)<<1 ^ int32(offset)>>31))
 	}
-	if integer.Load(p, l.size) == 1<<(8*l.size-1) {
+	if value.Load(p, l.size) == 1<<(8*l.size-1) {
 		return 1
 	}
 	return 0
@@ -161,11 +161,11 @@ func (l *leaf) setExtra(base unsafe.Pointer, x uint64) {
 	p := unsafe.Add(base, l.off)
 	switch {
 	case x == 0:
-	case l.kind == kTime:
+	case l.kind == value.Time:
 		t := (*time.Time)(p)
-		*t = makeTime(t.Unix(), uint32(t.Nanosecond()), int(int32(x>>1)^-int32(x&1)))
+		*t = value.MakeTime(t.Unix(), uint32(t.Nanosecond()), int(int32(x>>1)^-int32(x&1)))
 	default:
-		integer.Store(p, l.size, 1<<(8*l.size-1))
+		value.Store(p, l.size, 1<<(8*l.size-1))
 	}
 }
 
@@ -182,7 +182,7 @@ func appendBig(dst []byte, u uint64, size uintptr) []byte {
 
 func cutBig(src string, size uintptr) (u uint64, rest string) {
 	if len(src) >= 8 {
-		return be.Uint64(bytesOf(src)) >> (64 - 8*size), src[size:]
+		return be.Uint64(value.BytesOf(src)) >> (64 - 8*size), src[size:]
 	}
 	for i := range size {
 		u = u<<8 | uint64(src[i])
@@ -207,20 +207,20 @@ func (o *order) pack(dst []byte, base unsafe.Pointer) []byte {
 		p := unsafe.Add(base, l.off)
 		start := len(dst)
 		switch l.kind {
-		case kBool, kInt, kUint:
-			dst = appendBig(dst, integer.Load(p, l.size)^l.mask, l.size)
-		case kVarint:
+		case value.Bool, value.Int, value.Uint:
+			dst = appendBig(dst, value.Load(p, l.size)^l.mask, l.size)
+		case varint:
 			dst = l.packVarint(dst, p)
-		case kFloat:
+		case value.Float:
 			dst = appendBig(dst, uint64(o.rank(l, p))^l.mask, l.size)
-		case kTime:
+		case value.Time:
 			t := (*time.Time)(p)
 			dst = be.AppendUint64(dst, uint64(t.Unix())^1<<63^l.flip)
 			dst = be.AppendUint32(dst, uint32(t.Nanosecond())^uint32(l.flip))
-		case kByteArray:
+		case value.ByteArray:
 			dst = append(dst, memory(p, l.size)...)
 			flipBytes(dst[start:], l.flip)
-		case kString:
+		case value.String:
 			if o.unterminated(l) {
 				return append(dst, *(*string)(p)...)
 			}
@@ -241,22 +241,22 @@ func (o *order) unpack(src string, base unsafe.Pointer, clone bool) string {
 		l := &o.ops[i]
 		p := unsafe.Add(base, l.off)
 		switch l.kind {
-		case kBool, kInt, kUint:
+		case value.Bool, value.Int, value.Uint:
 			u, src = cutBig(src, l.size)
-			integer.Store(p, l.size, u^l.mask)
-		case kVarint:
+			value.Store(p, l.size, u^l.mask)
+		case varint:
 			src = l.unpackVarint(src, p)
-		case kFloat:
+		case value.Float:
 			u, src = cutBig(src, l.size)
-			storeRank(p, l.size, signExtend(u^l.mask, l.size))
-		case kTime:
-			b := bytesOf(src[:orderedTime])
-			*(*time.Time)(p) = makeTime(int64(be.Uint64(b)^1<<63^l.flip), be.Uint32(b[8:])^uint32(l.flip), 0)
+			storeRank(p, l.size, int64((u^l.mask)<<(64-8*l.size))>>(64-8*l.size))
+		case value.Time:
+			b := value.BytesOf(src[:orderedTime])
+			*(*time.Time)(p) = value.MakeTime(int64(be.Uint64(b)^1<<63^l.flip), be.Uint32(b[8:])^uint32(l.flip), 0)
 			src = src[orderedTime:]
-		case kByteArray:
+		case value.ByteArray:
 			src = src[copy(memory(p, l.size), src):]
 			flipBytes(memory(p, l.size), l.flip)
-		case kString:
+		case value.String:
 			if o.unterminated(l) {
 				setString(p, src, clone)
 				return ""
@@ -275,7 +275,7 @@ func (o *order) unpack(src string, base unsafe.Pointer, clone bool) string {
 // skip returns the length of the first packed SortedValue of src.
 func (o *order) skip(src string) (n int) {
 	for i := range o.ops {
-		if l := &o.ops[i]; l.kind == kString {
+		if l := &o.ops[i]; l.kind == value.String {
 			n += strings.IndexByte(src[n:], byte(l.flip)) + 1
 		} else {
 			n += l.orderedSize()
@@ -289,9 +289,9 @@ func (o *order) skip(src string) (n int) {
 
 // packVarint writes 0x80 plus the number of bytes that follow; or, if negative, 0x7F minus it.
 func (l *leaf) packVarint(dst []byte, p unsafe.Pointer) []byte {
-	u, sign := integer.Load(p, l.size), uint64(0)
-	if l.node.kind == kInt {
-		v := signExtend(u, l.size)
+	u, sign := value.Load(p, l.size), uint64(0)
+	if l.node.kind == value.Int {
+		v := value.LoadInt(p, l.size)
 		u, sign = uint64(v), uint64(v>>63)
 	}
 	size := uintptr(bits.Len64(u^sign)+7) / 8
@@ -304,7 +304,7 @@ func (l *leaf) unpackVarint(src string, p unsafe.Pointer) string {
 	size := uintptr(head^byte(sign)) - 0x80
 	u, rest := cutBig(src[1:], size)
 	low := uint64(1)<<(8*size) - 1
-	integer.Store(p, l.size, (u^l.flip)&low|sign&^low)
+	value.Store(p, l.size, (u^l.flip)&low|sign&^low)
 	return rest
 }
 
@@ -337,7 +337,7 @@ func (l *leaf) unpackTerminated(src string, p unsafe.Pointer, clone bool) string
 			}
 			out = append(out, b)
 		}
-		s, clone = view(out), false
+		s, clone = value.StringOf(out), false
 	}
 	setString(p, s, clone)
 	return src[end+1:]

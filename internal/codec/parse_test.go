@@ -75,11 +75,11 @@ func TestParseErrors(t *testing.T) {
 		{fromWire[faulty](t, codec.Value, "="), "out of ink"},
 		{fromText[pair[string, int]](t, "a"), ".Value: too few fields"},
 		{fromText[pair[string, int]](t, "a\t1\t"), "too many fields"},
-		{fromText[time.Time](t, "2020-02-29"), "want an RFC 3339 time"},
+		{fromText[time.Time](t, "2020-02-30"), "no such day"},
 		{fromText[[]int](t, "[1]x"), "want the end"},
-		{fromText[[][2]int](t, "[[1]]"), "want 2 elements"},
+		{fromText[[][2]int](t, "[[1]]"), "1 elements do not fit"},
 		{fromText[[]padded](t, `[{"D":1}]`), `has no field "D"`},
-		{fromText[[]string](t, `["\ud83d"]`), "want a valid escape"},
+		{fromText[[]string](t, `["\ud83d"]`), "half of a surrogate pair"},
 		{fromText[printed](t, "*"), "it has no UnmarshalText"},
 	} {
 		assert.Contains(t, row[0], "error: ")

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/sluice/sluice/internal/text/lines"
+	"github.com/sluice/sluice/internal/value"
+	"github.com/sluice/sluice/internal/value/json"
 )
 
 // The bytes that would end a string early.
@@ -80,7 +82,7 @@ func requoteFirst(dst []byte, line, breakers string) []byte {
 }
 
 // notNil goes before empty columns that are not nil, such as those of a pointer to "".
-const notNil = `\E`
+const notNil = json.NotNil
 
 // emptyAfterMarks reports whether columns hold nothing but notNil marks at their start.
 func emptyAfterMarks(columns string) bool {
@@ -92,7 +94,7 @@ func emptyAfterMarks(columns string) bool {
 
 // markNotNil marks the columns dst[start:] if they would be read as nil, or as marked.
 func markNotNil(dst []byte, start int) []byte {
-	if emptyAfterMarks(view(dst[start:])) {
+	if emptyAfterMarks(value.StringOf(dst[start:])) {
 		return slices.Insert(dst, start, []byte(notNil)...)
 	}
 	return dst

@@ -127,16 +127,16 @@ var (
 	)
 )
 
-// A maker fills values at random. If tame, it makes only what text can tell apart.
+// A maker fills values at random. If tame, it makes no time that text moves to UTC.
 type maker struct {
 	t    *rapid.T
 	tame bool
 }
 
 func (m maker) time() time.Time {
-	seconds, offsets := []int64{0, -1, 1, 1700000000, -62135596800}, []int{0, 0, 3600, -12600, 60}
+	seconds, offsets := []int64{0, -1, 1, 1700000000, -62135596800, 1 << 50, -1 << 50}, []int{0, 0, 3600, -12600, 60}
 	if !m.tame {
-		seconds, offsets = append(seconds, 1<<50, -1<<50, 253402300799), append(offsets, -17762, 90000)
+		seconds, offsets = append(seconds, 253402300799), append(offsets, -17762, 90000)
 	}
 	sec := rapid.OneOf(rapid.SampledFrom(seconds), rapid.Int64Range(-1e10, 1e10)).Draw(m.t, "sec")
 	nsec := rapid.SampledFrom([]int64{0, 0, 1, 5e8, 123456789, 999999999}).Draw(m.t, "nsec")
@@ -197,9 +197,7 @@ func (m maker) fillNilable(v reflect.Value, length, depth int) {
 	}
 	switch t := v.Type(); t.Kind() {
 	case reflect.Pointer:
-		if e := fresh(t.Elem()); !m.tame || !e.IsZero() {
-			v.Set(e.Addr())
-		}
+		v.Set(fresh(t.Elem()).Addr())
 	case reflect.Slice:
 		v.Set(reflect.MakeSlice(t, 0, 0))
 		for range length {

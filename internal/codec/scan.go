@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/sluice/sluice/internal/value"
 )
 
 const (
@@ -20,7 +22,7 @@ func controls(w uint64) uint64 { return (w - ones*(escape+1)) &^ w & highs }
 
 // shortWord gathers every byte of s, of one to seven, into a word that holds no other.
 func shortWord(s string) uint64 {
-	if b := bytesOf(s); len(b) >= 4 {
+	if b := value.BytesOf(s); len(b) >= 4 {
 		return uint64(le.Uint32(b)) | uint64(le.Uint32(b[len(b)-4:]))<<32
 	}
 	return (uint64(s[0]) | uint64(s[len(s)/2])<<8 | uint64(s[len(s)-1])*0x01010000) * (1<<32 + 1)
@@ -37,7 +39,7 @@ func isPlain(s string, ascii bool) bool {
 	if len(s) < 8 {
 		return s == "" || special(shortWord(s)) == 0
 	}
-	b := bytesOf(s)
+	b := value.BytesOf(s)
 	found := special(le.Uint64(b[len(b)-8:]))
 	for ; len(b) > 8; b = b[8:] {
 		found |= special(le.Uint64(b))
@@ -48,7 +50,7 @@ func isPlain(s string, ascii bool) bool {
 // appendPlain appends s if it has no byte up to escape, and otherwise returns dst and false.
 // A short string is checked and copied by the same two overlapping loads.
 func appendPlain(dst []byte, s string) (_ []byte, ok bool) {
-	b, n := bytesOf(s), len(s)
+	b, n := value.BytesOf(s), len(s)
 	if n == 0 || n > 16 || cap(dst)-len(dst) < n {
 		if !isPlain(s, false) {
 			return dst, false
@@ -124,7 +126,7 @@ func unescape(s string, ascii, strict bool) (string, error) {
 		}
 		out = append(out, b)
 	}
-	return view(out), nil
+	return value.StringOf(out), nil
 }
 
 func appendHex(dst, src []byte, flip byte) []byte {

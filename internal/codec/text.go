@@ -2,9 +2,14 @@ package codec
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"unsafe"
+
+	"github.com/sluice/sluice/internal/value"
+	"github.com/sluice/sluice/internal/value/digits"
+	"github.com/sluice/sluice/internal/value/json"
 )
 
 // Text is the default output of a type: a column for each field, with TABs between. It is
@@ -18,49 +23,55 @@ type Text[T any] struct {
 // A column is one field of the output or, if inner is set, a pointer to several.
 type column struct {
 	leaf
+	json  *json.Codec
 	inner []column
 	width int
 }
 
 // NewText returns the text form of T. Its error names every field that cannot be written.
 func NewText[T any]() (*Text[T], error) {
-	return compiled[T](output, func(root *node) (*Text[T], error) {
-		var planner columnPlanner
+	return compiled[T](output, func(g reflect.Type) (*Text[T], error) {
+		c, err := json.For(g, json.Printed)
+		if err != nil {
+			return nil, err
+		}
+		root, planner := link(c.Tree), columnPlanner{json: c}
 		columns := planner.add(nil, root, 0, "")
 		if planner.width > maxColumns {
 			return nil, errTooWide(root)
 		}
-		return &Text[T]{root, columns, len(columns) == 1 && columns[0].kind == kString}, nil
+		return &Text[T]{root, columns, len(columns) == 1 && columns[0].kind == value.String}, nil
 	})
 }
 
 type columnPlanner struct {
+	json  *json.Codec
 	open  []*node // the types being laid out
 	width int
 }
 
 func (c *columnPlanner) add(columns []column, n *node, off uintptr, name string) []column {
-	if n.kind == kNone || c.width > maxColumns {
+	if n.kind == value.Empty || c.width > maxColumns {
 		return columns
 	}
 	c.open = append(c.open, n)
 	defer func() { c.open = c.open[:len(c.open)-1] }()
 	switch n.kind {
-	case kStruct:
+	case value.Struct:
 		for _, f := range n.fields {
 			columns = c.add(columns, f.node, off+f.Offset, name+"."+f.Name)
 		}
 		return columns
-	case kArray:
-		for i := range min(n.count, maxColumns+1) {
-			columns = c.add(columns, n.elem, off+uintptr(i)*n.elem.size, fmt.Sprintf("%s[%d]", name, i))
+	case value.Array:
+		for i := range min(n.Len, maxColumns+1) {
+			columns = c.add(columns, n.elem, off+uintptr(i)*n.elem.Size, fmt.Sprintf("%s[%d]", name, i))
 		}
 		return columns
 	}
-	col := column{leaf: leaf{kind: n.kind, off: off, size: n.size, node: n, name: name}}
+	col := column{leaf: leaf{kind: n.kind, off: off, size: n.Size, node: n, name: name}, json: c.json}
 	before := c.width
 	// A pointer back to an enclosing type has no fixed number of columns, so it is JSON.
-	if n.kind == kPointer && !slices.Contains(c.open, n.elem) {
+	if n.kind == value.Pointer && !slices.Contains(c.open, n.elem) {
 		col.inner = c.add(nil, n.elem, 0, "")
 	}
 	c.width = max(c.width, before+1)
@@ -79,7 +90,7 @@ func (t *Text[T]) Append(dst []byte, v *T) []byte {
 		dst = appendColumns(dst, t.columns, p)
 		dst = dst[:len(dst)-1]
 	}
-	if line := view(dst[start:]); cannotStartFile(line) {
+	if line := value.StringOf(dst[start:]); cannotStartFile(line) {
 		return requoteFirst(dst[:start], strings.Clone(line), breakers)
 	}
 	return dst
@@ -91,20 +102,20 @@ func appendColumns(dst []byte, columns []column, base unsafe.Pointer) []byte {
 		c := &columns[i]
 		p := unsafe.Add(base, c.off)
 		switch c.kind {
-		case kString:
+		case value.String:
 			dst = appendCell(dst, *(*string)(p), fieldBreakers)
-		case kInt:
-			dst = appendInt(dst, loadInt(p, c.size))
-		case kMarshaler:
-			if c.node.isNil(p) {
+		case value.Int:
+			dst = digits.AppendInt(dst, value.LoadInt(p, c.size))
+		case marshaled:
+			if c.node.IsNil(p) {
 				break
 			}
-			if start := len(dst); c.node.marshaler == viaJSON {
-				dst = c.node.appendJSON(dst, p, trail{})
-			} else if dst = appendCell(dst, view(c.node.marshal(p)), fieldBreakers); c.node.nilable {
+			if start := len(dst); c.node.Kind == value.JSON {
+				dst = must(c.json.Append(dst, c.node.Type, p))
+			} else if dst = appendCell(dst, value.StringOf(must(c.node.Marshal(p))), fieldBreakers); c.node.Nilable {
 				dst = markNotNil(dst, start)
 			}
-		case kBytes, kSlice, kMap, kPointer:
+		case value.Bytes, value.Slice, value.Map, value.Pointer:
 			switch target := *(*unsafe.Pointer)(p); {
 			case target == nil:
 				for range c.width - 1 {
@@ -114,10 +125,10 @@ func appendColumns(dst []byte, columns []column, base unsafe.Pointer) []byte {
 				dst = markNotNil(appendColumns(dst, c.inner, target), len(dst))
 				continue
 			default:
-				dst = c.node.appendJSON(dst, p, trail{})
+				dst = must(c.json.Append(dst, c.node.Type, p))
 			}
 		default:
-			dst = appendScalar(dst, c.kind, p, c.size)
+			dst = must(c.node.Append(dst, p))
 		}
 		dst = append(dst, '\t')
 	}
@@ -139,7 +150,7 @@ func parseColumns(r *fieldReader, columns []column, base unsafe.Pointer) error {
 	for i := range columns {
 		c := &columns[i]
 		p := unsafe.Add(base, c.off)
-		if c.kind == kInt && c.size == 8 && r.nextNatural((*uint64)(p)) {
+		if c.kind == value.Int && c.size == 8 && r.nextNatural((*uint64)(p)) {
 			continue
 		}
 		if err := c.parse(r, p); err != nil {
@@ -151,12 +162,12 @@ func parseColumns(r *fieldReader, columns []column, base unsafe.Pointer) error {
 
 func (c *column) parse(r *fieldReader, p unsafe.Pointer) (err error) {
 	n := c.node
-	if n.nilable && r.skipNil(c.width) {
-		n.at(p).SetZero()
+	if n.Nilable && r.skipNil(c.width) {
+		n.Value(p).SetZero()
 		return nil
 	}
 	if c.inner != nil {
-		target := n.elem.alloc()
+		target := n.elem.New()
 		*(*unsafe.Pointer)(p) = target
 		return parseColumns(r, c.inner, target)
 	}
@@ -164,14 +175,14 @@ func (c *column) parse(r *fieldReader, p unsafe.Pointer) (err error) {
 	switch {
 	case !ok:
 		return errMissing
-	case c.kind == kString:
+	case c.kind == value.String:
 		*(*string)(p) = parseCell(s, fieldBreakers)
-	case c.kind < kBytes:
-		err = parseScalar(s, c.kind, p, c.size)
-	case c.kind == kMarshaler && n.marshaler != viaJSON:
-		err = n.unmarshal(parseCell(s, fieldBreakers), p)
+	case c.kind <= value.Time || c.kind == value.ByteArray:
+		err = n.Parse(p, s)
+	case c.kind == marshaled && n.Kind != value.JSON:
+		err = n.Parse(p, parseCell(s, fieldBreakers))
 	default:
-		err = n.parseJSON(s, p)
+		err = c.json.Parse(n.Type, p, s)
 	}
 	return n.fault(s, err)
 }

@@ -2,13 +2,16 @@ package codec
 
 import (
 	"encoding/binary"
+	"fmt"
 	"time"
 	"unsafe"
+
+	"github.com/sluice/sluice/internal/value"
 )
 
 // A leaf is one step of an encoder: a field that is not a struct, at its offset in the whole.
 type leaf struct {
-	kind      kind
+	kind      value.Kind
 	off, size uintptr
 	node      *node
 	name      string // the path of fields, for errors
@@ -39,20 +42,20 @@ func (n *node) layOut() {
 		return
 	}
 	n.done, n.packedSize, n.minFields = true, -1, 1
-	n.leaves = []leaf{{kind: n.kind, size: n.size, node: n}}
+	n.leaves = []leaf{{kind: n.kind, size: n.Size, node: n}}
 	switch n.kind {
-	case kNone:
+	case value.Empty:
 		n.leaves, n.minFields = nil, 0
 		fallthrough
-	case kBool, kInt, kUint, kFloat, kByteArray:
-		n.raw, n.dense, n.packedSize = true, true, int(n.size)
-	case kTime:
+	case value.Bool, value.Int, value.Uint, value.Float, value.ByteArray:
+		n.raw, n.dense, n.packedSize = true, true, int(n.Size)
+	case value.Time:
 		n.packedSize = packedTime
-	case kArray:
+	case value.Array:
 		n.elem.layOut()
-		n.raw, n.dense, n.minFields = n.elem.raw, n.elem.dense, n.count*n.elem.minFields
-		n.packedSize = max(n.count*n.elem.packedSize, -1)
-	case kStruct:
+		n.raw, n.dense, n.minFields = n.elem.raw, n.elem.dense, n.Len*n.elem.minFields
+		n.packedSize = max(n.Len*n.elem.packedSize, -1)
+	case value.Struct:
 		n.layOutFields()
 	}
 	n.mergeLeaves()
@@ -76,7 +79,7 @@ func (n *node) mergeLeaves() {
 	size, fixed := 0, true
 	pad := func(to uintptr) {
 		if n.raw && to > end {
-			n.ops = append(n.ops, leaf{kind: kPadding, off: end, size: to - end})
+			n.ops = append(n.ops, leaf{kind: rawPadding, off: end, size: to - end})
 			size += int(to - end)
 		}
 	}
@@ -84,19 +87,19 @@ func (n *node) mergeLeaves() {
 		pad(l.off)
 		size, fixed = size+l.node.packedSize, fixed && l.node.packedSize >= 0
 		if l.node.dense {
-			l.kind = kMemory
+			l.kind = rawMemory
 		}
-		if i := len(n.ops) - 1; i >= 0 && l.kind == kMemory && n.ops[i].kind == kMemory && l.off == end {
+		if i := len(n.ops) - 1; i >= 0 && l.kind == rawMemory && n.ops[i].kind == rawMemory && l.off == end {
 			n.ops[i].size += l.size
 		} else {
 			n.ops = append(n.ops, l)
 		}
 		end = l.off + l.size
 	}
-	pad(n.size)
-	if n.kind == kStruct && fixed {
+	pad(n.Size)
+	if n.kind == value.Struct && fixed {
 		n.packedSize = size
-		n.dense = n.raw && len(n.ops) == 1 && n.ops[0].kind == kMemory
+		n.dense = n.raw && len(n.ops) == 1 && n.ops[0].kind == rawMemory
 	}
 }
 
@@ -111,34 +114,34 @@ func cutLength(src string) (int, string) {
 	if src[0] < 0x80 {
 		return int(src[0]), src[1:]
 	}
-	n, width := binary.Uvarint(bytesOf(src))
+	n, width := binary.Uvarint(value.BytesOf(src))
 	return int(n), src[width:]
 }
 
-func (n *node) pack(dst []byte, base unsafe.Pointer, t trail) []byte {
+func (n *node) pack(dst []byte, base unsafe.Pointer, t value.Trail) []byte {
 	for i := range n.ops {
 		l := &n.ops[i]
 		p := unsafe.Add(base, l.off)
 		switch l.kind {
-		case kMemory:
+		case rawMemory:
 			if l.size == 8 {
 				dst = le.AppendUint64(dst, le.Uint64(memory(p, 8)))
 			} else {
 				dst = append(dst, memory(p, l.size)...)
 			}
-		case kPadding:
+		case rawPadding:
 			dst = append(dst, make([]byte, l.size)...)
-		case kString:
+		case value.String:
 			s := *(*string)(p)
 			dst = append(appendLength(dst, len(s)), s...)
-		case kTime:
+		case value.Time:
 			v := (*time.Time)(p)
 			_, offset := v.Zone()
 			dst = le.AppendUint64(dst, uint64(v.Unix()))
 			dst = le.AppendUint64(dst, uint64(v.Nanosecond())|uint64(offset)<<32)
-		case kArray:
-			for j := range l.node.count {
-				dst = l.node.elem.pack(dst, l.node.index(p, j), t)
+		case value.Array:
+			for j := range l.node.Len {
+				dst = l.node.elem.pack(dst, l.node.Elem.At(p, j), t)
 			}
 		default:
 			dst = l.node.packNilable(dst, p, t)
@@ -147,32 +150,32 @@ func (n *node) pack(dst []byte, base unsafe.Pointer, t trail) []byte {
 	return dst
 }
 
-func (n *node) packNilable(dst []byte, p unsafe.Pointer, t trail) []byte {
-	if n.isNil(p) {
+func (n *node) packNilable(dst []byte, p unsafe.Pointer, t value.Trail) []byte {
+	if n.IsNil(p) {
 		return append(dst, 0)
 	}
-	if n.kind == kMarshaler {
-		data := n.marshal(p)
+	if n.kind == marshaled {
+		data := must(n.Marshal(p))
 		return append(appendLength(dst, len(data)+1), data...)
 	}
 	target := *(*unsafe.Pointer)(p)
 	switch n.kind {
-	case kPointer:
-		return n.elem.pack(append(dst, 1), target, t.enter(n, target))
-	case kMap:
-		inner := t.enter(n, target)
-		return n.appendEntries(appendLength(dst, n.at(p).Len()+1), p, func(dst []byte, key, elem unsafe.Pointer) []byte {
-			return n.elem.pack(n.key.pack(dst, key, inner), elem, inner)
-		})
+	case value.Pointer:
+		return n.elem.pack(append(dst, 1), target, n.enter(t, target))
+	case value.Map:
+		inner := n.enter(t, target)
+		return must(n.AppendEntries(appendLength(dst, n.Value(p).Len()+1), p, func(dst []byte, key, elem unsafe.Pointer) ([]byte, error) {
+			return n.elem.pack(n.key.pack(dst, key, inner), elem, inner), nil
+		}))
 	}
-	length := (*slice)(p).len
+	_, length := n.Elements(p)
 	dst = appendLength(dst, length+1)
 	if n.elem.dense {
-		return append(dst, memory(target, uintptr(length)*n.elem.size)...)
+		return append(dst, memory(target, uintptr(length)*n.elem.Size)...)
 	}
 	for i := range length {
-		elem := n.index(target, i)
-		dst = n.elem.pack(dst, elem, t.enter(n, elem))
+		elem := n.Elem.At(target, i)
+		dst = n.elem.pack(dst, elem, n.enter(t, elem))
 	}
 	return dst
 }
@@ -182,22 +185,22 @@ func (n *node) unpack(src string, base unsafe.Pointer, clone bool) string {
 		l := &n.ops[i]
 		p := unsafe.Add(base, l.off)
 		switch l.kind {
-		case kMemory:
+		case rawMemory:
 			copy(memory(p, l.size), src[:l.size])
 			src = src[l.size:]
-		case kPadding:
+		case rawPadding:
 			src = src[l.size:]
-		case kString:
+		case value.String:
 			length, rest := cutLength(src)
 			setString(p, rest[:length], clone)
 			src = rest[length:]
-		case kTime:
-			b := bytesOf(src[:packedTime])
-			*(*time.Time)(p) = makeTime(int64(le.Uint64(b)), le.Uint32(b[8:]), int(int32(le.Uint32(b[12:]))))
+		case value.Time:
+			b := value.BytesOf(src[:packedTime])
+			*(*time.Time)(p) = value.MakeTime(int64(le.Uint64(b)), le.Uint32(b[8:]), int(int32(le.Uint32(b[12:]))))
 			src = src[packedTime:]
-		case kArray:
-			for j := range l.node.count {
-				src = l.node.elem.unpack(src, l.node.index(p, j), clone)
+		case value.Array:
+			for j := range l.node.Len {
+				src = l.node.elem.unpack(src, l.node.Elem.At(p, j), clone)
 			}
 		default:
 			src = l.node.unpackNilable(src, p, clone)
@@ -209,20 +212,20 @@ func (n *node) unpack(src string, base unsafe.Pointer, clone bool) string {
 func (n *node) unpackNilable(src string, p unsafe.Pointer, clone bool) string {
 	length, src := cutLength(src)
 	if length--; length < 0 {
-		n.at(p).SetZero()
+		n.Value(p).SetZero()
 		return src
 	}
 	switch n.kind {
-	case kMarshaler:
-		if err := n.unmarshal(src[:length], p); err != nil {
-			panic(&Error{err})
+	case marshaled:
+		if err := n.Parse(p, src[:length]); err != nil {
+			panic(&Error{fmt.Errorf("unmarshaling %s: %w", n.Go, err)})
 		}
 		return src[length:]
-	case kPointer:
-		target := n.elem.alloc()
+	case value.Pointer:
+		target := n.elem.New()
 		*(*unsafe.Pointer)(p) = target
 		return n.elem.unpack(src, target, clone)
-	case kMap:
+	case value.Map:
 		err := n.fillMap(p, length, func(key, elem unsafe.Pointer) error {
 			src = n.elem.unpack(n.key.unpack(src, key, clone), elem, clone)
 			return nil
@@ -232,12 +235,12 @@ func (n *node) unpackNilable(src string, p unsafe.Pointer, clone bool) string {
 		}
 		return src
 	}
-	data := n.makeSlice(p, length)
+	data := n.MakeSlice(p, length)
 	if n.elem.raw {
-		return src[copy(memory(data, uintptr(length)*n.elem.size), src):]
+		return src[copy(memory(data, uintptr(length)*n.elem.Size), src):]
 	}
 	for i := range length {
-		src = n.elem.unpack(src, n.index(data, i), clone)
+		src = n.elem.unpack(src, n.Elem.At(data, i), clone)
 	}
 	return src
 }
@@ -248,15 +251,15 @@ func (n *node) skip(src string) string {
 		l := &n.ops[i]
 		var length int
 		switch l.kind {
-		case kMemory, kPadding:
+		case rawMemory, rawPadding:
 			src = src[l.size:]
-		case kTime:
+		case value.Time:
 			src = src[packedTime:]
-		case kString:
+		case value.String:
 			length, src = cutLength(src)
 			src = src[length:]
-		case kArray:
-			src = l.node.elem.skipMany(src, l.node.count)
+		case value.Array:
+			src = l.node.elem.skipMany(src, l.node.Len)
 		default:
 			if length, src = cutLength(src); length > 0 {
 				src = l.node.skipNilable(src, length-1)
@@ -268,11 +271,11 @@ func (n *node) skip(src string) string {
 
 func (n *node) skipNilable(src string, length int) string {
 	switch n.kind {
-	case kMarshaler:
+	case marshaled:
 		return src[length:]
-	case kPointer:
+	case value.Pointer:
 		return n.elem.skip(src)
-	case kMap:
+	case value.Map:
 		for range length {
 			src = n.elem.skip(n.key.skip(src))
 		}

@@ -6,6 +6,9 @@ import (
 	"math/bits"
 	"strings"
 	"unsafe"
+
+	"github.com/sluice/sluice/internal/value"
+	"github.com/sluice/sluice/internal/value/digits"
 )
 
 // AppendWire appends the wire form of *v, which holds no TAB, CR or LF, and only ASCII if ascii
@@ -16,13 +19,13 @@ func (c *Codec[T]) AppendWire(dst []byte, v *T, ascii bool) []byte {
 	case c.shape == loneString:
 		return appendEscaped(dst, *(*string)(p), ascii)
 	case c.shape == loneInt && c.role == Value:
-		return appendInt(dst, *(*int64)(p))
+		return digits.AppendInt(dst, *(*int64)(p))
 	case c.shape == loneInt:
 		return appendOrderedInt(dst, *(*int64)(p))
 	case c.size == 0:
 		return dst
 	case c.role == Value:
-		dst = c.root.appendWire(dst, p, ascii, trail{})
+		dst = c.root.appendWire(dst, p, ascii, value.Trail{})
 	default:
 		dst = c.order.appendWire(dst, p, ascii)
 	}
@@ -50,7 +53,7 @@ func (c *Codec[T]) ParseWire(s string, v *T, ascii bool) error {
 			*(*int64)(p) = int64(s[0] - '0')
 			return nil
 		}
-		if u, ok := parseDigits(s); ok && int64(u) >= 0 {
+		if u, ok := digits.Parse(s); ok && int64(u) >= 0 {
 			*(*uint64)(p) = u
 			return nil
 		}
@@ -106,18 +109,18 @@ func (r *fieldReader) next() (field string, ok bool) {
 func (r *fieldReader) nextNatural(u *uint64) (ok bool) {
 	s := r.rest
 	end := len(s)
-	if b := bytesOf(s); end >= 8 {
-		if stop := nonDigits(le.Uint64(b) ^ zeros); stop != 0 {
+	if b := value.BytesOf(s); end >= 8 {
+		if stop := digits.NonDigits(le.Uint64(b) ^ digits.Zeros); stop != 0 {
 			end = bits.TrailingZeros64(stop) / 8
 		} else {
 			from := min(end-8, 8)
-			end = from + bits.TrailingZeros64(nonDigits(le.Uint64(b[from:])^zeros))/8
+			end = from + bits.TrailingZeros64(digits.NonDigits(le.Uint64(b[from:])^digits.Zeros))/8
 		}
 	} else {
 		for end = 0; end < len(s) && s[end]-'0' <= 9; end++ {
 		}
 	}
-	*u, ok = parseDigits(s[:end])
+	*u, ok = digits.Parse(s[:end])
 	return ok && r.pass(end)
 }
 
@@ -132,7 +135,7 @@ func (r *fieldReader) nextOrdered(u *uint64) (ok bool) {
 	if end > len(s) {
 		return false
 	}
-	*u, ok = parseDigits(s[1:end])
+	*u, ok = digits.Parse(s[1:end])
 	return ok && r.pass(end)
 }
 
@@ -152,18 +155,9 @@ func (r *fieldReader) pass(length int) bool {
 // finish returns err, or else an error if fields are left.
 func (r *fieldReader) finish(err error) error {
 	if err == nil && !r.done {
-		return fmt.Errorf("too many fields: %s is left over", excerpt(r.rest))
+		return fmt.Errorf("too many fields: %s is left over", value.Excerpt(r.rest))
 	}
 	return err
-}
-
-// excerpt quotes the start of s. It copies, so that an error pins no block of input.
-func excerpt(s string) string {
-	const limit = 60
-	if len(s) > limit {
-		return fmt.Sprintf("%q...", s[:limit])
-	}
-	return fmt.Sprintf("%q", s)
 }
 
 // fault says that text is no value of n, unless err is nil.
@@ -171,7 +165,7 @@ func (n *node) fault(text string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("bad %s %s: %w", n.typ, excerpt(text), err)
+	return fmt.Errorf("bad %s %s: %w", n.Go, value.Excerpt(text), err)
 }
 
 // A fieldError is a fault in the field at the end of a path.
@@ -205,7 +199,7 @@ func (n *node) blame(err error) error {
 		return nil
 	}
 	if e, ok := errors.AsType[*fieldError](err); ok {
-		return fmt.Errorf("%s%w", n.typ, e)
+		return fmt.Errorf("%s%w", n.Go, e)
 	}
-	return fmt.Errorf("reading %s: %w", n.typ, err)
+	return fmt.Errorf("reading %s: %w", n.Go, err)
 }

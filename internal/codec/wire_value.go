@@ -7,43 +7,46 @@ import (
 	"strings"
 	"time"
 	"unsafe"
+
+	"github.com/sluice/sluice/internal/value"
+	"github.com/sluice/sluice/internal/value/digits"
 )
 
 // present starts the field of a byte slice or marshaler that is not nil. An empty field is nil.
 const present = "="
 
 // appendWire writes a separator after every field.
-func (n *node) appendWire(dst []byte, base unsafe.Pointer, ascii bool, t trail) []byte {
+func (n *node) appendWire(dst []byte, base unsafe.Pointer, ascii bool, t value.Trail) []byte {
 	for i := range n.leaves {
 		l := &n.leaves[i]
 		p := unsafe.Add(base, l.off)
 		switch l.kind {
-		case kString:
+		case value.String:
 			dst = appendEscaped(dst, *(*string)(p), ascii)
-		case kInt:
-			dst = appendInt(dst, loadInt(p, l.size))
-		case kTime:
-			dst = appendTime(dst, *(*time.Time)(p))
-		case kBytes:
+		case value.Int:
+			dst = digits.AppendInt(dst, value.LoadInt(p, l.size))
+		case value.Time:
+			dst = value.AppendTime(dst, *(*time.Time)(p))
+		case value.Bytes:
 			if b := *(*[]byte)(p); b != nil {
-				dst = appendEscaped(append(dst, present...), view(b), ascii)
+				dst = appendEscaped(append(dst, present...), value.StringOf(b), ascii)
 			}
-		case kMarshaler:
-			if !l.node.isNil(p) {
-				dst = appendEscaped(append(dst, present...), view(l.node.marshal(p)), ascii)
+		case marshaled:
+			if !l.node.IsNil(p) {
+				dst = appendEscaped(append(dst, present...), value.StringOf(must(l.node.Marshal(p))), ascii)
 			}
-		case kArray:
-			for j := range l.node.count {
-				dst = l.node.elem.appendWire(dst, l.node.index(p, j), ascii, t)
+		case value.Array:
+			for j := range l.node.Len {
+				dst = l.node.elem.appendWire(dst, l.node.Elem.At(p, j), ascii, t)
 			}
 			continue
-		case kSlice, kMap, kPointer:
-			if !l.node.isNil(p) {
+		case value.Slice, value.Map, value.Pointer:
+			if !l.node.IsNil(p) {
 				dst = l.node.appendCounted(dst, p, ascii, t)
 				continue
 			}
 		default:
-			dst = appendScalar(dst, l.kind, p, l.size)
+			dst = must(l.node.Append(dst, p))
 		}
 		dst = append(dst, separator)
 	}
@@ -51,23 +54,23 @@ func (n *node) appendWire(dst []byte, base unsafe.Pointer, ascii bool, t trail) 
 }
 
 // appendCounted writes how many things a pointer, slice or map holds, and then their fields.
-func (n *node) appendCounted(dst []byte, p unsafe.Pointer, ascii bool, t trail) []byte {
+func (n *node) appendCounted(dst []byte, p unsafe.Pointer, ascii bool, t value.Trail) []byte {
 	target := *(*unsafe.Pointer)(p)
 	switch n.kind {
-	case kPointer:
-		return n.elem.appendWire(append(dst, '1', separator), target, ascii, t.enter(n, target))
-	case kMap:
-		inner := t.enter(n, target)
-		dst = append(appendInt(dst, int64(n.at(p).Len())), separator)
-		return n.appendEntries(dst, p, func(dst []byte, key, elem unsafe.Pointer) []byte {
-			return n.elem.appendWire(n.key.appendWire(dst, key, ascii, inner), elem, ascii, inner)
-		})
+	case value.Pointer:
+		return n.elem.appendWire(append(dst, '1', separator), target, ascii, n.enter(t, target))
+	case value.Map:
+		inner := n.enter(t, target)
+		dst = append(digits.AppendInt(dst, int64(n.Value(p).Len())), separator)
+		return must(n.AppendEntries(dst, p, func(dst []byte, key, elem unsafe.Pointer) ([]byte, error) {
+			return n.elem.appendWire(n.key.appendWire(dst, key, ascii, inner), elem, ascii, inner), nil
+		}))
 	}
-	length := (*slice)(p).len
-	dst = append(appendInt(dst, int64(length)), separator)
+	_, length := n.Elements(p)
+	dst = append(digits.AppendInt(dst, int64(length)), separator)
 	for i := 0; i < length && n.elem.minFields > 0; i++ {
-		elem := n.index(target, i)
-		dst = n.elem.appendWire(dst, elem, ascii, t.enter(n, elem))
+		elem := n.Elem.At(target, i)
+		dst = n.elem.appendWire(dst, elem, ascii, n.enter(t, elem))
 	}
 	return dst
 }
@@ -76,7 +79,7 @@ func (n *node) parseWire(r *fieldReader, base unsafe.Pointer, depth int) error {
 	for i := range n.leaves {
 		l := &n.leaves[i]
 		p := unsafe.Add(base, l.off)
-		if l.kind == kInt && l.size == 8 && r.nextNatural((*uint64)(p)) {
+		if l.kind == value.Int && l.size == 8 && r.nextNatural((*uint64)(p)) {
 			continue
 		}
 		if err := l.node.parseLeaf(r, p, depth); err != nil {
@@ -87,22 +90,22 @@ func (n *node) parseWire(r *fieldReader, base unsafe.Pointer, depth int) error {
 }
 
 func (n *node) parseLeaf(r *fieldReader, p unsafe.Pointer, depth int) (err error) {
-	if n.kind == kArray {
-		return n.parseElements(r, p, n.count, depth)
+	if n.kind == value.Array {
+		return n.parseElements(r, p, n.Len, depth)
 	}
 	s, ok := r.next()
 	if !ok {
 		return errMissing
 	}
 	switch n.kind {
-	case kString:
+	case value.String:
 		*(*string)(p), err = unescape(s, r.ascii, false)
-	case kBytes, kMarshaler:
+	case value.Bytes, marshaled:
 		err = n.parseOpaque(s, p, r.ascii)
-	case kSlice, kMap, kPointer:
+	case value.Slice, value.Map, value.Pointer:
 		return n.parseCounted(r, s, p, depth+1)
 	default:
-		err = parseScalar(s, n.kind, p, n.size)
+		err = n.Parse(p, s)
 	}
 	if err != nil {
 		return n.fault(s, err)
@@ -111,8 +114,8 @@ func (n *node) parseLeaf(r *fieldReader, p unsafe.Pointer, depth int) (err error
 }
 
 func (n *node) parseOpaque(s string, p unsafe.Pointer, ascii bool) error {
-	if s == "" && n.nilable {
-		n.at(p).SetZero()
+	if s == "" && n.Nilable {
+		n.Value(p).SetZero()
 		return nil
 	}
 	s, ok := strings.CutPrefix(s, present)
@@ -123,8 +126,8 @@ func (n *node) parseOpaque(s string, p unsafe.Pointer, ascii bool) error {
 	if err != nil {
 		return err
 	}
-	if n.kind == kMarshaler {
-		return n.unmarshal(data, p)
+	if n.kind == marshaled {
+		return n.Parse(p, data)
 	}
 	*(*[]byte)(p) = []byte(data)
 	return nil
@@ -132,22 +135,22 @@ func (n *node) parseOpaque(s string, p unsafe.Pointer, ascii bool) error {
 
 func (n *node) parseCounted(r *fieldReader, s string, p unsafe.Pointer, depth int) error {
 	if s == "" {
-		n.at(p).SetZero()
+		n.Value(p).SetZero()
 		return nil
 	}
 	count, err := n.claim(r, s)
 	if err != nil {
 		return n.fault(s, err)
 	}
-	if depth > maxDepth && (count > 0 || n.kind == kMap) {
-		return errTooDeep
+	if depth > value.MaxTrail && (count > 0 || n.kind == value.Map) {
+		return value.DepthError(value.MaxTrail)
 	}
 	switch n.kind {
-	case kPointer:
-		target := n.elem.alloc()
+	case value.Pointer:
+		target := n.elem.New()
 		*(*unsafe.Pointer)(p) = target
 		return n.elem.parseWire(r, target, depth)
-	case kMap:
+	case value.Map:
 		return n.fillMap(p, count, func(key, elem unsafe.Pointer) error {
 			if err := n.key.parseWire(r, key, depth); err != nil {
 				return err
@@ -155,15 +158,15 @@ func (n *node) parseCounted(r *fieldReader, s string, p unsafe.Pointer, depth in
 			return n.elem.parseWire(r, elem, depth)
 		})
 	}
-	return n.parseElements(r, n.makeSlice(p, count), count, depth)
+	return n.parseElements(r, n.MakeSlice(p, count), count, depth)
 }
 
 // claim reads a count and sets aside the fields that it promises, so that a short line cannot
 // ask for much memory.
 func (n *node) claim(r *fieldReader, s string) (int, error) {
-	count, ok := parseDigits(s)
+	count, ok := digits.Parse(s)
 	each, limit := n.elem.minFields, math.MaxInt
-	if n.kind == kMap {
+	if n.kind == value.Map {
 		if each += n.key.minFields; each == 0 {
 			limit = 1
 		}
@@ -172,7 +175,7 @@ func (n *node) claim(r *fieldReader, s string) (int, error) {
 		limit = r.budget / each
 	}
 	switch {
-	case n.kind == kPointer && s != "1":
+	case n.kind == value.Pointer && s != "1":
 		return 0, errors.New("want 1, or nothing for nil")
 	case !ok:
 		return 0, errors.New("want the number of its elements, or nothing for nil")
@@ -185,7 +188,7 @@ func (n *node) claim(r *fieldReader, s string) (int, error) {
 
 func (n *node) parseElements(r *fieldReader, p unsafe.Pointer, count, depth int) error {
 	for i := 0; i < count && n.elem.minFields > 0; i++ {
-		if err := n.elem.parseWire(r, n.index(p, i), depth); err != nil {
+		if err := n.elem.parseWire(r, n.Elem.At(p, i), depth); err != nil {
 			return within(fmt.Sprintf("[%d]", i), err)
 		}
 	}

@@ -3,7 +3,7 @@ package format
 import (
 	"io"
 
-	"github.com/sluice/sluice/internal/format/avrofile"
+	"github.com/sluice/sluice/internal/format/avro"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -23,12 +23,12 @@ import (
 // It reads the null, deflate, snappy and zstandard codecs. It writes snappy, with a
 // schema inferred from T.
 func Avro[T any]() Format[T] {
-	codec, err := avrofile.For[T]()
+	codec, err := avro.For[T]()
 	return avroFormat[T]{codec, check("Avro", err)}
 }
 
 type avroFormat[T any] struct {
-	codec avrofile.Codec[T]
+	codec avro.Codec[T]
 	checked
 }
 

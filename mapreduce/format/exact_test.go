@@ -37,8 +37,8 @@ func (r *relay[I, K, V]) Map(in I, emit mapreduce.Emit[K, V]) error {
 	return nil
 }
 
-func oneLine() mapreduce.Options {
-	return mapreduce.Options{Input: []string{"-"}, Stdin: strings.NewReader("go\n")}
+func fromStdin(text string) mapreduce.Options {
+	return mapreduce.Options{Input: []string{"-"}, Stdin: strings.NewReader(text)}
 }
 
 func readPairs[K, V any](t *testing.T, options mapreduce.Options) (got []mapreduce.Pair[K, V]) {
@@ -51,7 +51,7 @@ func readPairs[K, V any](t *testing.T, options mapreduce.Options) (got []mapredu
 
 func survivesText[K, V any](t *testing.T, key K, value V) {
 	t.Helper()
-	want, options := []mapreduce.Pair[K, V]{{Key: key, Value: value}}, oneLine()
+	want, options := []mapreduce.Pair[K, V]{{Key: key, Value: value}}, fromStdin("go")
 	options.Output = filepath.Join(t.TempDir(), "out")
 	_, err := local.Engine{Workers: 1}.Run(t.Context(), mapreduce.MapOnly("write", &relay[string, K, V]{Give: func(emit mapreduce.Emit[K, V]) { emit(key, value) }}), options)
 	require.NoError(t, err)
@@ -73,7 +73,7 @@ func TestDefaultTextReadsBackExactly(t *testing.T) {
 
 func TestTextThatOnlyLooksQuotedStaysAsItIs(t *testing.T) {
 	for _, s := range []string{`"word"`, `""`, `"\"a\\n\""`, `"\ufeff"`, `"\x22"`} {
-		got := readPairs[string, *string](t, mapreduce.Options{Input: []string{"-"}, Stdin: strings.NewReader(s + "\t" + s)})
+		got := readPairs[string, *string](t, fromStdin(s + "\t" + s))
 		assert.Equal(t, []mapreduce.Pair[string, *string]{{Key: s, Value: &s}}, got)
 	}
 }
@@ -142,11 +142,11 @@ func TestNoTimeIsInTheLocalZone(t *testing.T) {
 	note("JSON", r, err)
 	r, err = firstRecord(format.CSV[row](format.NoHeader()), fmt.Sprintf(`%[1]s,%[1]s,"""%[1]s""",[%[1]q]`, text))
 	note("CSV", r, err)
-	pairs := readPairs[int, row](t, mapreduce.Options{Input: []string{"-"}, Stdin: strings.NewReader(fmt.Sprintf("1\t%[1]s\t%[1]s\t%[1]q\t[%[1]q]", text))})
+	pairs := readPairs[int, row](t, fromStdin(fmt.Sprintf("1\t%[1]s\t%[1]s\t%[1]q\t[%[1]q]", text)))
 	note("text", pairs[0].Value, nil)
 	for name, params := range map[string]map[string]string{"parameter": {"at": text}, "default": nil} {
 		job := mapreduce.MapOnly("at", &timeParam{Keep: func(at time.Time) { got[name] = at }}).Param("at", r.Plain.Local(), "")
-		options := oneLine()
+		options := fromStdin("go")
 		options.Params = params
 		_, err = local.Engine{Workers: 1}.Run(t.Context(), job, options)
 		require.NoError(t, err)

@@ -114,7 +114,7 @@ func TestCheck(t *testing.T) {
 	type secret struct{ Shown, hidden int }
 	type endless []endless
 	refusedByBoth[mapreduce.Pair[int, []secret]](t, fmt.Sprintf("%T: the unexported field hidden would be lost", secret{hidden: 1}))
-	refusedByBoth[struct{ C chan int }](t, ".C: the type chan int is not supported")
+	refusedByBoth[struct{ C chan int }](t, ".C: chan int is not supported")
 	refusedByBoth[struct{ P **int }](t, "not supported")
 	refusedByBoth[map[float64]int](t, "the keys of map[float64]int")
 	refusedByBoth[mapreduce.Pair[tally, tally]](t, "both named")

@@ -2,11 +2,14 @@ package format
 
 import (
 	"io"
+	"reflect"
 	"strings"
+	"unsafe"
 
-	"github.com/sluice/sluice/internal/format/jsonl"
 	"github.com/sluice/sluice/internal/spec/record"
 	"github.com/sluice/sluice/internal/text/lines"
+	"github.com/sluice/sluice/internal/value"
+	"github.com/sluice/sluice/internal/value/json"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -21,12 +24,12 @@ import (
 // What it writes, it reads back unchanged, NaN and the infinities included. A
 // string that is not UTF-8 is an error.
 func JSONLines[T any]() Format[T] {
-	codec, err := jsonl.For[T]()
+	codec, err := json.For(reflect.TypeFor[T](), json.Lines)
 	return jsonLines[T]{codec, check("JSONLines", err)}
 }
 
 type jsonLines[T any] struct {
-	codec jsonl.Codec[T]
+	codec *json.Codec
 	checked
 }
 
@@ -40,12 +43,13 @@ func (f jsonLines[T]) Open(s mapreduce.Split) (mapreduce.Reader[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	return &jsonReader[T]{r, f.codec.NewDecoder()}, nil
+	return &jsonReader[T]{r, f.codec.NewDecoder(), f.codec.Root}, nil
 }
 
 type jsonReader[T any] struct {
 	*lines.Reader
-	decoder *jsonl.Decoder[T]
+	decoder *json.Decoder
+	root    *value.Type
 }
 
 func (r *jsonReader[T]) Read(rec *T) error {
@@ -60,7 +64,9 @@ func (r *jsonReader[T]) Read(rec *T) error {
 				continue
 			}
 		}
-		return record.Bad(r.decoder.Decode(line, rec))
+		var zero T
+		*rec = zero
+		return record.Bad(r.decoder.Decode(r.root, unsafe.Pointer(rec), line))
 	}
 }
 
@@ -68,23 +74,22 @@ func (f jsonLines[T]) Create(w io.Writer) (mapreduce.Writer[T], error) {
 	if f.err != nil {
 		return nil, f.err
 	}
-	encoder, err := f.codec.NewEncoder()
-	if err != nil {
+	if err := f.codec.Writable(); err != nil {
 		return nil, err
 	}
-	return &jsonWriter[T]{w: w, encoder: encoder}, nil
+	return &jsonWriter[T]{w: w, codec: f.codec}, nil
 }
 
 type jsonWriter[T any] struct {
-	w       io.Writer
-	encoder *jsonl.Encoder[T]
-	buf     []byte
-	err     error // of w
+	w     io.Writer
+	codec *json.Codec
+	buf   []byte
+	err   error // of w
 }
 
 func (w *jsonWriter[T]) Write(rec *T) error {
 	const flushAt = 64 << 10
-	buf, err := w.encoder.Append(w.buf, rec)
+	buf, err := w.codec.Append(w.buf, w.codec.Root, unsafe.Pointer(rec))
 	if err != nil {
 		return err
 	}

@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sluice/sluice/internal/text/lines"
+	"github.com/sluice/sluice/internal/value"
 	"github.com/sluice/sluice/internal/value/cell"
-	"github.com/sluice/sluice/internal/value/fields"
 )
 
 const (
@@ -49,7 +48,7 @@ func (l *layout) setHeader(text string, cells []token) {
 func folded(cells []token) []string {
 	names := make([]string, len(cells))
 	for i, t := range cells {
-		names[i] = strings.Clone(fields.Fold(strings.Trim(t.text, lines.BOM+`"`)))
+		names[i] = strings.Clone(value.Fold(strings.Trim(t.text, lines.BOM+`"`)))
 	}
 	return names
 }
@@ -62,7 +61,7 @@ func (l *layout) isHeader(cells []token) (again, moved bool) {
 		if c.field == nil {
 			continue
 		}
-		name := fields.Fold(c.name)
+		name := value.Fold(c.name)
 		if !slices.Contains(names, name) {
 			return false, false
 		}
@@ -164,12 +163,12 @@ func (h *head) bind(l *layout, cells []token) (missing []string, err error) {
 		if titles[i] = strings.TrimPrefix(t.text, guard); t.doubled {
 			titles[i] = strings.ReplaceAll(titles[i], `""`, `"`)
 		}
-		name := fields.Fold(titles[i])
+		name := value.Fold(titles[i])
 		byName[name] = append(byName[name], i)
 	}
 	for i := range h.fields {
 		f := &h.fields[i]
-		alike := byName[fields.Fold(f.name)]
+		alike := byName[value.Fold(f.name)]
 		if len(alike) == 0 {
 			missing = append(missing, f.name)
 			continue
@@ -185,7 +184,7 @@ func (h *head) bind(l *layout, cells []token) (missing []string, err error) {
 		if l.columns == nil {
 			l.columns = make([]column, len(cells))
 		}
-		l.columns[at] = column{field: f, title: excerpt(titles[at])}
+		l.columns[at] = column{field: f, title: value.Excerpt(titles[at])}
 	}
 	return missing, err
 }
@@ -257,8 +256,8 @@ func (h *head) usualWidth(s *syntax, top int) int {
 
 // settleStyles lets the first rows decide how 1,234 and 03/04/2020 are read.
 func (h *head) settleStyles(l *layout) {
-	clues, seen := make([]cell.Clues, len(l.columns)), 0
-	var all cell.Clues
+	clues, seen := make([]value.Clues, len(l.columns)), 0
+	var all value.Clues
 	h.rows(l.syntax, l.top, func(cells []token) bool {
 		if len(cells) != len(l.columns) {
 			return true
@@ -270,11 +269,11 @@ func (h *head) settleStyles(l *layout) {
 			}
 		}
 		seen++
-		return seen < sampleRows || slices.Contains(clues, cell.Unsure)
+		return seen < sampleRows || slices.Contains(clues, value.Unsure)
 	})
 	for i := range l.columns {
 		if c := &l.columns[i]; c.field != nil {
-			c.parser = cell.Parser{Type: c.typ, Style: h.style(l.sep, clues[i], all)}
+			c.parser = c.typ.NewParser(h.style(l.sep, clues[i], all))
 		}
 	}
 }
@@ -283,19 +282,10 @@ func quoteAll[T any](items []T, text func(T) string) string {
 	const most = 20
 	var list []string
 	for _, item := range items[:min(most, len(items))] {
-		list = append(list, excerpt(text(item)))
+		list = append(list, value.Excerpt(text(item)))
 	}
 	if len(items) > most {
 		list = append(list, fmt.Sprintf("and %d more", len(items)-most))
 	}
 	return strings.Join(list, ", ")
-}
-
-// excerpt quotes the start of text, for a message.
-func excerpt(text string) string {
-	const most = 80
-	if len(text) > most {
-		return strconv.Quote(text[:most]) + "..."
-	}
-	return strconv.Quote(text)
 }

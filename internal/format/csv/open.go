@@ -12,6 +12,7 @@ import (
 
 	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/text/lines"
+	"github.com/sluice/sluice/internal/value"
 	"github.com/sluice/sluice/internal/value/cell"
 )
 
@@ -22,7 +23,7 @@ func (t *Table) Open(s spec.Split) (*Reader, error) {
 }
 
 func (t *Table) open(s spec.Split, near, span int64) (*Reader, error) {
-	if err := t.each(cell.Type.CanParse); err != nil {
+	if err := t.each(cell.Type.Readable); err != nil {
 		return nil, err
 	}
 	start, end := s.Bounds()
@@ -56,7 +57,7 @@ func (t *Table) open(s spec.Split, near, span int64) (*Reader, error) {
 	} else if err := r.seek(&seeker{syntax: l.syntax, split: s, top: top, end: end, near: near, span: span}, start); err != nil {
 		return nil, fmt.Errorf("looking for the first row after byte %d: %w", start, err)
 	}
-	r.reuse = !slices.ContainsFunc(t.fields, func(f field) bool { return f.typ.Kind == cell.String })
+	r.reuse = !slices.ContainsFunc(t.fields, func(f field) bool { return f.typ.Kind == value.String })
 	r.openFastPath()
 	return r, nil
 }

@@ -2,8 +2,9 @@ package csv
 
 import (
 	"encoding/binary"
+	"unsafe"
 
-	"github.com/sluice/sluice/internal/value/cell"
+	"github.com/sluice/sluice/internal/value"
 )
 
 type opcode uint8
@@ -26,9 +27,9 @@ type op struct {
 	max       uint64 // of an integer
 	unsure    int    // a number of decimals that has two readings, or 0
 	column    int
+	typ       *value.Type
 	mark      byte // the decimal mark
 	code      opcode
-	signed    bool
 	last      bool
 }
 
@@ -45,19 +46,25 @@ func compile(l *layout) []op {
 		if c.field == nil {
 			continue
 		}
-		o.code, o.offset, o.size = opOther, c.offset, c.typ.Size
+		o.code, o.offset, o.size, o.typ = opOther, c.offset, c.typ.Size, c.typ.Type
 		switch kind := c.typ.Kind; {
 		case c.typ.Pointer:
-		case kind == cell.String:
+		case kind == value.String:
 			o.code = opString
-		case kind == cell.Int, kind == cell.Uint:
-			o.code, o.max, o.signed = opInteger, c.typ.Max(), kind == cell.Int
-		case kind == cell.Float:
+		case kind == value.Float:
 			if o.code, o.mark = opFloat, c.parser.Decimal|c.parser.Likely; o.mark == 0 {
 				o.mark, o.unsure = '.', 3
 			}
+		case c.typ.Numeric():
+			o.code, o.max = opInteger, c.typ.Max()
 		}
 	}
 	ops[0].shortest = 1
 	return ops
+}
+
+// number stores text if it is a plain number with only one reading.
+func (o *op) number(text string, dst unsafe.Pointer) bool {
+	end, ok := o.typ.ScanNumber(dst, text, 0, o.mark)
+	return ok && end == len(text) && (o.unsure == 0 || end <= o.unsure || text[end-1-o.unsure] != o.mark)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice/sluice/internal/spec/record"
 	"github.com/sluice/sluice/internal/text/lines"
+	"github.com/sluice/sluice/internal/value"
 )
 
 var (
@@ -83,7 +84,7 @@ func (r *Reader) convert(row shape, rec unsafe.Pointer) (err error) {
 			if title == "" {
 				title = fmt.Sprint(i + 1)
 			}
-			return record.Bad(fmt.Errorf("column %s: %s: %w", title, excerpt(t.text), err))
+			return record.Bad(fmt.Errorf("column %s: %s: %w", title, value.Excerpt(t.text), err))
 		}
 	}
 	return nil

@@ -7,7 +7,6 @@ import (
 	"io"
 	"math"
 	"reflect"
-	"strconv"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -300,20 +299,6 @@ func TestReadErrorIsNoEnd(t *testing.T) {
 			assert.False(t, record.IsBad(err))
 		}
 	}
-}
-
-func TestDivide(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		a := rapid.Uint64().Draw(t, "a")
-		tie := (a>>11|1<<53|1)*10 + a%3 - 1 // over ten, it is at or beside the middle of two floats
-		for decimals, power := range powers {
-			for _, a := range []uint64{a, tie} {
-				want, err := strconv.ParseFloat(fmt.Sprint(a, "e-", decimals), 64)
-				require.NoError(t, err)
-				require.Equal(t, math.Float64bits(want), math.Float64bits(divide(a, power)), "%d/%d", a, power)
-			}
-		}
-	})
 }
 
 func TestMarks(t *testing.T) {

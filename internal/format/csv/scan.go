@@ -5,7 +5,8 @@ import (
 	"math/bits"
 	"unsafe"
 
-	"github.com/sluice/sluice/internal/value/integer"
+	"github.com/sluice/sluice/internal/value"
+	"github.com/sluice/sluice/internal/value/digits"
 )
 
 // The fast path. It takes only rows that readSlowly would take with the same
@@ -79,31 +80,31 @@ func (r *Reader) scan(o *op, p int, rec unsafe.Pointer) (*op, int) {
 				return o, p
 			}
 		} else if o.code == opInteger {
-			w = (w ^ zeros) << ((64 - 8*n) & 63)
+			w = (w ^ digits.Zeros) << ((64 - 8*n) & 63)
 			if uint(n-1) >= 8 {
 				if uint(n-1) >= 16 {
 					return o, p
 				}
-				low := load(text, p+n-8) ^ zeros
-				if nonDigits(w)|nonDigits(low) != 0 {
+				low := load(text, p+n-8) ^ digits.Zeros
+				if digits.NonDigits(w)|digits.NonDigits(low) != 0 {
 					return o, p
 				}
-				w = value(w)*1e8 + value(low)
-			} else if nonDigits(w) == 0 {
-				w = value(w)
+				w = digits.Gather(w)*1e8 + digits.Gather(low)
+			} else if digits.NonDigits(w) == 0 {
+				w = digits.Gather(w)
 			} else {
 				return o, p
 			}
 			if o.size == 8 {
 				*(*uint64)(unsafe.Add(rec, o.offset)) = w
 			} else if w <= o.max {
-				integer.Store(unsafe.Add(rec, o.offset), o.size, w)
+				value.Store(unsafe.Add(rec, o.offset), o.size, w)
 			} else {
 				return o, p
 			}
 		} else if o.code == opFloat {
-			w = (w ^ zeros) << ((64 - 8*n) & 63)
-			other := nonDigits(w)
+			w = (w ^ digits.Zeros) << ((64 - 8*n) & 63)
+			other := digits.NonDigits(w)
 			if uint(n-1) >= 8 || o.size != 8 {
 				return o, p
 			}
@@ -115,7 +116,7 @@ func (r *Reader) scan(o *op, p int, rec unsafe.Pointer) (*op, int) {
 				}
 				w = w&(other>>7-1)<<8 | w&-(other<<1)
 			}
-			*(*float64)(unsafe.Add(rec, o.offset)) = float64(int64(value(w))) / float64(int64(powers[decimals&7]))
+			*(*float64)(unsafe.Add(rec, o.offset)) = float64(int64(digits.Gather(w))) / float64(int64(digits.Powers[decimals&7]))
 		} else if o.code == opString && byte(w) != ' ' && byte(w) != guard[0] && (n == 0 && o.shortest == 0 || n > 0 && at(text, p+n-1) != ' ') {
 			*(*string)(unsafe.Add(rec, o.offset)) = r.text[p : p+n]
 		} else {

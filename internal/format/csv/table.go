@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/sluice/sluice/internal/value"
 	"github.com/sluice/sluice/internal/value/cell"
-	"github.com/sluice/sluice/internal/value/fields"
 )
 
 // Options are the choices of a format's user.
@@ -44,19 +44,16 @@ func NewTable(t reflect.Type, o Options) (*Table, error) {
 	if o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',' {
 		return nil, fmt.Errorf("the decimal mark must be '.' or ',', not %q", o.Decimal)
 	}
-	all, err := fields.Of(t, "csv")
+	all, err := value.Columns(t, "csv")
 	if err != nil {
 		return nil, err
 	}
 	if len(all) == 0 {
 		return nil, fmt.Errorf("%s has no exported field to be a column", t)
 	}
-	if err := fields.Whole(t, "csv"); err != nil {
-		return nil, err
-	}
 	table := &Table{Options: o, record: t}
 	for _, f := range all {
-		typ, err := cell.Of(f.Type)
+		typ, err := cell.Of(f.Go, f.Tags(), o.Layout)
 		if err != nil {
 			return nil, fmt.Errorf("%s.%s: %w; leave it out with the tag `csv:\"-\"`", t, f.Path, err)
 		}
@@ -90,25 +87,25 @@ func (t *Table) each(check func(cell.Type) error) error {
 
 // style is how a column spells its cells, given the clues in the first rows of
 // that column and of the whole file.
-func (t *Table) style(sep string, own, all cell.Clues) cell.Style {
-	style := cell.Style{Decimal: byte(t.Decimal), Layout: t.Layout}
-	shown := func(about cell.Clues) cell.Clues {
+func (t *Table) style(sep string, own, all value.Clues) value.Style {
+	style := value.Style{Decimal: byte(t.Decimal)}
+	shown := func(about value.Clues) value.Clues {
 		if own&about != 0 {
 			return own & about
 		}
 		return all & about
 	}
-	if order := shown(cell.Orders); order != cell.Orders {
+	if order := shown(value.Orders); order != value.Orders {
 		style.Order = order
 	}
-	switch marks := shown(cell.Marks); {
+	switch marks := shown(value.Marks); {
 	case style.Decimal != 0:
-	case marks == cell.Point:
+	case marks == value.Point:
 		style.Decimal = '.'
-	case marks == cell.Comma && sep != ",":
+	case marks == value.Comma && sep != ",":
 		style.Decimal = ','
 	// Between commas, one "4,5" is too little to make thousands of every 1.234.
-	case marks == cell.Comma, marks == 0 && sep == ";":
+	case marks == value.Comma, marks == 0 && sep == ";":
 		style.Likely = ','
 	case marks == 0, sep == ",":
 		style.Likely = '.'

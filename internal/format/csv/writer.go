@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice/sluice/internal/spec/record"
 	"github.com/sluice/sluice/internal/text/lines"
+	"github.com/sluice/sluice/internal/value"
 	"github.com/sluice/sluice/internal/value/cell"
 )
 
@@ -23,14 +24,14 @@ type Writer struct {
 	buf     []byte
 	header  string
 	scratch []byte
-	style   cell.Style
+	style   value.Style
 	special [256]uint8 // 1 for the bytes that put a cell in quotes
 	atStart bool
 }
 
 // Create starts a file with its header.
 func (t *Table) Create(out io.Writer) (*Writer, error) {
-	if err := t.each(cell.Type.CanAppend); err != nil {
+	if err := t.each(cell.Type.Writable); err != nil {
 		return nil, err
 	}
 	w := &Writer{Table: t, out: out, style: t.style(t.Separator, 0, 0), atStart: true}
@@ -65,7 +66,7 @@ func (w *Writer) Write(rec unsafe.Pointer) error {
 		case err != nil:
 			return fmt.Errorf("column %q: %w", f.name, err)
 		case len(buf) == start:
-			if !absent && (f.typ.Pointer || f.typ.Kind == cell.Bytes) {
+			if !absent && (f.typ.Pointer || f.typ.Kind == value.Bytes) {
 				buf = append(buf, `""`...)
 			}
 		case !f.typ.Numeric():
@@ -94,7 +95,7 @@ func (w *Writer) Write(rec unsafe.Pointer) error {
 // markBlank keeps a row of empty cells from being taken for a blank line.
 func (w *Writer) markBlank(buf []byte, row int) []byte {
 	first := `""`
-	if typ := w.fields[0].typ; typ.Textual() && typ.Pointer || typ.Kind == cell.Bytes {
+	if typ := w.fields[0].typ; typ.Textual() && typ.Pointer || typ.Kind == value.Bytes {
 		first = guard // here "" would not be nil
 	}
 	return append(append(buf[:row], first...), strings.Repeat(w.Separator, len(w.fields)-1)...)

@@ -14,12 +14,25 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/sluice/sluice/internal/value"
 )
 
+// Style is a value.Style and the layout of times.
+type Style struct {
+	Decimal, Likely byte
+	Order           value.Clues
+	layout          string
+}
+
+func (s Style) value() value.Style {
+	return value.Style{Decimal: s.Decimal, Likely: s.Likely, Order: s.Order}
+}
+
 func parse[T any](text string, style Style) (v T, err error) {
-	typ, err := Of(reflect.TypeFor[T]())
+	typ, err := Of(reflect.TypeFor[T](), value.Tags{}, style.layout)
 	if err == nil {
-		err = (&Parser{Type: typ, Style: style}).Parse(text, false, unsafe.Pointer(&v))
+		err = new(typ.NewParser(style.value())).Parse(text, false, unsafe.Pointer(&v))
 	}
 	return v, err
 }
@@ -101,22 +114,22 @@ func TestDates(t *testing.T) {
 		"2024-01-31T05:05:00-07:00": west, "31/Jan/2024:05:05:00 -0700": west, "2024-01-31 05:05:00 -0700 MST": west, "2024-01-31 05:05:00-07": west,
 	})
 	march4 := time.Date(2020, 3, 4, 0, 0, 0, 0, time.UTC)
-	reads(t, Style{Order: DayFirst}, map[string]time.Time{"04/03/2020": march4, "2020-03-04": march4})
-	reads(t, Style{Order: MonthFirst}, map[string]time.Time{"03/04/2020": march4, "4 Mar 2020": march4})
-	reads(t, Style{Layout: "2/1/06"}, map[string]time.Time{"4/3/20": march4})
-	reads(t, Style{Layout: "unix"}, map[string]time.Time{"1583280000": march4})
-	reads(t, Style{Layout: "unixmilli"}, map[string]time.Time{"1583280000000": march4})
+	reads(t, Style{Order: value.DayFirst}, map[string]time.Time{"04/03/2020": march4, "2020-03-04": march4})
+	reads(t, Style{Order: value.MonthFirst}, map[string]time.Time{"03/04/2020": march4, "4 Mar 2020": march4})
+	reads(t, Style{layout: "2/1/06"}, map[string]time.Time{"4/3/20": march4})
+	reads(t, Style{layout: "unix"}, map[string]time.Time{"1583280000": march4})
+	reads(t, Style{layout: "unixmilli"}, map[string]time.Time{"1583280000000": march4})
 	refuses[time.Time](t, Style{}, "ambiguous", "03/04/2020", "3.4.2020")
-	refuses[time.Time](t, Style{Order: DayFirst}, "not in the order", "01/31/2020")
+	refuses[time.Time](t, Style{Order: value.DayFirst}, "not in the order", "01/31/2020")
 	refuses[time.Time](t, Style{}, "no such day", "2023-02-29", "2024-13-01", "31/31/2024", "2024-01-00")
-	refuses[time.Time](t, Style{}, "DateLayout", "31/01/24", "45322", "1583280000", "01022024", "2024-01-31 24:00", "2024-01-31 12:00 CST", "2024-01-31T")
-	refuses[time.Time](t, Style{Layout: time.RFC822}, "zone CST", "04 Mar 20 00:00 CST")
+	refuses[time.Time](t, Style{}, "`time` tag", "31/01/24", "45322", "1583280000", "01022024", "2024-01-31 24:00", "2024-01-31 12:00 CST", "2024-01-31T")
+	refuses[time.Time](t, Style{layout: time.RFC822}, "zone CST", "04 Mar 20 00:00 CST")
 }
 
 func trip[T any](t require.TestingT, v T, style Style) T {
-	typ, err := Of(reflect.TypeFor[T]())
+	typ, err := Of(reflect.TypeFor[T](), value.Tags{}, style.layout)
 	require.NoError(t, err)
-	text, _, err := typ.Append(nil, unsafe.Pointer(&v), &style)
+	text, _, err := typ.Append(nil, unsafe.Pointer(&v), new(style.value()))
 	require.NoError(t, err)
 	got, err := parse[T](string(text), style)
 	require.NoError(t, err, "%s", text)
@@ -146,7 +159,7 @@ func FuzzCell(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		style := Style{Decimal: '.', Order: DayFirst}
+		style := Style{Decimal: '.', Order: value.DayFirst}
 		float, floatErr := parse[float64](text, style)
 		integer, integerErr := parse[int64](text, style)
 		if integerErr == nil {

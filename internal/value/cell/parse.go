@@ -1,16 +1,13 @@
 package cell
 
 import (
-	"encoding"
-	"encoding/json"
 	"errors"
-	"reflect"
 	"strings"
 	"time"
 	"unsafe"
 
-	"github.com/sluice/sluice/internal/value/integer"
-	"github.com/sluice/sluice/internal/value/shape"
+	"github.com/sluice/sluice/internal/value"
+	"github.com/sluice/sluice/internal/value/json"
 )
 
 var errEmpty = errors.New("empty; make the field a pointer if it may be missing")
@@ -18,102 +15,63 @@ var errEmpty = errors.New("empty; make the field a pointer if it may be missing"
 // Parser reads the cells of one column, in one goroutine.
 type Parser struct {
 	Type
-	Style
-	spare   unsafe.Pointer // values for pointers, which are allocated in batches
-	left    int
-	scratch []byte
+	value.Style
+	heap    value.Heap
+	decoder *json.Decoder
+}
+
+// NewParser returns a parser for cells of the given style.
+func (t Type) NewParser(style value.Style) Parser {
+	p := Parser{Type: t, Style: style, heap: t.tree.NewHeap()}
+	if t.json != nil {
+		p.decoder = t.json.NewDecoder()
+	}
+	return p
 }
 
 // Parse overwrites the field at dst. quoted tells "" from a cell with nothing in
 // it. Only a field of the kind String keeps a reference to text.
 func (p *Parser) Parse(text string, quoted bool, dst unsafe.Pointer) error {
 	if !p.Textual() {
-		text, quoted = trim(text), false
+		text, quoted = strings.TrimSpace(text), false
 	}
 	absent := text == "" && !quoted
 	if !p.Pointer {
 		return p.parse(text, absent, dst)
 	}
-	var value unsafe.Pointer
+	var err error
 	if !absent {
-		value = p.allocate()
-		if err := p.parse(text, false, value); err != nil {
-			if !missing(text) {
-				return err
-			}
-			value = nil
-		}
+		err = p.parse(text, false, p.heap.Point(p.tree.Root, dst))
 	}
-	*(*unsafe.Pointer)(dst) = value
-	return nil
-}
-
-func (p *Parser) allocate() unsafe.Pointer {
-	if p.left == 0 {
-		p.left = 1 + 2048/int(1+p.Size)
-		p.spare = reflect.MakeSlice(reflect.SliceOf(p.value), p.left, p.left).UnsafePointer()
-	}
-	p.left--
-	return unsafe.Add(p.spare, uintptr(p.left)*p.Size)
-}
-
-func (p *Parser) parse(text string, absent bool, dst unsafe.Pointer) (err error) {
-	if absent && p.Kind < JSON {
-		return errEmpty
-	}
-	switch p.Kind {
-	case Int, Uint:
-		var v uint64
-		v, err = parseInteger(text, &p.Style, &p.Type)
-		integer.Store(dst, p.Size, v)
-	case Float:
-		var v float64
-		if v, err = parseFloat(text, &p.Style, &p.Type); p.Size == 4 {
-			*(*float32)(dst) = float32(v)
-		} else {
-			*(*float64)(dst) = v
-		}
-	case Bool:
-		*(*bool)(dst), err = parseBool(text)
-	case Time:
-		*(*time.Time)(dst), err = parseTime(text, &p.Style)
-	case Duration:
-		if *(*time.Duration)(dst), err = time.ParseDuration(text); err != nil {
-			err = errors.New("not a duration such as 1h30m")
-		}
-	case String:
-		*(*string)(dst) = text
-	case Bytes:
-		if *(*[]byte)(dst) = nil; !absent {
-			*(*[]byte)(dst) = []byte(text)
-		}
-	case JSON, Text:
-		err = p.unmarshal(text, absent, reflect.NewAt(p.value, dst))
+	if absent || err != nil && missing(text) {
+		*(*unsafe.Pointer)(dst), err = nil, nil
 	}
 	return err
 }
 
-func (p *Parser) unmarshal(text string, absent bool, dst reflect.Value) error {
-	dst.Elem().SetZero()
-	defer shape.PinZones(dst)
-	p.scratch = append(p.scratch[:0], text...)
-	switch kind := p.value.Kind(); {
-	case p.Kind == Text:
-		return dst.Interface().(encoding.TextUnmarshaler).UnmarshalText(p.scratch)
-	case !absent:
-		return json.Unmarshal(p.scratch, dst.Interface())
-	case kind != reflect.Slice && kind != reflect.Map:
+func (p *Parser) parse(text string, absent bool, dst unsafe.Pointer) (err error) {
+	switch {
+	case absent && p.Nilable && p.Kind != value.Text:
+		p.Value(dst).SetZero()
+	case absent && !p.Textual():
 		return errEmpty
+	case p.duration:
+		if *(*time.Duration)(dst), err = time.ParseDuration(text); err != nil {
+			err = errors.New("not a duration such as 1h30m")
+		}
+	case p.IsNumber():
+		return p.ParseNumeral(dst, text, &p.Style)
+	case p.Kind == value.Bool:
+		*(*bool)(dst), err = parseBool(text)
+	case p.Kind == value.Time:
+		*(*time.Time)(dst), err = value.ParseTime(text, p.Layout, p.Order)
+	case p.decoder != nil:
+		p.Value(dst).SetZero()
+		return p.decoder.Decode(p.json.Root, dst, strings.Clone(text))
+	default:
+		return p.Type.Type.Parse(dst, text)
 	}
-	return nil
-}
-
-func trim(text string) string {
-	const printable = 0x7f - '!'
-	if text != "" && text[0]-'!' < printable && text[len(text)-1]-'!' < printable {
-		return text
-	}
-	return strings.TrimSpace(text)
+	return err
 }
 
 func parseBool(text string) (bool, error) {
@@ -145,8 +103,8 @@ func missing(text string) bool {
 }
 
 // Fits reports whether text is a value of the type.
-func (t Type) Fits(text string, style Style) bool {
-	p := Parser{Type: t, Style: style}
+func (t Type) Fits(text string, style value.Style) bool {
+	p := t.NewParser(style)
 	p.Pointer = false
-	return t.Pointer && missing(text) || p.Parse(text, false, reflect.New(t.value).UnsafePointer()) == nil
+	return t.Pointer && missing(text) || p.Parse(text, false, t.New()) == nil
 }

@@ -2,7 +2,6 @@
 package param
 
 import (
-	"encoding"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -10,12 +9,11 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/sluice/sluice/internal/spec/usage"
-	"github.com/sluice/sluice/internal/value/shape"
+	"github.com/sluice/sluice/internal/value"
 )
 
 // Param is a typed setting of a run.
@@ -82,87 +80,49 @@ func CheckFlags(params []Param, files []SideFile, sources []string) error {
 
 var errParamType = errors.New("use a string, bool, number, time.Duration, time.Time or a type with UnmarshalText")
 
+// describe gives the type of a parameter that has the value v.
+func describe(v any) (*value.Tree, error) {
+	if v != nil {
+		tree, err := value.Describe(reflect.TypeOf(v), value.Rules{View: value.Scalar, Marshalers: []*value.Marshaler{value.ViaText}})
+		if t := tree.Root.Pointee(); err == nil && t.Readable() == nil && t.Kind <= value.Text && (t == tree.Root || t.Kind >= value.Time) {
+			return tree, nil
+		}
+	}
+	return nil, errParamType
+}
+
 // Parse reads text as a value of the default's type.
 func (p Param) Parse(text string) (any, error) {
-	switch p.Default.(type) {
-	case nil:
-		return nil, errParamType
-	case time.Duration:
+	if _, ok := p.Default.(time.Duration); ok {
 		return time.ParseDuration(text)
-	case time.Time:
-		if len(text) <= len(time.DateOnly) {
-			return time.Parse(time.DateOnly, text)
-		}
 	}
-	t := reflect.TypeOf(p.Default)
-	if t.Kind() == reflect.Pointer {
-		if u, ok := reflect.TypeAssert[encoding.TextUnmarshaler](reflect.New(t.Elem())); ok {
-			defer shape.PinZones(reflect.ValueOf(u))
-			return u, u.UnmarshalText([]byte(text))
-		}
+	tree, err := describe(p.Default)
+	if err != nil {
+		return nil, err
 	}
-	v := reflect.New(t).Elem()
-	err := set(v, text)
-	shape.PinZones(v)
-	if number := new(*strconv.NumError); errors.As(err, number) {
-		err = fmt.Errorf("want a value of type %s: %w", t, (*number).Err)
+	t, v := tree.Root.Pointee(), tree.Root.Pointee().New()
+	if err = t.Parse(v, text); t != tree.Root {
+		return t.Value(v).Addr().Interface(), err
 	}
-	return v.Interface(), err
+	return t.Value(v).Interface(), err
 }
 
-func set(v reflect.Value, text string) error {
-	if u, ok := reflect.TypeAssert[encoding.TextUnmarshaler](v.Addr()); ok {
-		return u.UnmarshalText([]byte(text))
+// Text spells v so that [Param.Parse] reads it back.
+func Text(v any) string {
+	tree, err := describe(v)
+	if _, isDuration := v.(time.Duration); isDuration || err != nil || tree.Writable() != nil {
+		return fmt.Sprint(v)
 	}
-	switch {
-	case v.Kind() == reflect.String:
-		v.SetString(text)
-		return nil
-	case v.Kind() == reflect.Bool:
-		b, err := strconv.ParseBool(text)
-		v.SetBool(b)
-		return err
-	case v.CanInt():
-		n, err := strconv.ParseInt(text, 10, v.Type().Bits())
-		v.SetInt(n)
-		return err
-	case v.CanUint():
-		n, err := strconv.ParseUint(text, 10, v.Type().Bits())
-		v.SetUint(n)
-		return err
-	case v.CanFloat():
-		f, err := strconv.ParseFloat(text, v.Type().Bits())
-		v.SetFloat(f)
-		return err
-	}
-	return errParamType
-}
-
-// Text spells a value so that [Param.Parse] reads it back.
-func Text(value any) string {
-	switch v := value.(type) {
-	case time.Duration:
-		return v.String()
-	case encoding.TextMarshaler:
-		if r := reflect.ValueOf(v); r.Kind() == reflect.Pointer && r.IsNil() {
+	t, from := tree.Root.Pointee(), reflect.ValueOf(v)
+	if t != tree.Root {
+		if from = from.Elem(); !from.IsValid() {
 			return ""
 		}
-		if text, err := v.MarshalText(); err == nil {
-			return string(text)
-		}
 	}
-	// By kind, because a String method need not give what Parse takes.
-	switch v := reflect.ValueOf(value); {
-	case v.Kind() == reflect.String:
-		return v.String()
-	case v.CanInt():
-		return strconv.FormatInt(v.Int(), 10)
-	case v.CanUint():
-		return strconv.FormatUint(v.Uint(), 10)
-	case v.CanFloat():
-		return strconv.FormatFloat(v.Float(), 'g', -1, v.Type().Bits())
-	}
-	return fmt.Sprint(value)
+	p := t.New()
+	t.Value(p).Set(from)
+	text, _ := t.Append(nil, p) // what fails here is not read back, which DefaultText reports
+	return string(text)
 }
 
 // DefaultText spells the default, if [Param.Parse] reads that back as the same.
@@ -180,16 +140,15 @@ func Values(job string, params []Param, given map[string]string) ([]any, error) 
 	for i, p := range params {
 		values[i] = p.Default
 		if t, ok := p.Default.(time.Time); ok {
-			shape.PinZones(reflect.ValueOf(&t))
-			values[i] = t
+			values[i] = value.PinZone(t)
 		}
 		if text, ok := given[p.Name]; ok {
-			value, err := p.Parse(text)
+			parsed, err := p.Parse(text)
 			if err != nil {
 				faults = append(faults, usage.Errorf("-%s %q: %w", p.Flag(), text, err))
 				continue
 			}
-			values[i] = value
+			values[i] = parsed
 		}
 	}
 	for name := range given {

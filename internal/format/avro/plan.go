@@ -1,0 +1,279 @@
+package avro
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/twmb/avro"
+
+	"github.com/sluice/sluice/internal/value"
+)
+
+// wire is how a value is laid out in a file.
+type wire uint8
+
+const (
+	wireNull wire = iota
+	wireBoolean
+	wireLong
+	wireFloat
+	wireDouble
+	wireBytes
+	wireFixed
+	wireEnum
+	wireUnion
+	wireRecord
+	wireArray
+	wireMap
+	wireMisfit // a branch of a union that the Go type cannot hold
+)
+
+var wires = map[string]wire{
+	"null": wireNull, "boolean": wireBoolean, "int": wireLong, "long": wireLong, "float": wireFloat, "double": wireDouble,
+	"bytes": wireBytes, "string": wireBytes, "fixed": wireFixed, "enum": wireEnum, "union": wireUnion,
+	"record": wireRecord, "error": wireRecord, "array": wireArray, "map": wireMap,
+}
+
+// plan says how to read one type of a file's schema into one Go type.
+type plan struct {
+	wire    wire
+	schema  *avro.SchemaNode
+	to      *value.Type // nil to pass the value over
+	pointer *value.Type // the Pointer to allocate first, if any
+	fault   error       // of a misfit
+	unit    unit        // of a long that becomes a time or a duration
+	decimal bool
+	elem    *plan      // of an array or a map; of a misfit, the way to pass it over
+	parts   []part     // of a record, in the file's order, or the branches of a union
+	missing []fallback // of a record
+}
+
+type part struct {
+	*plan
+	offset uintptr
+	name   string
+}
+
+// fallback is a field that the file lacks, and the text of its default.
+type fallback struct {
+	*value.Field
+	text string
+}
+
+type planKey struct {
+	schema *avro.SchemaNode
+	to     *value.Type
+}
+
+type planned struct {
+	*plan
+	err error
+}
+
+type planner struct {
+	named      map[string]*avro.SchemaNode
+	plans      map[planKey]planned
+	references []*avro.SchemaNode
+}
+
+// resolve plans the reading of a schema into t, or says why nothing could fit.
+func resolve(schema *avro.Schema, t *value.Type) (*plan, error) {
+	pl := planner{named: map[string]*avro.SchemaNode{}, plans: map[planKey]planned{}}
+	root := schema.Root()
+	pl.define(root, "")
+	for _, n := range pl.references {
+		if pl.named[n.Type] == nil {
+			return nil, fmt.Errorf("the schema uses the type %q where it is not defined", n.Type)
+		}
+	}
+	return pl.plan(root, t)
+}
+
+// define notes every named type, and gives each reference its full name.
+func (pl *planner) define(n *avro.SchemaNode, namespace string) {
+	w, builtin := wires[n.Type]
+	switch {
+	case !builtin || w == wireUnion && n.Branches == nil:
+		if full := namespace + "." + n.Type; !strings.Contains(n.Type, ".") && (pl.named[full] != nil || pl.named["."+n.Type] == nil) {
+			n.Type = full
+		} else if !strings.Contains(n.Type, ".") {
+			n.Type = "." + n.Type
+		}
+		pl.references = append(pl.references, n)
+	case w == wireRecord || w == wireEnum || w == wireFixed:
+		name := n.Name
+		if namespace = n.Namespace; strings.Contains(name, ".") {
+			dot := strings.LastIndexByte(name, '.')
+			namespace, name = name[:dot], name[dot+1:]
+		}
+		pl.named[namespace+"."+name] = n
+		for i := 0; w == wireRecord && i < len(n.Fields); i++ {
+			pl.define(&n.Fields[i].Type, namespace)
+		}
+	case w == wireArray:
+		pl.define(n.Items, namespace)
+	case w == wireMap:
+		pl.define(n.Values, namespace)
+	case w == wireUnion:
+		for i := range n.Branches {
+			pl.define(&n.Branches[i], namespace)
+		}
+	}
+}
+
+// plan cannot fail for a nil t, which passes the value over.
+func (pl *planner) plan(n *avro.SchemaNode, t *value.Type) (*plan, error) {
+	if definition := pl.named[n.Type]; definition != nil {
+		n = definition
+	}
+	key := planKey{n, t}
+	if done, ok := pl.plans[key]; ok {
+		return done.plan, done.err
+	}
+	p := &plan{wire: wires[n.Type], schema: n, to: t}
+	pl.plans[key] = planned{plan: p} // first, for a record that contains itself
+	err := pl.fill(p)
+	if err != nil {
+		// Others may refer to p already, so it becomes a fault of the records that reach it.
+		skip, _ := pl.plan(n, nil)
+		*p = plan{wire: wireMisfit, fault: err, elem: skip}
+	}
+	pl.plans[key] = planned{p, err}
+	return p, err
+}
+
+func (pl *planner) fill(p *plan) (err error) {
+	if p.wire == wireUnion {
+		return pl.union(p)
+	}
+	if p.to != nil && p.to.Kind == value.Pointer && p.wire != wireNull {
+		p.pointer, p.to = p.to, p.to.Elem
+	}
+	if p.to != nil && !p.fits() {
+		return misfit(p.schema, p.to)
+	}
+	var elem *value.Type
+	if p.to != nil {
+		elem = p.to.Elem
+	}
+	switch p.wire {
+	case wireRecord:
+		err = pl.record(p)
+	case wireArray:
+		p.elem, err = pl.plan(p.schema.Items, elem)
+	case wireMap:
+		p.elem, err = pl.plan(p.schema.Values, elem)
+	}
+	return err
+}
+
+func misfit(n *avro.SchemaNode, t *value.Type) error {
+	if n.Type == "null" {
+		return fmt.Errorf("is null, which the type %s cannot hold; to allow that, use a pointer", t.Go)
+	}
+	return fmt.Errorf("the file's %s does not fit the type %s", strings.TrimSpace(n.LogicalType+" "+n.Type), t.Go)
+}
+
+// fits reports whether p.to can hold the file's type, and notes how.
+func (p *plan) fits() bool {
+	n, t := p.schema, p.to
+	logical := ""
+	if n.OkLogicalType() {
+		logical = n.LogicalType
+	}
+	switch p.wire {
+	case wireNull:
+		return t.Nilable
+	case wireBoolean:
+		return t.Kind == value.Bool
+	case wireLong:
+		u := units[logical]
+		if u.nanos == 0 && value.UnixUnit(t.Layout) != 0 {
+			return true // a bare count, in the unit of the tag
+		}
+		if t.Kind == value.Time || u.nanos > 0 && t.Go == reflect.TypeFor[time.Duration]() {
+			p.unit = u
+			return u.nanos > 0 && u.instant == (t.Kind == value.Time)
+		}
+		return t.Kind == value.Int || t.Kind == value.Uint || t.Kind == value.Float
+	case wireFloat, wireDouble:
+		return t.Kind == value.Float && (p.wire == wireFloat || t.Size == 8)
+	case wireBytes, wireFixed, wireEnum:
+		switch {
+		case t.Kind == value.Bytes || t.Kind == value.Binary:
+			return true
+		case logical == "decimal":
+			p.decimal = true
+			return t.Kind == value.Float || t.Kind == value.String || t.Kind == value.Text || n.Scale == 0 && (t.Kind == value.Int || t.Kind == value.Uint)
+		case p.wire == wireFixed:
+			return isFixed(t) && int(t.Size) == n.Size || t.Kind == value.String && logical == ""
+		}
+		return t.Kind >= value.String && t.Kind <= value.JSON
+	case wireRecord:
+		return t.Kind == value.Struct
+	case wireArray:
+		return t.Kind == value.Slice || t.Kind == value.Array
+	}
+	return t.Kind == value.Map
+}
+
+// union lets a branch that does not fit spoil only the records that take it,
+// unless null is the best that any could give.
+func (pl *planner) union(p *plan) error {
+	var faults []error
+	values := 0
+	for i := range p.schema.Branches {
+		n := &p.schema.Branches[i]
+		branch, fault := pl.plan(n, p.to)
+		if n.Type != "null" {
+			if values++; fault != nil {
+				faults = append(faults, fault)
+			}
+		}
+		p.parts = append(p.parts, part{plan: branch})
+	}
+	if values > 0 && len(faults) == values {
+		return faults[0]
+	}
+	return nil
+}
+
+func (pl *planner) record(p *plan) error {
+	names := make([]string, len(p.schema.Fields))
+	p.parts = make([]part, len(names))
+	for i, w := range p.schema.Fields {
+		names[i] = w.Name
+	}
+	for i := 0; p.to != nil && i < len(p.to.Fields); i++ {
+		if err := pl.field(p, &p.to.Fields[i], names); err != nil {
+			return value.In(p.to.Fields[i].Name, err)
+		}
+	}
+	for i, name := range names {
+		if p.parts[i].plan == nil {
+			skip, _ := pl.plan(&p.schema.Fields[i].Type, nil)
+			p.parts[i] = part{plan: skip, name: name}
+		}
+	}
+	return nil
+}
+
+func (pl *planner) field(p *plan, f *value.Field, names []string) error {
+	switch i, err := f.Find(names); {
+	case err != nil:
+		return err
+	case i < 0:
+		if _, text, ok := f.Default(); ok {
+			p.missing = append(p.missing, fallback{f, text})
+		}
+		return nil
+	case p.parts[i].plan != nil:
+		return fmt.Errorf("the file's %s would fill another field as well", names[i])
+	default:
+		found, err := pl.plan(&p.schema.Fields[i].Type, f.Type)
+		p.parts[i] = part{found, f.Offset, names[i]}
+		return err
+	}
+}
