@@ -177,7 +177,7 @@ func TestInjection(t *testing.T) {
 			"parameters", typed, mapreduce.Options{Params: map[string]string{"wait": "2m", "day": "2027-01-02", "addr": "::1", "fast": "true"}},
 			"map {2m0s 2027-01-02 00:00:00 +0000 UTC ::1 7 true}",
 		},
-		{"a parameter out of range", typed, mapreduce.Options{Params: map[string]string{"size": "256"}}, `-size "256": want a value of type uint8: value out of range`},
+		{"a parameter out of range", typed, mapreduce.Options{Params: map[string]string{"size": "256"}}, `-size "256": want a value of type uint8, in decimal and within its range`},
 		{"an unknown parameter", typed, mapreduce.Options{Params: map[string]string{"sise": "1"}}, `job j has no parameter "sise"`},
 	}
 	for _, tt := range tests {

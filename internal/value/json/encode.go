@@ -193,7 +193,7 @@ func (c *Codec) quoted(dst []byte, t *value.Type, p unsafe.Pointer) ([]byte, err
 	dst, err := t.Append(append(dst, '"'), p)
 	text := value.StringOf(dst[start+1:])
 	if err == nil && c.isBase64(t) {
-		return append(base64.StdEncoding.AppendEncode(dst[:start+1], []byte(text)), '"'), nil
+		return append(base64.StdEncoding.AppendEncode(dst[:start+1], bytes.Clone(dst[start+1:])), '"'), nil
 	}
 	if end, ascii := (&scanner{s: text}).plain(0); err != nil || ascii && end == len(text) {
 		return append(dst, '"'), err

@@ -101,7 +101,10 @@ func (p Param) Parse(text string) (any, error) {
 		return nil, err
 	}
 	t, v := tree.Root.Pointee(), tree.Root.Pointee().New()
-	if err = t.Parse(v, text); t != tree.Root {
+	if err = t.Parse(v, text); err != nil && t.IsNumber() {
+		err = fmt.Errorf("want a value of type %s, in decimal and within its range", t.Go)
+	}
+	if t != tree.Root {
 		return t.Value(v).Addr().Interface(), err
 	}
 	return t.Value(v).Interface(), err
