@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"io/fs"
 	"os"
 	"syscall"
 	"time"
@@ -84,12 +84,15 @@ func connect(opts *mapreduce.Options) error {
 }
 
 // results marks a closed pipe, to tell it from one of user code's own.
-type results struct{ io.Writer }
+type results struct{ file *os.File }
+
+// Stat lets a run refuse results that would land in its input.
+func (r results) Stat() (fs.FileInfo, error) { return r.file.Stat() }
 
 type closedStdout struct{ error }
 
 func (r results) Write(p []byte) (int, error) {
-	n, err := r.Writer.Write(p)
+	n, err := r.file.Write(p)
 	if errors.Is(err, syscall.EPIPE) {
 		err = closedStdout{err}
 	}

@@ -39,16 +39,16 @@ func (s *submission) packBinary(ctx context.Context) (err error) {
 	arch = cmp.Or(s.hadoop.conf[archSetting], arch)
 	why := b.misfit(system, arch, s.hadoop.local)
 	if why == "" {
-		return s.kit.link(ctx, binaryName, path)
+		return s.ship.link(ctx, binaryName, path)
 	}
 	env := []string{"CGO_ENABLED=0", "GOOS=" + system, "GOARCH=" + arch}
-	if err := b.rebuild(ctx, env, filepath.Join(s.kit.dir, binaryName)); err != nil {
+	if err := b.rebuild(ctx, env, filepath.Join(s.ship.dir, binaryName)); err != nil {
 		return fmt.Errorf("%s cannot run on the nodes, because %s, and cannot be built again here: %w\n"+
 			"build it like this, then run that, or ship it with -D %s=FILE:\n  %s",
 			path, why, err, binarySetting, shellWords(slices.Concat(env, []string{"go", "build"}, b.flags(), []string{b.target()})))
 	}
 	s.Options.Logger.Info("built a static binary for the nodes", "because", why, "for", system+"/"+arch)
-	s.kit.shipped = append(s.kit.shipped, binaryName)
+	s.ship.names = append(s.ship.names, binaryName)
 	return nil
 }
 

@@ -32,7 +32,7 @@ func (s *submission) launch(parent context.Context) (mapreduce.Result, error) {
 	defer endClient()
 	log := &clientLog{hide: s.Hide, local: s.hadoop.local, verbose: s.tuning.verbose, stderr: cmp.Or[io.Writer](s.engine.Stderr, os.Stderr)}
 	cmd := s.hadoop.exec(clientCtx, s.hadoop.command, s.args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = s.kit.dir, log, log
+	cmd.Dir, cmd.Stdout, cmd.Stderr = s.ship.dir, log, log
 	cmd.Env = append(cmd.Env, "HADOOP_ROOT_LOGGER=INFO,console")
 	if options := os.Getenv("HADOOP_CLIENT_OPTS"); s.lightForJava() && !strings.Contains(options+os.Getenv("HADOOP_OPTS"), "Tiered") {
 		cmd.Env = append(cmd.Env, "HADOOP_CLIENT_OPTS=-XX:TieredStopAtLevel=1 "+options)
@@ -70,7 +70,7 @@ func (s *submission) launch(parent context.Context) (mapreduce.Result, error) {
 // lightForJava reports whether the client's JVM will have too little to do for its
 // optimising compiler to earn back the cores that it takes.
 func (s *submission) lightForJava() bool {
-	return !s.hadoop.local || s.manifest.Fed == nil && s.Size() <= 2<<30
+	return !s.hadoop.local || s.manifest.HadoopInputs == nil && s.Size() <= 2<<30
 }
 
 func isLocal(id string) bool { return strings.HasPrefix(id, "job_local") }

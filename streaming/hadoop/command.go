@@ -11,18 +11,18 @@ import (
 	spec "github.com/sluice/sluice/internal/spec"
 )
 
-// command gives the arguments of the hadoop command, which runs in the kit.
+// command gives the arguments of the hadoop command, which runs in the shipDir.
 func (s *submission) command() []string {
 	args := append([]string{"jar", s.hadoop.jar}, defines(s.properties())...)
-	// The local job runner's tasks run in the kit, and need no copies.
-	program := `"` + filepath.Join(s.kit.dir, binaryName) + `"`
+	// The local job runner's tasks run in the shipDir, and need no copies.
+	program := `"` + filepath.Join(s.ship.dir, binaryName) + `"`
 	if !s.hadoop.local {
-		args, program = append(args, "-files", strings.Join(s.kit.shipped, ",")), "./"+binaryName
+		args, program = append(args, "-files", strings.Join(s.ship.names, ",")), "./"+binaryName
 	}
-	for _, pattern := range s.manifest.Fed {
+	for _, pattern := range s.manifest.HadoopInputs {
 		args = append(args, "-input", hideCommas(url(pattern)))
 	}
-	if s.manifest.Fed == nil {
+	if s.manifest.HadoopInputs == nil {
 		// No escape survives Hadoop's reading of -input, but a wildcard does.
 		list := globSyntax.ReplaceAllString(url(storage.Join(s.staging, assignmentsName)), "?")
 		args = append(args, "-input", list, "-inputformat", "org.apache.hadoop.mapred.lib.NLineInputFormat")
@@ -80,11 +80,11 @@ func (s *submission) script() string {
 	line := func(words []string) string { return shellWords(append(environment(), words...)) }
 	fs := func(args ...string) { steps = append(steps, line(s.hadoop.words(s.hadoop.command, "fs", args...))) }
 	// The folders may hold secrets, so they go however the commands end.
-	cleanup := shellWords([]string{"rm", "-rf", s.kit.dir})
+	cleanup := shellWords([]string{"rm", "-rf", s.ship.dir})
 	if !s.hadoop.local {
 		cleanup = line(s.hadoop.words(s.hadoop.command, "fs", "-rm", "-r", "-f", "-skipTrash", literal(s.staging))) + "\n" + cleanup
 	}
-	steps = append(steps, shellWords([]string{"cd", s.kit.dir}), shellWords([]string{"trap", cleanup, "EXIT"}), "trap 'exit 1' HUP INT TERM")
+	steps = append(steps, shellWords([]string{"cd", s.ship.dir}), shellWords([]string{"trap", cleanup, "EXIT"}), "trap 'exit 1' HUP INT TERM")
 	for _, p := range s.Job.Params {
 		if s.manifest.Secrets[p.Name] != "" {
 			file := shellWords([]string{stagingName + "/" + contract.SecretFile(p.Name)})

@@ -87,7 +87,7 @@ func (e Engine) DryRun(ctx context.Context, job mapreduce.AnyJob, opts mapreduce
 	if err := s.prepare(ctx); err != nil {
 		return "", err
 	}
-	s.keepKit = true
+	s.keepShipDir = true
 	return s.script(), nil
 }
 
@@ -100,11 +100,11 @@ type submission struct {
 	tuning   tuning
 	dry      bool
 
-	kit     kit // on this machine; the hadoop command runs in it
-	keepKit bool
-	staging string // where both this process and the tasks can read and write
-	out     output
-	janitor janitor
+	ship        shipDir // on this machine; the hadoop command runs in it
+	keepShipDir bool
+	staging     string // where both this process and the tasks can read and write
+	out         output
+	janitor     janitor
 
 	manifest   contract.Manifest
 	hadoopOnly map[string]bool // the paths that only Hadoop can read
@@ -151,13 +151,13 @@ func (e Engine) start(job mapreduce.AnyJob, opts mapreduce.Options) (*submission
 
 func (s *submission) prepare(ctx context.Context) (err error) {
 	s.startJanitor()
-	if s.kit.dir, err = os.MkdirTemp("", "sluice-"); err != nil {
+	if s.ship.dir, err = os.MkdirTemp("", "sluice-"); err != nil {
 		return err
 	}
-	s.janitor.set("local", []string{"rm", "-rf", s.kit.dir})
+	s.janitor.set("local", []string{"rm", "-rf", s.ship.dir})
 	s.atEnd(func(context.Context) {
-		if !s.keepKit {
-			_ = os.RemoveAll(s.kit.dir)
+		if !s.keepShipDir {
+			_ = os.RemoveAll(s.ship.dir)
 		}
 	})
 	// The steps that cost least and fail most come first.

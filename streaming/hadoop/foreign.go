@@ -154,7 +154,7 @@ func (s *submission) checkCommitted(ctx context.Context, pattern string, entries
 // checkOverlap refuses an output that holds an input, where only Hadoop can open
 // one of the two. Package commit sees to the rest.
 func (s *submission) checkOverlap(final string) error {
-	for _, input := range append(s.paths(), s.manifest.Fed...) {
+	for _, input := range append(s.paths(), s.manifest.HadoopInputs...) {
 		if (s.FS.Foreign(final) || s.FS.Foreign(input)) && mayHold(final, input) {
 			return fmt.Errorf("output %s: it is, or holds, the input %s; name another folder", final, input)
 		}

@@ -81,7 +81,7 @@ func (s *submission) find(ctx context.Context, patterns []string) ([]storage.Fil
 // notice a change.
 func (s *submission) checkUnchanged(ctx context.Context) error {
 	for _, l := range s.listings {
-		if !slices.ContainsFunc(l.files, func(f storage.File) bool { return s.hadoopOnly[f.Path] || s.manifest.Fed != nil && l.isInput }) {
+		if !slices.ContainsFunc(l.files, func(f storage.File) bool { return s.hadoopOnly[f.Path] || s.manifest.HadoopInputs != nil && l.isInput }) {
 			continue
 		}
 		now, err := s.find(ctx, l.patterns)
@@ -129,7 +129,7 @@ func (s *submission) listInputs(ctx context.Context) error {
 				return err
 			}
 		}
-		s.manifest.Fed = append(s.manifest.Fed, pattern)
+		s.manifest.HadoopInputs = append(s.manifest.HadoopInputs, pattern)
 	}
 	return nil
 }
@@ -179,7 +179,7 @@ func (s *submission) rename(f *storage.File, dir string) (old storage.File) {
 // fetchInputs copies to the staging folder what cannot be read here at will:
 // streams, and files that only Hadoop can open.
 func (s *submission) fetchInputs(ctx context.Context) error {
-	if s.manifest.Fed != nil {
+	if s.manifest.HadoopInputs != nil {
 		s.Inputs[0] = nil // they were listed only for the output to be checked against
 	}
 	var closed, streams []*storage.File
@@ -215,7 +215,7 @@ func (s *submission) stageInputs(ctx context.Context) error {
 	var transfers []transfer
 	staging := s.staging
 	if s.dry {
-		staging = filepath.Join(s.kit.dir, stagingName)
+		staging = filepath.Join(s.ship.dir, stagingName)
 	}
 	add := func(files []storage.File, whole, ship bool) {
 		for i := range files {
@@ -225,12 +225,12 @@ func (s *submission) stageInputs(ctx context.Context) error {
 			}
 			seenIn, writtenIn := s.staging, staging
 			if ship {
-				seenIn, writtenIn = "", s.kit.dir
+				seenIn, writtenIn = "", s.ship.dir
 			}
 			from := storage.Split{File: s.rename(f, seenIn), Whole: whole}
 			transfers = append(transfers, transfer{from, storage.Join(writtenIn, path.Base(f.Path)), f})
 			if ship {
-				s.kit.shipped = append(s.kit.shipped, f.Path)
+				s.ship.names = append(s.ship.names, f.Path)
 			}
 		}
 	}
@@ -252,7 +252,7 @@ func (s *submission) stageInputs(ctx context.Context) error {
 		}
 		return nil
 	})
-	if err == nil && s.manifest.Fed == nil {
+	if err == nil && s.manifest.HadoopInputs == nil {
 		_, err = storage.WriteFile(ctx, s.FS, storage.Join(staging, assignmentsName), s.assign())
 	}
 	return err

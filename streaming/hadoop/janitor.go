@@ -44,7 +44,7 @@ func (s *submission) startJanitor() {
 
 // guardStaging has the janitor remove the staging folder, before anything is put there.
 func (s *submission) guardStaging(context.Context) error {
-	if !s.dry && !storage.Within(s.staging, s.kit.dir) {
+	if !s.dry && !storage.Within(s.staging, s.ship.dir) {
 		s.janitor.set("staging", s.hadoop.words(s.hadoop.command, "fs", "-rm", "-r", "-f", "-skipTrash", literal(s.staging)))
 	}
 	return nil

@@ -126,13 +126,13 @@ func (s *submission) planOutput(final string) (err error) {
 	} else if !s.reachable(final) {
 		s.out.dir = s.stagedOutput()
 	}
-	return os.Mkdir(filepath.Join(s.kit.dir, stagingName), 0o700)
+	return os.Mkdir(filepath.Join(s.ship.dir, stagingName), 0o700)
 }
 
 // stagingDir names a new folder, in scratch unless the user has chosen a place.
 func (s *submission) stagingDir(scratch string) (string, error) {
 	if s.hadoop.local {
-		return filepath.ToSlash(filepath.Join(s.kit.dir, stagingName)), nil
+		return filepath.ToSlash(filepath.Join(s.ship.dir, stagingName)), nil
 	}
 	root := cmp.Or(s.hadoop.conf["fs.defaultFS"], s.hadoop.conf["fs.default.name"])
 	parent := cmp.Or(s.hadoop.conf[stagingSetting], scratch)

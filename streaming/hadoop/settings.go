@@ -119,12 +119,12 @@ func (s *submission) preferred() map[string]string {
 		settings["mapreduce.reduce.shuffle.input.buffer.percent"] = fmt.Sprintf("%.3f", 0.5/float64(reducers))
 		// What has been fetched need not go to the disk first: the reducer is not in this heap.
 		settings["mapreduce.reduce.input.buffer.percent"] = "1"
-		settings["mapreduce.cluster.local.dir"] = filepath.Join(s.kit.dir, "hadoop")
+		settings["mapreduce.cluster.local.dir"] = filepath.Join(s.ship.dir, "hadoop")
 	} else if roots := s.hdfsRoots(); len(roots) > 0 {
 		// Hadoop fetches delegation tokens only for what it knows to be used.
 		settings["mapreduce.job.hdfs-servers"] = strings.Join(append(roots, "${fs.defaultFS}"), ",")
 	}
-	if s.manifest.Fed != nil {
+	if s.manifest.HadoopInputs != nil {
 		settings["mapreduce.input.fileinputformat.input.dir.recursive"] = "true"
 		settings["mapreduce.map.env.LC_ALL"] = "C.UTF-8"
 	}

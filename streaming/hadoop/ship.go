@@ -12,24 +12,24 @@ import (
 
 const (
 	binaryName      = "sluice-worker"
-	stagingName     = "staging"     // in the kit, under the local job runner and for a dry run
+	stagingName     = "staging"     // in the shipDir, under the local job runner and for a dry run
 	assignmentsName = "assignments" // in the staging folder
 )
 
-// kit is a private folder that holds what every task finds in its working folder.
-type kit struct {
-	dir     string
-	shipped []string
+// shipDir is a private folder that holds what every task finds in its working folder.
+type shipDir struct {
+	dir   string
+	names []string
 }
 
-func (k *kit) write(name string, data []byte) error {
-	k.shipped = append(k.shipped, name)
-	return os.WriteFile(filepath.Join(k.dir, name), data, 0o600)
+func (d *shipDir) write(name string, data []byte) error {
+	d.names = append(d.names, name)
+	return os.WriteFile(filepath.Join(d.dir, name), data, 0o600)
 }
 
-func (k *kit) link(ctx context.Context, name, target string) error {
-	k.shipped = append(k.shipped, name)
-	return link(ctx, target, filepath.Join(k.dir, name))
+func (d *shipDir) link(ctx context.Context, name, target string) error {
+	d.names = append(d.names, name)
+	return link(ctx, target, filepath.Join(d.dir, name))
 }
 
 // link makes a local file appear under another name.
@@ -70,5 +70,5 @@ func (s *submission) packManifest(ctx context.Context) error {
 			m.Params[p.Name] = value
 		}
 	}
-	return s.kit.write(contract.ManifestFile, contract.Encode(*m))
+	return s.ship.write(contract.ManifestFile, contract.Encode(*m))
 }

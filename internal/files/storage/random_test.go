@@ -38,7 +38,7 @@ func TestRandomAccess(t *testing.T) {
 		wg.Wait()
 
 		require.NoError(t, store.RemoveAll(t.Context(), name))
-		_, err = r.ReadAt(make([]byte, 1), 1)
+		_, err = r.ReadAt(make([]byte, 1), 2003)
 		assert.ErrorContains(t, err, "was removed")
 		_ = s.Close()
 	}

@@ -246,8 +246,11 @@ func (f *stored) verify(n int, readErr error) error {
 		return nil
 	}
 	s.unchecked.Store(false)
+	if f.checked = true; s.split.isOpen(f.r) {
+		return nil
+	}
 	grown, err := s.split.check(s.ctx, s.store)
-	if f.checked = true; err != nil || !grown || !atEnd || f.random {
+	if err != nil || !grown || !atEnd || f.random {
 		return err
 	}
 	rest, err := s.split.restOfLine(s.ctx, s.store)

@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,6 +19,8 @@ import (
 const (
 	sampleSize = 4 << 10
 	samples    = 16 // of a file that is larger than they are together
+	largeFile  = 8 << 20
+	maxLogs    = 256 // of the files that are not large
 	// settleTime lets an append finish: it sets the file's time before its size.
 	settleTime = 100 * time.Millisecond
 )
@@ -45,16 +48,24 @@ func fileID(info fs.FileInfo) uint64 {
 
 // Pin makes every later read of files give the bytes that were listed, or fail.
 func Pin(ctx context.Context, store mapreduce.Storage, files []File) error {
-	return InParallel(ctx, len(files), func(ctx context.Context, i int) (err error) {
+	var large, small []*File
+	for i := range files {
 		f := &files[i]
-		// A small file that cannot be written over is not worth a round trip.
-		if f.Pinned = f.Size >= 0; f.Size > 0 && (!f.Remote || f.Size > samples*sampleSize) {
-			err = f.takeSum(ctx, store)
+		if f.Pinned = f.Size >= 0; f.Size > largeFile {
+			large = append(large, f)
+		} else if f.Size > 0 && !f.Remote {
+			small = append(small, f)
 		}
-		if errors.Is(err, errors.ErrUnsupported) {
-			return nil // it is left to Hadoop
+	}
+	// A checksum costs as much as reading a small file, so only the likeliest logs
+	// get one. If another grows, the job fails.
+	slices.SortFunc(small, func(a, b *File) int { return b.ModTime.Compare(a.ModTime) })
+	chosen := append(large, small[:min(len(small), maxLogs)]...)
+	return InParallel(ctx, len(chosen), func(ctx context.Context, i int) error {
+		if err := chosen[i].takeSum(ctx, store); !errors.Is(err, errors.ErrUnsupported) {
+			return err
 		}
-		return err
+		return nil // it is left to Hadoop
 	})
 }
 
@@ -117,6 +128,17 @@ func fill(r io.Reader, p []byte) (n int, err error) {
 	return n, err
 }
 
+// isOpen reports whether file is the listed one, unchanged, where it can tell. That
+// is quicker than to look for the file by its name.
+func (f File) isOpen(file io.Reader) bool {
+	open, ok := file.(interface{ Stat() (fs.FileInfo, error) })
+	if !ok {
+		return false
+	}
+	info, err := open.Stat()
+	return err == nil && fileID(info) == f.ID && info.Size() == f.Size && info.ModTime().Equal(f.ModTime)
+}
+
 // check fails unless the file is as it was listed, or has only been added to.
 func (f File) check(ctx context.Context, store mapreduce.Storage) (grown bool, _ error) {
 	if !f.Pinned {
@@ -149,7 +171,9 @@ func (f File) check(ctx context.Context, store mapreduce.Storage) (grown bool, _
 			return false, err
 		}
 	}
-	if !intact && f.Size > 0 {
+	if !intact && f.Size > 0 && f.Sum == 0 {
+		return false, f.changed("changed")
+	} else if !intact && f.Size > 0 {
 		return false, f.changed("was written again")
 	}
 	return info.Size() > f.Size, nil

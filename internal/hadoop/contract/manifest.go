@@ -39,9 +39,9 @@ type Manifest struct {
 	MaxBad   int64
 	Compress string
 
-	// Fed lists the inputs if Hadoop reads them, and writes their lines to stdin.
+	// HadoopInputs is set if Hadoop reads the inputs, and writes their lines to stdin.
 	// If not, tasks get assignments.
-	Fed []string
+	HadoopInputs []string
 	// Output is the Hadoop job's output folder, or empty if only Hadoop can write
 	// there, and so the result goes through stdout.
 	Output string

@@ -33,7 +33,7 @@ func (w *worker) input(ctx context.Context) (a contract.Assignment, open opener,
 		return a, func(contract.Piece) jobdef.OpenSplit {
 			return jobdef.Whole{File: storage.Stdin, Reader: w.Options.Stdin}
 		}, err
-	case w.submitted && w.manifest.Fed == nil:
+	case w.submitted && w.manifest.HadoopInputs == nil:
 		line, err := io.ReadAll(w.Options.Stdin)
 		if err == nil {
 			a, err = contract.Decode[contract.Assignment](line)
@@ -162,7 +162,7 @@ func (w *worker) absolute(pattern string) string {
 
 // nameOf gives a file's path below the -input that holds it.
 func (w *worker) nameOf(file string) string {
-	inputs := w.manifest.Fed
+	inputs := w.manifest.HadoopInputs
 	if inputs == nil {
 		// A comma or a backslash in a path has a backslash before it.
 		list := strings.NewReplacer(`\\`, `\`, `\,`, ",", ",", "\x00").Replace(w.env.get("mapreduce.input.fileinputformat.inputdir"))

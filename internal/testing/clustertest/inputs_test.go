@@ -21,7 +21,7 @@ func changeInMidRun(t *testing.T, h *hadooptest.Hadoop, p Program, dir string, c
 	marker, out := t.TempDir()+"/waits", t.TempDir()+"/out"
 	Write(t, h, dir, map[string]string{"a": "wait " + marker + "\n", "b": "old\nhal"})
 	r := p.Start(t, nil, slices.Concat(args, []string{"-output", out})...)
-	held(t, marker)
+	require.Eventually(t, func() bool { _, err := os.Stat(marker); return err == nil }, 8*time.Minute, 50*time.Millisecond)
 	change()
 	require.NoError(t, os.Remove(marker))
 	return r.End(t), out
