@@ -39,6 +39,9 @@ type node struct {
 	wiring             *jobdef.Checked
 }
 
+// isJob reports whether an engine runs s.
+func (s *step) isJob() bool { return s.job != nil && !s.function }
+
 func (c *compiled) fault(s *step, format string, args ...any) {
 	c.faults = append(c.faults, fmt.Errorf("step %s (%s): %w", s.name, s.origin, fmt.Errorf(format, args...)))
 }
@@ -102,7 +105,7 @@ func (c *compiled) need(n *node, s *step, why string) *node {
 }
 
 func (c *compiled) link(n *node) {
-	if n.step.job != nil && !n.function {
+	if n.isJob() {
 		c.linkSources(n)
 	}
 	for _, f := range n.files {

@@ -125,7 +125,7 @@ func (c *compiled) width() int {
 			}
 		}
 	}
-	jobs := slices.DeleteFunc(slices.Clone(c.nodes), func(n *node) bool { return n.job == nil || n.function })
+	jobs := slices.DeleteFunc(slices.Clone(c.nodes), func(n *node) bool { return !n.isJob() })
 	widest := 1
 	for _, a := range jobs {
 		beside := slices.DeleteFunc(slices.Clone(jobs), func(b *node) bool { return before[a][b] || before[b][a] })

@@ -92,7 +92,7 @@ func (r *run) fingerprintOf(ctx context.Context, n *node, call call) (fp fingerp
 	} else if err := r.addJob(fp, n, call.Options); err != nil {
 		return nil, err
 	}
-	if r.test.Commands == nil && (n.job == nil || n.function) {
+	if r.test.Commands == nil && !n.isJob() {
 		r.addNamedFiles(fp, call)
 	}
 	for what, patterns := range call.outside {
@@ -100,16 +100,21 @@ func (r *run) fingerprintOf(ctx context.Context, n *node, call call) (fp fingerp
 		if err != nil {
 			return nil, err
 		}
+		var paths []string
 		for _, f := range files {
 			if err := r.checkInput(f); err != nil {
 				return nil, err
 			}
 			state, err := stamp(f)
-			if err != nil {
+			if err := cmp.Or(err, r.inputs.note(n, f.Path, state)); err != nil {
 				return nil, err
 			}
+			paths = append(paths, f.Path)
 			// A file may be given twice, and a mapper can see its name.
 			fp[what+" "+strings.ToValidUTF8(f.Path, "?")] += strconv.Quote(f.Name) + state
+		}
+		if err := r.inputs.note(n, "what is in "+strings.Join(patterns, ", "), strings.Join(paths, "\x00")); err != nil {
+			return nil, err
 		}
 	}
 	return fp, nil

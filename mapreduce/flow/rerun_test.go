@@ -201,3 +201,17 @@ func TestAnEngineRefusesAFlow(t *testing.T) {
 	_, err := local.Engine{}.Run(t.Context(), diamond(nil), mapreduce.Options{})
 	assert.ErrorContains(t, err, "it is a flow: give the engine to its Run method")
 }
+
+func TestJobsDoNotReadTwoVersionsOfAnInput(t *testing.T) {
+	for _, name := range []string{"in", "new"} {
+		f := flow.New("f")
+		h := newHarness(t, f, map[string]string{"in": "a"})
+		change := flow.Func(f, "change", func(context.Context, *nothing) error {
+			return os.WriteFile(filepath.Join(h.Input[0], name), []byte("b"), 0o666)
+		}).After(flow.Job(f, counter("early")))
+		flow.Job(f, counter("late")).After(change)
+		_, err := h.try()
+		require.ErrorContains(t, err, "changed while several steps were reading it")
+		h.runs("early change late")
+	}
+}

@@ -56,6 +56,9 @@ type run struct {
 	// removeSuccess is called before the first change to the output.
 	removeSuccess func() error
 
+	inputs  versions
+	readers int // the jobs that read what no step writes
+
 	mu     sync.Mutex
 	states map[*node]*state
 }
@@ -138,6 +141,9 @@ func (r *run) check(ctx context.Context) (err error) {
 	faults := []error{r.checkNames()}
 	for _, n := range r.nodes {
 		c := r.callOf(n)
+		if n.isJob() && len(c.outside) > 0 {
+			r.readers++
+		}
 		if n.job != nil {
 			_, err := plan.Check(n.withOutput(nil), c.Options, jobdef.Config{})
 			faults = append(faults, err)

@@ -18,6 +18,7 @@ import (
 // schedule gives each step a goroutine that waits for the steps it needs.
 func (r *run) schedule(ctx context.Context) (statuses []Status, err error) {
 	r.all, r.kinds, r.states = semaphore.NewWeighted(int64(r.Parallel)), map[string]*semaphore.Weighted{}, map[*node]*state{}
+	r.inputs.seen = map[string]*version{}
 	for kind, limit := range r.flow.limits {
 		r.kinds[kind] = semaphore.NewWeighted(int64(limit))
 	}
@@ -143,6 +144,9 @@ func (r *run) redo(ctx context.Context, n *node, c call, fp fingerprint) error {
 		}
 	}
 	after, err := r.fingerprintOf(ctx, n, c)
+	if err != nil && n.isJob() && r.readers > 1 {
+		return err // another job may have read another version
+	}
 	fp.takeNamedFiles(after)
 	e := entry{Fingerprint: fp, ChangedDuringRun: err != nil || after.change(fp) != "", Round: r.states[n].Round, Counters: result.Counters}
 	r.states[n].entry, err = r.save(ctx, n.name, c.Output, e)

@@ -88,7 +88,8 @@ func (w *world) mustRun() {
 		if strings.HasPrefix(name, "out/_bad/") || strings.HasPrefix(name, "out/first/_bad/") {
 			kept += strings.Count(text, "\n")
 		}
-		assert.NotContains(w, name, ".sluice", "litter")
+		// What a step failed to clean up stays until that step runs again.
+		assert.False(w, strings.Contains(name, ".sluice") && !w.Flow, "litter: %s", name)
 	}
 	if !w.ReplaceFolders { // which keeps those of earlier runs too
 		assert.EqualValues(w, bad, kept, "bad records kept")
