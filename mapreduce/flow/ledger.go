@@ -89,7 +89,7 @@ func (r *run) load(ctx context.Context, name string, dir func(entry) string, now
 		return e, "its input changed while it ran", nil
 	}
 	output, err := r.digest(ctx, dir(e))
-	if errors.Is(err, fs.ErrNotExist) || err == nil && output != e.Output {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, storage.ErrUnfinished) || err == nil && output != e.Output {
 		return e, "its output was changed or removed", nil
 	}
 	return e, "", err
@@ -138,8 +138,8 @@ func (r *run) save(ctx context.Context, name, dir string, e entry) (_ entry, err
 	if _, err := storage.WriteFile(ctx, r.fs, draft, bytes.NewReader(text)); err != nil {
 		return e, err
 	}
-	if err := r.fs.RemoveAll(ctx, path); err != nil {
+	if err := cmp.Or(r.fs.Sync(ctx, draft), r.fs.RemoveAll(ctx, path)); err != nil {
 		return e, err
 	}
-	return e, r.fs.Rename(ctx, draft, path)
+	return e, cmp.Or(r.fs.Rename(ctx, draft, path), r.fs.Sync(ctx, storage.Join(r.Output, ledgerDir)))
 }

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -99,7 +100,7 @@ func (r *run) keepBad(ctx context.Context, n *node, rounds int) error {
 		if err := r.fs.RemoveAll(ctx, r.entryPath(roundsOf(n))); err != nil {
 			return err
 		}
-		if err := r.fs.Rename(ctx, bad, storage.Join(to, fmt.Sprint("round-", round))); err != nil {
+		if err := cmp.Or(r.fs.Rename(ctx, bad, storage.Join(to, fmt.Sprint("round-", round))), r.fs.Sync(ctx, to, r.dir(n.step))); err != nil {
 			return err
 		}
 	}

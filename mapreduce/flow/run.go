@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
@@ -99,7 +100,8 @@ func (f *Flow) Run(ctx context.Context, engine mapreduce.Engine, opts Options) (
 		}
 	}
 	r.removeSuccess = sync.OnceValue(func() error {
-		return r.fs.RemoveAll(context.WithoutCancel(ctx), storage.Join(r.Output, successFile))
+		ctx := context.WithoutCancel(ctx)
+		return cmp.Or(r.fs.RemoveAll(ctx, storage.Join(r.Output, successFile)), r.fs.Sync(ctx, r.Output))
 	})
 	if err := r.dropFormerSteps(ctx); err != nil {
 		return nil, err
@@ -108,17 +110,11 @@ func (f *Flow) Run(ctx context.Context, engine mapreduce.Engine, opts Options) (
 	if err != nil || opts.DryRun {
 		return statuses, err
 	}
-	return statuses, r.writeSuccess(ctx)
-}
-
-func (r *run) writeSuccess(ctx context.Context) error {
-	file, err := r.fs.Create(ctx, storage.Join(r.Output, successFile))
-	if errors.Is(err, fs.ErrExist) {
-		return nil
-	} else if err != nil {
-		return err
+	if _, err = storage.WriteFile(ctx, r.fs, storage.Join(r.Output, successFile), strings.NewReader("")); errors.Is(err, fs.ErrExist) {
+		return statuses, nil
 	}
-	return file.Close()
+	parent, _ := storage.Parent(r.Output)
+	return statuses, cmp.Or(err, r.fs.Sync(ctx, r.Output, parent))
 }
 
 // check finds the faults of the options, before any step runs.

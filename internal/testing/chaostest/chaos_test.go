@@ -101,6 +101,9 @@ func (w *world) faultyRun() {
 	ctx, stop := context.WithCancel(w.Context())
 	defer stop()
 	p := &process{fault: pick(w.Rand, failure, lostReply, outage, kill, kill, cancel, inputChange, inputChange), at: 1 + w.IntN(w.calls)}
+	if oneIn(w.Rand, 3) {
+		p.at = max(1, w.calls-w.IntN(50)) // the commit is a small share of the calls
+	}
 	before, result := w.in, w.output()+w.result()
 	switch p.fault {
 	case cancel:
@@ -144,6 +147,9 @@ func (w *world) faultyRun() {
 // finishCommit makes a run that gets no further than its first record. A flow's
 // last step is not reached in that way, so there the run is whole.
 func (w *world) finishCommit(overwrite bool) {
+	if oneIn(w.Rand, 2) { // one that tried before was killed too
+		_, _ = w.start(w.Context(), &process{fault: kill, at: 1 + w.IntN(60)}, overwrite, nil)
+	}
 	if w.Flow {
 		_, _ = w.start(w.Context(), &process{fault: noFault}, overwrite, nil) // it may refuse to drop a folder
 		return

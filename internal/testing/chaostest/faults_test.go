@@ -25,10 +25,15 @@ const (
 
 var errInjected = errors.New("injected fault")
 
+type renamingStorage interface {
+	mapreduce.Storage
+	Rename(ctx context.Context, from, to string) error
+}
+
 // process is the storage as one run sees it. It counts the calls of the storage and
 // of the mapper, and meets its fault at call number at.
 type process struct {
-	store  mapreduce.Storage
+	store  renamingStorage
 	fault  fault
 	at     int
 	act    func() // cancels, or changes the input

@@ -185,7 +185,7 @@ func runWith[I any](ctx context.Context, p program, first *mapreduce.Job[I, stri
 		from[0] = flow.Repeat(f, mapreduce.MapOnly("loop", doubler), from[0], 2, nil)
 	}
 	if p.TwoReaders {
-		from = append(from, flow.Job(f, mapreduce.MapOnly("second", second).Output(formats["jsonl"])).Retry(1, 0))
+		from = append(from, flow.Job(f, mapreduce.MapOnly("second", second)).Retry(1, 0))
 	}
 	flow.Job(f, withOutput(p, mapreduce.ReduceOnly("last", testjob.Sum[string]())), from...)
 	statuses, err := f.Run(ctx, engine, flow.Options{Options: opts, Parallel: p.Parallel})

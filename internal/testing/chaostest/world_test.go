@@ -44,7 +44,7 @@ type world struct {
 	*testing.T
 	*rand.Rand
 	program
-	store   mapreduce.Storage
+	store   renamingStorage
 	root    string
 	padding int // of each line, to make files of several splits
 	in      input
