@@ -8,7 +8,6 @@ import (
 	"io"
 	"log/slog"
 	"math"
-	"path"
 	"slices"
 	"testing"
 
@@ -109,16 +108,6 @@ func unspent(g graph.Graph, s *settings) error {
 	return errors.Join(faults...)
 }
 
-// covers reports whether pattern matches file or a folder above it.
-func covers(pattern, file string) bool {
-	for ; file != path.Dir(file); file = path.Dir(file) {
-		if ok, _ := path.Match(path.Clean(pattern), file); ok {
-			return true
-		}
-	}
-	return false
-}
-
 // stage writes a test's files, and gives the options that name them.
 func stage(ctx context.Context, memory *memfs.FS, g graph.Graph, paths string, s *settings) (mapreduce.Options, error) {
 	opts := mapreduce.Options{
@@ -144,7 +133,7 @@ func stage(ctx context.Context, memory *memfs.FS, g graph.Graph, paths string, s
 			faults = append(faults, fmt.Errorf("a flow reads files: give %q with mrtest.InputText", in.name()))
 		case slices.Contains(g.Sources, file.file):
 			opts.Sources[file.file] = []string{write(storage.Join(memfs.Root+"sources", file.file), file.text)}
-		case g.Input && !slices.ContainsFunc(g.Reads, func(pattern string) bool { return covers(pattern, file.file) }):
+		case g.Input && !slices.ContainsFunc(g.Reads, func(glob string) bool { return storage.Finds("/"+glob, "/"+file.file) }):
 			write(storage.Join(inputDir, file.file), file.text)
 		default:
 			write(storage.Join(paths, file.file), file.text)

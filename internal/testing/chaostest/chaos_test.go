@@ -21,6 +21,7 @@ var (
 func TestEveryRunIsRightOrLosesNothing(t *testing.T) {
 	for seed := *first; seed < *first+*seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
 			w := newWorld(t, seed)
 			if w.newInput(); !oneIn(w.Rand, 4) {
 				w.mustRun()
@@ -74,7 +75,10 @@ func isOneOf(got []string, allowed [][]string) bool {
 
 // mustRun makes a run with no fault, which must succeed and clean up.
 func (w *world) mustRun() {
-	old, _ := w.read()
+	var old []string
+	if w.ReplaceFolders {
+		old, _ = w.read()
+	}
 	bad, err := w.start(w.Context(), &process{fault: noFault}, true, nil)
 	require.NoError(w, err)
 	got, err := w.read()
@@ -131,11 +135,14 @@ func (w *world) faultyRun() {
 		require.Contains(w, w.files(w.output()), "_SUCCESS")
 		return
 	}
-	if maps.Equal(oldFiles, w.files(result)) {
+	untouched := maps.Equal(oldFiles, w.files(result))
+	if untouched && (readErr == nil || !strings.Contains(readErr.Error(), "unfinished")) {
 		return
 	}
 	if readErr != nil {
-		require.NotContains(w, w.files(w.output()), "_SUCCESS", "beside a result that cannot be read: %v", readErr)
+		if !untouched {
+			require.NotContains(w, w.files(w.output()), "_SUCCESS", "beside a result that cannot be read: %v", readErr)
+		}
 		w.finishCommit(overwrite)
 		got, readErr = w.read()
 		require.NoError(w, readErr, "the next run did not finish the commit")

@@ -91,7 +91,7 @@ func (p program) want(in input) (lines []string) {
 	if p.Flow {
 		steps := input{"first": out}
 		if p.Loop {
-			steps = input{"loop": slices.Repeat(out, 4)}
+			steps = input{"loop": slices.Repeat(out, 4)} // doubled twice
 		}
 		if p.TwoReaders {
 			steps["second"] = reference("map", in)

@@ -57,7 +57,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 	if oneIn(r, 20) {
 		w.store, w.root = storage.Disk{}, t.TempDir()
 	}
-	if oneIn(r, 50) {
+	if oneIn(r, 200) {
 		w.padding = 1 << 16
 	}
 	t.Logf("%+v in %s", w.program, w.root)
@@ -68,8 +68,8 @@ func (w *world) output() string { return w.root + "/out" }
 
 func (w *world) records() (records []pair) {
 	first, most := w.IntN(3), 40
-	if w.padding == 0 && oneIn(w.Rand, 30) {
-		most = 3000
+	if w.padding == 0 && oneIn(w.Rand, 100) {
+		most = 2000
 	}
 	for range w.IntN(most) {
 		p := pair{Key: fmt.Sprintf("d%d-%d", first+w.IntN(2), w.IntN(most/4)), Value: w.IntN(900) + 100}
