@@ -1,9 +1,13 @@
 package di
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"reflect"
+	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -13,10 +17,9 @@ import (
 // locked while a constructor runs.
 type instance struct {
 	made, filled sync.Once
-	ready        atomic.Bool // it is filled, and so is all that it reaches
-	borrowed     bool        // the constructor only passed on what it was given
-	typ          reflect.Type
-	value        addr
+	making       atomic.Bool
+	value        reflect.Value
+	borrowed     bool // the constructor only passed on what it was given
 	err          error
 }
 
@@ -25,181 +28,176 @@ type instanceKey struct {
 	name  string
 }
 
-func (c *Container) instance(e *entry, name string) *instance {
-	if e.owner == c && !e.perName() {
-		return &e.recipe.inst
-	}
+func (c *Container) instance(k instanceKey) *instance {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	key := instanceKey{e, name}
-	inst := c.instances[key]
-	if inst == nil {
-		if c.instances == nil {
-			c.instances = map[instanceKey]*instance{}
-		}
-		inst = new(instance)
-		c.instances[key] = inst
+	if c.instances == nil {
+		c.instances = map[instanceKey]*instance{}
 	}
-	return inst
+	if c.instances[k] == nil {
+		c.instances[k] = new(instance)
+	}
+	return c.instances[k]
 }
 
-// An object is a bound pointer to a struct with tagged fields.
+// An object is the state of a bound pointer to a struct with tagged fields.
 type object struct {
-	ptr      reflect.Value
 	mu       sync.Mutex
-	pristine addr // a copy from before the struct was filled, and so before it was in use
+	pristine reflect.Value // a copy from before the struct was filled, and so before it was in use
 }
 
-// take returns the struct itself to the first who may have it, and else a copy.
-func (o *object) take(s *shape, mayHave bool) addr {
+// take returns e's struct itself to the first who may have it, and else a copy.
+func (e *entry) take(mayHave bool) reflect.Value {
+	o, p := e.object, concrete(e.value)
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	p := o.ptr.UnsafePointer()
-	switch {
-	case o.pristine != nil:
-		return s.clone(o.pristine)
-	case mayHave:
-		o.pristine = s.clone(p)
-		return p
+	if o.pristine.IsValid() {
+		return e.fills.clone(o.pristine)
+	} else if !mayHave {
+		return e.fills.clone(p)
 	}
-	return s.clone(p)
+	o.pristine = e.fills.clone(p)
+	return p
 }
 
-// build makes every value that was resolved. It goes on past a failure, to
-// whatever does not depend on it, so that all failures are reported.
-func (r *resolver) build() {
-	for _, group := range r.groups {
-		if slices.ContainsFunc(group, (*node).blocked) || !r.construct(group) {
-			for _, n := range group {
-				n.failed = true
+// run builds what was resolved, unless a fault is known already.
+func (r *resolver) run() error {
+	if err := r.check(); err != nil {
+		return err
+	}
+	r.build(r.roots)
+	return r.faults.err()
+}
+
+// build makes all that edges lead to, and only then fills it, so that structs may
+// need each other. It goes on past a failure, so that all failures are reported.
+func (r *resolver) build(edges []edge) bool {
+	nodes := r.reach(edges...)
+	for _, n := range nodes {
+		r.make(n)
+	}
+	if slices.ContainsFunc(nodes, func(n *node) bool { return n.failed }) {
+		return false
+	}
+	for _, n := range nodes {
+		if s := n.entry.fills; s != nil && !n.inst.borrowed && !n.inst.value.IsNil() {
+			n.inst.filled.Do(func() { s.fill(n.inst.value.UnsafePointer(), sources(n.edges[n.params:])) })
+		}
+	}
+	return true
+}
+
+func (r *resolver) make(n *node) {
+	e := n.entry
+	if n.inst != nil || n.failed || e.constructor == nil && e.each == nil && e.object == nil {
+		return
+	}
+	if n.failed = !r.build(n.edges[:n.params]); n.failed {
+		return
+	}
+	// The value belongs to the deepest container that it depends on.
+	home := e.owner
+	for _, m := range append(r.reach(n.edges...), n) {
+		for _, need := range m.edges {
+			if need.to != nil && need.via.owner.depth > home.depth {
+				home = need.via.owner
 			}
-			continue
 		}
-		for _, n := range group {
-			n.inst.filled.Do(n.fill)
-		}
-		for _, n := range group {
-			n.inst.ready.Store(true)
-		}
+	}
+	n.inst = home.instance(instanceKey{e, n.name})
+	err := errors.New("it asks the container for its own result")
+	if !n.inst.making.Load() || e.constructor == nil || !inside(e.constructor.fn) {
+		n.inst.made.Do(func() { r.construct(n, home) })
+		err = n.inst.err
+	}
+	if n.failed = err != nil; n.failed {
+		r.faults.add(fmt.Errorf("%s: the constructor of %v failed: %w", n.root.label, e, err))
 	}
 }
 
-func (n *node) blocked() bool {
-	return slices.ContainsFunc(n.edges, func(e edge) bool { return e.to != nil && e.to.failed })
-}
-
-func (r *resolver) construct(group []*node) bool {
-	ok := true
-	for _, n := range group {
-		n.inst = n.home.instance(n.entry, n.name)
-		n.inst.made.Do(n.construct)
-		if n.inst.err != nil {
-			r.faults = append(r.faults, constructorFault(n))
-			ok = false
+// inside reports whether fn is among the callers, so that waiting for it would never end.
+func inside(fn reflect.Value) bool {
+	name, pcs := strings.TrimSuffix(runtime.FuncForPC(fn.Pointer()).Name(), "-fm"), make([]uintptr, 512)
+	frames := runtime.CallersFrames(pcs[:runtime.Callers(0, pcs)])
+	for {
+		if frame, more := frames.Next(); frame.Function == name || !more {
+			return more
 		}
 	}
-	return ok
 }
 
 var errExited = errors.New("it ended its goroutine")
 
-func (n *node) construct() {
-	inst, rec := n.inst, n.entry.recipe
-	if o := rec.object; o != nil {
-		inst.typ, inst.value = o.ptr.Type(), addr(new(o.take(rec.fills, n.home == n.entry.owner)))
+func (r *resolver) construct(n *node, home *Container) {
+	e, inst := n.entry, n.inst
+	if e.object != nil {
+		inst.value = e.take(home == e.owner)
 		return
 	}
-	inst.typ = n.entry.typ
+	var lent []any
+	var given []reflect.Type
+	for _, m := range append(r.reach(n.edges[:n.params]...), &node{edges: n.edges[:n.params]}) {
+		for _, need := range m.edges {
+			if given = append(given, need.field.typ); need.to != nil && !need.to.gathers {
+				lent = lend(lent, need.to.value())
+			}
+		}
+	}
+	var cleanup any
+	inst.making.Store(true)
+	defer inst.making.Store(false)
 	inst.err = errExited // stays if runtime.Goexit is called, as by a test's Fatal
-	inst.err = guard(n.call)
-	if inst.err != nil {
+	if inst.err = guard(func() (err error) { inst.value, cleanup, err = n.call(); return err }); inst.err != nil {
 		return
 	}
-	v := variable(inst.typ, inst.value)
-	if p := pointerIn(v); p.IsValid() {
-		inst.borrowed = slices.ContainsFunc(n.edges[:n.params], func(e edge) bool {
-			t, value := e.value()
-			return value != nil && identical(p, pointerIn(variable(t, value)))
-		})
-	}
-	if !inst.borrowed {
-		inst.err = n.home.keep(n.entry, v)
+	inst.err = home.keep(e, inst.value, cleanup, lent)
+	if inst.borrowed = slices.Contains(lent, pointerIn(inst.value)); !inst.borrowed && !e.asIs {
+		for _, l := range findLoose(inst.value, e.fills != nil, lent) {
+			inst.err = cmp.Or(inst.err, l.fault("its result", n.view, given))
+		}
 	}
 }
 
-func (n *node) call() error {
-	rec := n.entry.recipe
-	if rec.each != nil {
-		n.inst.value = rec.each(n.name)
-		return nil
+func (n *node) call() (v reflect.Value, cleanup any, err error) {
+	c := n.entry.constructor
+	if c == nil {
+		return n.entry.each(n.name), nil, nil
 	}
-	args := make([]reflect.Value, len(rec.sig.params))
-	from := sources(n.edges[:n.params])
-	for i, s := range rec.sig.params {
+	args, from := make([]reflect.Value, len(c.params)), sources(n.edges[:n.params])
+	for i, s := range c.params {
 		arg := reflect.New(s.typ)
 		s.fill(arg.UnsafePointer(), from)
 		args[i], from = arg.Elem(), from[len(s.fields):]
 	}
-	var out []reflect.Value
-	if rec.fn.Type().IsVariadic() {
-		out = rec.fn.CallSlice(args)
-	} else {
-		out = rec.fn.Call(args)
+	call := c.fn.Call
+	if c.fn.Type().IsVariadic() {
+		call = c.fn.CallSlice
 	}
-	if len(out) == 2 && !out[1].IsNil() {
-		return out[1].Interface().(error)
+	out := call(args)
+	if last := out[len(out)-1]; len(out) > 1 && last.Kind() == reflect.Interface && !last.IsNil() {
+		return v, nil, last.Interface().(error)
 	}
-	n.inst.value = newVariable(n.inst.typ, out[0])
-	return nil
+	if c.cleanup {
+		cleanup = out[1].Convert(reflect.FuncOf(nil, slices.Collect(out[1].Type().Outs()), false)).Interface()
+	}
+	return out[0], cleanup, nil
 }
 
-func (n *node) fill() {
-	s := n.entry.recipe.fills
-	if s == nil || n.inst.borrowed {
-		return
+// value returns what n yields, once built. It is invalid for a nil of no type.
+func (n *node) value() reflect.Value {
+	if n.inst != nil {
+		return n.inst.value
+	} else if !n.gathers {
+		return n.entry.value
 	}
-	if p := *pointerAt(n.inst.value); p != nil {
-		s.fill(p, sources(n.edges[n.params:]))
+	all := reflect.Zero(n.entry.typ)
+	for _, e := range n.edges {
+		if e.to.value().IsValid() {
+			all = reflect.Append(all, e.value())
+		}
 	}
+	return all.Slice3(0, all.Len(), all.Len())
 }
 
-// value returns the variable that e leads to. Its address is nil if there is none.
-func (e edge) value() (reflect.Type, addr) {
-	switch {
-	case e.to != nil:
-		return e.to.inst.typ, e.to.inst.value
-	case e.via == nil || e.via.blank():
-		return nil, nil
-	}
-	return e.via.typ, e.via.value
-}
-
-// source returns the address of a value of the field's own type, or nil to
-// leave the field alone.
-func (e edge) source() addr {
-	t, value := e.value()
-	switch {
-	case e.via == nil:
-		return nil
-	case value == nil:
-		return reflect.New(e.field.typ).UnsafePointer()
-	case t == e.field.typ:
-		return value
-	}
-	return newVariable(e.field.typ, variable(t, value))
-}
-
-func sources(edges []edge) []addr {
-	from := make([]addr, len(edges))
-	for i, e := range edges {
-		from[i] = e.source()
-	}
-	return from
-}
-
-// newVariable returns the address of a new variable of type t that holds v.
-func newVariable(t reflect.Type, v reflect.Value) addr {
-	p := reflect.New(t)
-	p.Elem().Set(v)
-	return p.UnsafePointer()
-}
+// value returns a new variable of the field's own type.
+func (e edge) value() reflect.Value { return variable(e.field.typ, e.to.value()) }

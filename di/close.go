@@ -1,99 +1,181 @@
 package di
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"io"
 	"reflect"
+	"runtime"
 	"slices"
 )
 
 var errClosed = errors.New("the container is closed")
 
-// A closer is a built value that has a Close method.
+// A closer ends the life of a built value.
 type closer struct {
 	entry *entry
-	ptr   reflect.Value // see pointerIn
+	parts []any // see closeParts
 	close func() error
 }
 
-// Close closes the values that constructors built for c, each before those it
-// depends on, and reports every failure. A value is closed if it has a method
-// Close() error or Close(). Bound values are their owner's to close, and what a
-// child shares with its parent is the parent's, so close children first.
+// Close ends what constructors built for c, each value before those it depends
+// on, and reports every failure. It calls the cleanup function that the constructor
+// returned, or else the value's Close method, which may take a context and may
+// return an error. It closes only what c made: never a bound value, nor a parent's,
+// even through a Close method that is embedded from one. Close children first.
 //
 // Afterwards c and its children give out nothing more. A second Close does nothing.
 func (c *Container) Close() error {
 	c.mu.Lock()
-	first := !c.closed.Swap(true)
+	closers, again := c.closers, c.closed
+	c.closed = true
 	c.changes.Add(1)
-	closers := c.closers
 	c.mu.Unlock()
-	if !first {
-		return nil
-	}
 	var failed faults
-	for _, cl := range slices.Backward(closers) {
-		if err := guard(cl.close); err != nil {
-			failed = append(failed, fmt.Errorf("closing %v: %w", cl.entry.binding(), err))
+	for i := len(closers) - 1; i >= 0 && !again; i-- {
+		if err := guard(closers[i].close); err != nil {
+			failed.add(fmt.Errorf("closing %v: %w", closers[i].entry, err))
 		}
 	}
 	return failed.err()
 }
 
-// keep makes v, which e's constructor returned, c's to close.
-func (c *Container) keep(e *entry, v reflect.Value) error {
-	cl := closer{entry: e, ptr: pointerIn(v), close: closeMethod(v)}
-	if cl.close == nil || c.isBound(cl.ptr) {
-		return nil
-	}
-	for up := c.parent; up != nil; up = up.parent {
-		up.mu.Lock()
-		kept := up.keeps(cl.ptr)
-		up.mu.Unlock()
-		if kept {
-			return nil
+// keep makes v c's to close, unless e's constructor was lent it or it has an owner.
+func (c *Container) keep(e *entry, v reflect.Value, cleanup any, lent []any) error {
+	cl := closer{entry: e, close: closeFunc(cleanup)}
+	if v = concrete(v); v.IsValid() && hasClose(v.Type()) && !v.IsZero() || v.Kind() == reflect.Struct {
+		cl.parts, _ = closeParts(v)
+		if cleanup == nil && !slices.ContainsFunc(cl.parts, func(p any) bool { return p == nil || slices.Contains(lent, p) || c.owned(p) }) {
+			cl.close = closeFunc(v.Interface())
 		}
 	}
-	c.mu.Lock()
-	kept, closed := c.keeps(cl.ptr), c.closed.Load()
-	if !kept {
-		c.closers = append(c.closers, cl)
+	if cl.close == nil {
+		return nil
 	}
+	c.mu.Lock()
+	closed := c.closed
+	c.closers = append(c.closers, cl)
 	c.mu.Unlock()
-	if closed && !kept {
-		// Close came while the constructor ran, and did not see this value.
+	if closed { // while the constructor ran, so Close did not see this value
 		return errors.Join(errClosed, guard(cl.close))
 	}
 	return nil
 }
 
-func (c *Container) keeps(p reflect.Value) bool {
-	return slices.ContainsFunc(c.closers, func(cl closer) bool { return identical(cl.ptr, p) })
+// owned reports whether part is a pointer that is bound, or that a container will close.
+func (c *Container) owned(part any) (owned bool) {
+	if part = pointerIn(reflect.ValueOf(part)); part == nil {
+		return false
+	}
+	for at := c; at != nil; at = at.parent {
+		at.mu.RLock()
+		owned = owned || slices.ContainsFunc(at.closers, func(cl closer) bool { return slices.Contains(cl.parts, part) })
+		at.mu.RUnlock()
+	}
+	return owned || c.bindingOf(part) != nil
 }
 
-func (c *Container) isBound(p reflect.Value) bool {
-	for e := range c.all() {
-		if identical(e.pointer(), p) {
-			return true
+// lend adds to lent a value that a constructor is about to be given, and those of
+// its fields that could be closed.
+func lend(lent []any, v reflect.Value) []any {
+	if v = concrete(v); !v.IsValid() {
+		return lent
+	}
+	if v.Kind() == reflect.Pointer || hasClose(v.Type()) {
+		lent = append(lent, identity(v))
+	}
+	if s := reflect.Indirect(v); s.Kind() == reflect.Struct {
+		for _, f := range closableFields.get(s.Type(), findClosable) {
+			if f.Anonymous || !contentsOf(s.Type()).locked {
+				if held := concrete(fieldOf(s, f)); held.IsValid() {
+					lent = append(lent, identity(held))
+				}
+			}
 		}
 	}
-	return false
+	return lent
 }
 
-// closeMethod returns v's Close method, or nil if it has none or is nil.
-func closeMethod(v reflect.Value) func() error {
-	if v.Kind() == reflect.Interface {
-		v = v.Elem()
+// closeParts returns v, and the embedded values that its Close method is promoted
+// from, with how deep that method lies. A nil stands for one that will be injected.
+func closeParts(v reflect.Value) (parts []any, depth int) {
+	if v.Kind() == reflect.Interface && !v.IsNil() {
+		parts, _ = closeParts(v.Elem())
+		return parts, 0
 	}
-	if !v.IsValid() || layoutOf(v.Type()) == likePointer && v.IsNil() {
-		return nil
+	if s := reflect.Indirect(v); s.Kind() == reflect.Struct && !declaresClose(s.Type()) {
+		for _, f := range closableFields.get(s.Type(), findClosable) {
+			if !f.Anonymous {
+				continue
+			}
+			if below, d := closeParts(fieldOf(s, f)); depth == 0 || d+1 < depth {
+				if parts, depth = below, d+1; mentionsInject(f.Tag) {
+					parts = []any{nil}
+				}
+			}
+		}
 	}
-	switch x := v.Interface().(type) {
-	case io.Closer:
-		return x.Close
+	return append(parts, identity(v)), depth
+}
+
+// declaresClose tells t's own Close method from a promoted one, which the compiler
+// writes. Reflection alone shows no difference.
+func declaresClose(t reflect.Type) bool {
+	return slices.ContainsFunc([]reflect.Type{t, reflect.PointerTo(t)}, func(t reflect.Type) bool {
+		m, ok := t.MethodByName("Close")
+		if ok {
+			file, _ := runtime.FuncForPC(m.Func.Pointer()).FileLine(m.Func.Pointer())
+			ok = file != "<autogenerated>"
+		}
+		return ok
+	})
+}
+
+var closableFields typeCache[[]reflect.StructField]
+
+func findClosable(t reflect.Type) []reflect.StructField {
+	return slices.DeleteFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool {
+		return !hasClose(f.Type) && (!f.Anonymous || !hasClose(reflect.PointerTo(f.Type)))
+	})
+}
+
+func hasClose(t reflect.Type) bool {
+	_, ok := t.MethodByName("Close")
+	return ok
+}
+
+func fieldOf(s reflect.Value, f reflect.StructField) reflect.Value {
+	if !s.CanAddr() {
+		s = variable(s.Type(), s)
+	}
+	return settable(s.Field(f.Index[0]))
+}
+
+// identity is v in a form that == takes: itself, or failing that its type.
+func identity(v reflect.Value) any {
+	if v.Kind() != reflect.Interface && v.Comparable() {
+		return v.Interface()
+	}
+	return v.Type()
+}
+
+// closeFunc returns a cleanup function or a value's Close method in one form, or nil.
+func closeFunc(v any) func() error {
+	switch v := v.(type) {
+	case func() error:
+		return v
+	case func():
+		if v != nil {
+			return func() error { v(); return nil }
+		}
+	case interface{ Close() error }:
+		return v.Close
 	case interface{ Close() }:
-		return func() error { x.Close(); return nil }
+		return closeFunc(v.Close)
+	case interface{ Close(context.Context) error }:
+		return func() error { return v.Close(context.Background()) }
+	case interface{ Close(context.Context) }:
+		return closeFunc(func() { v.Close(context.Background()) })
 	}
 	return nil
 }

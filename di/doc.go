@@ -8,6 +8,7 @@
 //		store  *Store `inject:""`           // unexported works
 //		Region string `inject:"aws.region"` // by this name only
 //		Cache  Cache  `inject:",optional"`  // left alone if unbound
+//		Rules  []Rule `inject:",all"`       // every binding that is a Rule
 //	}
 //
 // A container says what there is, and fills the struct in place:
@@ -19,67 +20,46 @@
 //	di.Provide(c, OpenStore)
 //	err := c.Inject(&report)
 //
-// [Get] fetches one value by type. [Factory] wires a struct once and hands out
-// copies, for values made in an inner loop.
-//
 // # Finding a binding
 //
-// A field tagged `inject:""` takes the binding of its name; failing that, of its
-// exact type; failing that, the one by-type binding assignable to it. Names match
-// in any letter case. Two assignable bindings, a name of the wrong type, and no
-// binding at all are faults. The option "optional", or [Lenient] for all fields,
+// A field tagged `inject:""` takes the binding of its name, in any letter case;
+// failing that, of its exact type; failing that, the one by-type binding assignable
+// to it. With the option "all", that last step gathers every binding assignable to
+// the slice's element, named or not, in the order bound. Two assignable bindings, a
+// name of the wrong type, and no binding at all are faults. The option "optional"
 // excuses a missing binding, never a failing one. Injection overwrites a default,
 // and nil can be bound like any value.
 //
-// Embedded structs need no tag: by value or pointer, exported or not, at any
-// depth, shadowed fields included. A nil embedded pointer is allocated if
-// something under it is tagged. An embedded pointer to a type that encloses it is
-// not followed.
+// # What is filled
 //
-// # Constructors
+// A target of [Container.Inject] is filled, and so is a pointer to a struct that is
+// bound, or that is a constructor's declared result. Such structs may need each
+// other in a cycle. Embedded structs need no tag, at any depth, and a nil embedded
+// pointer is allocated if something under it is tagged.
 //
-// [Provide] binds a function that is called when its result is first needed, and
-// only once. Its parameters are found by type; to ask by name, it takes a struct
-// with tagged fields. An error or a panic becomes a fault of the call that needed
-// it. [Container.Close] closes what constructors built, dependents first.
+// A tagged struct anywhere else (in an untagged field, in a slice, behind the
+// interface that a constructor returns) is its maker's to fill, and it is a fault
+// if that was not done. [AsIs] on a binding, or `inject:"-"` on the field that holds
+// the struct, says that it is finished.
 //
-// A bound or provided pointer to a struct has its own tagged fields filled, once.
-// A bound value is judged by its dynamic type, a constructor's result by its
-// declared type. Such structs may need each other in a cycle. A constructor is
-// only ever handed finished values, so a cycle through a parameter is a fault. A
-// struct bound by value is not filled; one whose tagged fields are all zero is a fault.
+// # Overriding and wrapping
 //
-// # Overriding
-//
-// Binding a name or a type twice in one container is a fault. To override, bind
-// it again in a [Container.Child]. Through the child, everything that depends on
-// the override sees it: such a provided value is built again, and such a bound
-// struct is copied, as it was before it was first filled. The rest is shared with
-// the parent. A child costs one small allocation, so make one for each test,
-// request or task.
-//
-// A binding may be added at any time, but a value that a container has already
-// built keeps what it was given.
+// Binding a name or a type twice in one container is a fault. To override, bind it
+// again in a [Container.Child]. A binding that asks for its own type or name, such
+// as a func(Store) Store, wraps instead: it is given the binding that came before
+// it, in its own container or a parent, and all others are given the wrapper.
 //
 // # Faults
 //
-// Binding calls return nothing. Their mistakes come out of [Container.Inject],
-// [Get] and [Container.Check], whether or not the binding is needed. One error
-// lists every fault, with the field, what was looked for, the file and line of the
-// bindings involved, and any near miss. [errors.Is] and [errors.As] see through it
-// to the errors of constructors. A failed Inject changes no target.
+// Binding calls return nothing. Their mistakes come out of [Container.Inject], [Get]
+// and [Container.Check]. One error lists every fault, with the field, the file and
+// line of the bindings involved, and any near miss. [errors.Is] and [errors.As] see
+// through it to the errors of constructors.
 //
 // # Concurrency
 //
-// Every call is safe for concurrent use, and there is no global container. Once a
-// container has filled a type, filling it again takes no lock and allocates
-// nothing but nil embedded pointers. A constructor may call the container, but as
-// with [sync.Once], asking for its own result would wait for ever.
-//
-// # Frameworks
-//
-// Code that lays out containers for others can list a container's bindings
-// ([Container.Bindings]), move them to another ([Container.Adopt]), keep shared
-// values from seeing a child ([Isolated]), give each field its own value
-// ([ProvideEach]), and show what fills what ([Container.Explain]).
+// Every call is safe for concurrent use, and a constructor may call the container.
+// A binding may be added at any time; what is built keeps what it was given. Once a
+// container has filled a type, filling it again takes no lock and allocates nothing
+// but nil embedded pointers.
 package di

@@ -1,6 +1,60 @@
 package di
 
-import "reflect"
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"reflect"
+	"runtime"
+	"strings"
+	"sync"
+
+	"github.com/sluice/sluice/internal/wiring/hook"
+)
+
+// A Binding describes one binding call.
+type Binding struct {
+	Name   string       // "" when bound by type
+	Type   reflect.Type // nil if a mistake left it unknown
+	Origin string       // file:line of the call, or "gathered" for a slice tagged "all"
+	Wraps  bool         // it asks for its own name or type
+	AsIs   bool         // it was bound with [AsIs]
+
+	entry *entry
+}
+
+// String returns the name, type and origin, as in `"region" string (main.go:12)`.
+func (b Binding) String() string {
+	switch {
+	case b == Binding{}:
+		return "no binding"
+	case b.Name == "" && b.Type == nil:
+		return fmt.Sprintf("binding (%s)", b.Origin)
+	case b.Name == "":
+		return fmt.Sprintf("%v (%s)", b.Type, b.Origin)
+	case b.Type == nil:
+		return fmt.Sprintf("%q (%s)", b.Name, b.Origin)
+	}
+	return fmt.Sprintf("%q %v (%s)", b.Name, b.Type, b.Origin)
+}
+
+// Shadows reports whether b and other bind the same name, or by type the same type.
+func (b Binding) Shadows(other Binding) bool {
+	return strings.EqualFold(b.Name, other.Name) && (b.Name != "" || b.Type != nil && b.Type == other.Type)
+}
+
+var origins sync.Map // from a caller to its file:line, which is slow to work out
+
+func (e *entry) binding() Binding {
+	origin, ok := origins.Load(e.caller)
+	if !ok {
+		frame, _ := runtime.CallersFrames([]uintptr{e.caller}).Next()
+		origin, _ = origins.LoadOrStore(e.caller, fmt.Sprintf("%s:%d", path.Base(frame.File), frame.Line))
+	}
+	return Binding{e.name, e.typ, cmp.Or(e.origin, origin.(string)), e.wraps, e.asIs, e}
+}
+
+func (e *entry) String() string { return e.binding().String() }
 
 // A Node says what fills one field.
 type Node struct {
@@ -8,39 +62,56 @@ type Node struct {
 	Name    string // that it asks by, as spelt; "" for a plain parameter
 	Type    reflect.Type
 	Binding Binding // zero if the field is unbound or faulty
-	Blank   bool    // the binding comes from [Binding.Blank]
-	Needs   []Node  // the binding's parameters, then its own tagged fields
+	Needs   []Node  // the binding's parameters, then its own tagged fields; or a slice's elements
 }
 
-// Explain returns a Node for each tagged field of the targets. It constructs
-// nothing. Where a cycle comes back to a binding, that Node has no Needs; Nodes of
-// one binding may share theirs. The error is that of [Container.Check], and the
-// Nodes are returned even then.
+// Explain returns a Node for each tagged field of the targets, and the error of
+// [Container.Check]. It constructs nothing. Where a cycle comes back to a binding,
+// that Node has no Needs.
 func (c *Container) Explain(targets ...any) ([]Node, error) {
-	r := resolver{asked: c, whole: true}
-	_, edges := r.targets(targets, nil, nil)
-	var nodes []Node
-	for _, e := range edges {
-		nodes = append(nodes, e.explain(map[*node][]Node{}))
-	}
-	return nodes, c.Check(targets...)
+	r, _ := c.resolve(targets)
+	return explain(r.roots, map[*node][]Node{}, true), r.check()
 }
 
-func (e edge) explain(seen map[*node][]Node) Node {
-	n := Node{Field: e.field.label, Name: e.field.name, Type: e.field.typ}
-	if e.via != nil {
-		n.Binding, n.Blank = e.via.binding(), e.via.blank()
-	}
-	if e.to == nil {
-		return n
-	}
-	var ok bool
-	if n.Needs, ok = seen[e.to]; !ok {
-		seen[e.to] = nil
-		for _, need := range e.to.edges {
-			n.Needs = append(n.Needs, need.explain(seen))
+func explain(edges []edge, seen map[*node][]Node, top bool) (nodes []Node) {
+	for _, e := range edges {
+		if top {
+			clear(seen)
 		}
-		seen[e.to] = n.Needs
+		n := Node{Field: e.field.label, Name: e.field.name, Type: e.field.typ}
+		if e.to != nil {
+			if _, ok := seen[e.to]; !ok {
+				seen[e.to] = nil
+				seen[e.to] = explain(e.to.edges, seen, false)
+			}
+			n.Binding, n.Needs = e.via.binding(), seen[e.to]
+		}
+		nodes = append(nodes, n)
 	}
-	return n
+	return nodes
+}
+
+func init() {
+	hook.DI = hook.Calls[*Container, Binding]{
+		Bindings: func(c *Container) (all []Binding) {
+			for _, e := range c.own() {
+				all = append(all, e.binding())
+			}
+			return all
+		},
+		Adopt: func(c *Container, b Binding, blank bool) {
+			e := *b.entry
+			e.origin, e.object = b.Origin, e.first.object
+			if blank {
+				e = entry{name: e.name, typ: e.typ, key: e.key, origin: b.Origin}
+			}
+			c.add(&e)
+		},
+		Target: func(b Binding) any {
+			if b.entry.object == nil {
+				return nil
+			}
+			return b.entry.pointer
+		},
+	}
 }

@@ -45,10 +45,10 @@ func TestFaults(t *testing.T) {
 		{"optional with a broken binding", provide(newDB), &maybe[*db]{}, "func(di_test.config) *di_test.db, parameter 1: nothing is bound to the type di_test.config\nneeded by *di_test.db (@), for maybe["},
 		{"type twice", func(c *di.Container) { di.Bind(c, 1); di.Provide(c, func() int { return 2 }) }, &config{}, "int (@): bound twice, first as int (@)"},
 		{"name twice", func(c *di.Container) { di.BindName(c, "x", 1); di.BindName(c, "X", "") }, &one[int]{}, `"X" string (@): bound twice, first as "x" int (@)`},
-		{"tagged struct by value", func(c *di.Container) { di.Bind(c, repo{}) }, &one[repo]{}, "di_test.repo (@): its tagged fields are zero, and only those behind a pointer are filled: bind its address"},
+		{"tagged struct by value", func(c *di.Container) { di.Bind(c, repo{}) }, &one[repo]{}, "repo.DB is tagged, but nothing fills the di_test.repo in di_test.repo (@)"},
 		{"empty name", func(c *di.Container) { di.BindName(c, "", 1) }, &config{}, "int (@): the name is empty"},
 		{"comma", func(c *di.Container) { di.BindName(c, "a,b", 1) }, &config{}, "a name with a comma"},
-		{"no function", provide(3), &config{}, "binding (@): a constructor is a func(...) T or a func(...) (T, error), not int"},
+		{"no function", provide(3), &config{}, "binding (@): a constructor is a func(...) T, which may also return a cleanup func() and then an error, not int"},
 		{"no function by name", func(c *di.Container) { di.ProvideName(c, "x", nil) }, &one[int]{}, `"x" (@): a constructor is`},
 		{"nil function", provide((func() int)(nil)), &one[int]{}, "int (@): the constructor is nil"},
 		{"no result", provide(func() {}), &config{}, "not a func()"},
@@ -59,7 +59,9 @@ func TestFaults(t *testing.T) {
 			di.ProvideEach(c, func(name string) config { return config{name} })
 			di.Provide(c, newDB)
 		}, &repo{}, "ask through a tagged struct"},
-		{"zero Binding", func(c *di.Container) { c.Adopt(di.Binding{}) }, &config{}, "binding (@): Adopt needs a Binding"},
+		{"all of nothing", none, &rules{}, "nothing is bound that is a di_test.Clock"},
+		{"all of no slice", none, withTag(`inject:",all"`), `the option "all" is for a slice`},
+		{"constructor bound as a value", func(c *di.Container) { di.Bind(c, newDB) }, &repo{}, "a constructor, which Provide would call"},
 		{"unknown option", none, withTag(`inject:",optinal"`), `struct.X: the tag has the unknown option "optinal"`},
 		{"bare tag", none, withTag(`inject`), "is malformed"},
 		{"space in tag", none, withTag(`json:"x" inject: ""`), "is malformed"},
@@ -67,7 +69,7 @@ func TestFaults(t *testing.T) {
 		{"nil pointer", none, (*repo)(nil), "but is a nil *di_test.repo"},
 		{"struct by value", none, repo{}, "pass its address"},
 		{"pointer to pointer", none, new(*repo), "but is a **di_test.repo"},
-		{"cycle of one", provide(func(int) int { return 0 }), &one[int]{}, "a cycle through a constructor: int (@) -> int (@);"},
+		{"nothing to wrap", provide(func(int) int { return 0 }), &one[int]{}, "wraps an earlier one, and there is none"},
 		{"cycle of three", func(c *di.Container) {
 			di.Provide(c, func(string) int { return 0 })
 			di.Provide(c, func(one[bool]) string { return "" })
@@ -193,6 +195,6 @@ func TestOrigins(t *testing.T) {
 	} {
 		c := di.New()
 		want := bind(c)
-		assert.Equal(t, want, c.Bindings()[0].Origin, name)
+		assert.Equal(t, want, calls.Bindings(c)[0].Origin, name)
 	}
 }

@@ -3,167 +3,140 @@ package di
 import (
 	"fmt"
 	"reflect"
+	"slices"
+	"unsafe"
 )
 
-// A wiring is all that it takes to fill one shape again: where each value is.
-type wiring struct {
-	target reflect.Type // what Inject was given; nil for Get
+// A plan is all that it takes to fill one type again: where each value is.
+type plan struct {
+	target reflect.Type
 	shape  *shape
-	from   []addr
+	from   []unsafe.Pointer
+	search bool // a target may hold loose structs, and each must be searched
 	stamp  uint32
-	next   *wiring
+	next   *plan
 }
 
-// wirings returns the list of those that still hold.
-func (c *Container) wirings(stamp uint32) *wiring {
-	if w := c.warm.Load(); w != nil && w.stamp == stamp {
-		return w
+// stamp returns a number that changes whenever what c resolves to may have.
+func (c *Container) stamp() (n uint32) {
+	for ; c != nil; c = c.parent {
+		n += c.changes.Load()
+	}
+	return n
+}
+
+// plan returns the plan for target if it still holds, or nil.
+func (c *Container) plan(stamp uint32, target reflect.Type) *plan {
+	for p := c.plans.Load(); p != nil && p.stamp == stamp; p = p.next {
+		if p.target == target {
+			return p
+		}
 	}
 	return nil
 }
 
-// remember makes the wiring for edges that have been built. Of two that race
-// one may be forgotten, which only costs time.
-func (c *Container) remember(stamp uint32, target reflect.Type, s *shape, edges []edge) *wiring {
-	w := &wiring{target: target, shape: s, from: sources(edges), stamp: stamp, next: c.wirings(stamp)}
-	if w.next.find(target, s) == nil {
-		c.warm.Store(w)
+// remember keeps p. Of two that race one may be forgotten, which only costs time.
+func (c *Container) remember(p *plan) {
+	if last := c.plans.Load(); last != nil && last.stamp == p.stamp {
+		p.next = last
 	}
-	return w
-}
-
-// find returns the wiring for a target of Inject, or for Get's shape if target is nil.
-func (w *wiring) find(target reflect.Type, s *shape) *wiring {
-	for w != nil && (w.target != target || target == nil && w.shape != s) {
-		w = w.next
+	if c.plan(p.stamp, p.target) == nil {
+		c.plans.Store(p)
 	}
-	return w
 }
 
 // Inject fills the tagged fields of each target, a pointer to a struct, in place.
 // The error lists every fault, and then no target has changed. No constructor is
 // called unless [Container.Check] would pass.
 func (c *Container) Inject(targets ...any) error {
-	stamp := c.stamp()
-	warm := c.wirings(stamp)
-	found := make([]*wiring, 0, 8)
+	stamp, plans := c.stamp(), make([]*plan, 0, 8)
 	for _, target := range targets {
-		v := reflect.ValueOf(target)
-		if v.Kind() != reflect.Pointer || v.IsNil() {
-			break
+		v, p := reflect.ValueOf(target), c.plan(stamp, reflect.TypeOf(target))
+		if p != nil && !v.IsNil() && (!p.search || findLoose(v, true, nil) == nil) {
+			plans = append(plans, p)
 		}
-		w := warm.find(reflect.TypeOf(target), nil)
-		if w == nil {
-			break
+	}
+	if len(plans) < len(targets) || len(targets) == 0 {
+		r, edges := c.resolve(targets)
+		if err := r.run(); err != nil {
+			return err
 		}
-		found = append(found, w)
+		plans = plans[:0]
+		for i, target := range targets {
+			t := reflect.TypeOf(target)
+			plans = append(plans, &plan{target: t, shape: shapeOf(t.Elem()), from: sources(edges[i]), search: contentsOf(t.Elem()).untagged != nil, stamp: stamp})
+			c.remember(plans[i])
+		}
 	}
-	if len(found) < len(targets) || len(targets) == 0 {
-		return c.injectCold(stamp, targets)
-	}
-	for i, w := range found {
-		w.shape.fill(reflect.ValueOf(targets[i]).UnsafePointer(), w.from)
+	for i, p := range plans {
+		p.shape.fill(reflect.ValueOf(targets[i]).UnsafePointer(), p.from)
 	}
 	return nil
 }
 
-func (c *Container) injectCold(stamp uint32, targets []any) error {
-	r := resolver{asked: c}
-	shapes, edges := r.targets(targets, make([]*shape, 0, 4), make([]edge, 0, 16))
-	if err := r.finish(); err != nil {
-		return err
-	}
-	for i, s := range shapes {
-		w := c.remember(stamp, reflect.TypeOf(targets[i]), s, edges[:len(s.fields)])
-		s.fill(reflect.ValueOf(targets[i]).UnsafePointer(), w.from)
-		edges = edges[len(s.fields):]
-	}
-	return nil
-}
-
-// targets resolves the targets, appending their shapes and their fields' edges.
-func (r *resolver) targets(targets []any, shapes []*shape, edges []edge) ([]*shape, []edge) {
-	r.checkContainers(r.asked)
+// resolve returns the edges of each target's fields.
+func (c *Container) resolve(targets []any) (r *resolver, edges [][]edge) {
+	r = newResolver(c)
 	for i, target := range targets {
-		if s := r.shapeOfTarget(i, target); s != nil {
-			shapes = append(shapes, s)
-			for _, f := range s.fields {
-				edges = append(edges, r.link(nil, f))
-			}
+		v := reflect.ValueOf(target)
+		if target == nil || !isStructPointer(v.Type()) || v.IsNil() {
+			r.faults.add(targetFault(i, v))
+			continue
 		}
+		edges = append(edges, r.resolve(shapeOf(v.Type().Elem())))
+		r.roots = append(r.roots, r.tie(c, nil, v.Type().Elem(), findLoose(v, true, slices.Clone(targets)))...)
 	}
-	return shapes, edges
-}
-
-// finish builds what was resolved, unless a fault is known already.
-func (r *resolver) finish() error {
-	if len(r.faults) == 0 {
-		r.build()
-	}
-	return r.faults.err()
+	return r, edges
 }
 
 // Check reports every fault that [Container.Inject] would find in the targets
 // without calling a constructor. It changes nothing. With no targets, it reports
 // only the mistakes of binding calls.
 func (c *Container) Check(targets ...any) error {
-	r := resolver{asked: c}
-	r.targets(targets, make([]*shape, 0, 4), make([]edge, 0, 16))
-	return r.faults.err()
+	r, _ := c.resolve(targets)
+	return r.check()
 }
 
 // Get returns the value bound to the type T, or else that of the one by-type
 // binding assignable to it.
-func Get[T any](c *Container) (T, error) {
-	w, err := c.get(reflect.TypeFor[T]())
-	if err != nil {
-		var zero T
-		return zero, err
+func Get[T any](c *Container) (v T, err error) {
+	stamp, target := c.stamp(), reflect.TypeFor[getKey[T]]()
+	p := c.plan(stamp, target)
+	if p == nil {
+		r, t := newResolver(c), reflect.TypeFor[T]()
+		edges := r.resolve(wholeShape(t, fmt.Sprintf("Get[%v]", t), false))
+		if err := r.run(); err != nil {
+			return v, err
+		}
+		p = &plan{target: target, from: sources(edges), stamp: stamp}
+		c.remember(p)
 	}
-	return *(*T)(w.from[0]), nil
+	return *(*T)(p.from[0]), nil
 }
 
-func (c *Container) get(t reflect.Type) (*wiring, error) {
-	s := resultShapes.get(t, func(t reflect.Type) *shape { return wholeShape(t, fmt.Sprintf("Get[%v]", t)) })
-	stamp := c.stamp()
-	if w := c.wirings(stamp).find(nil, s); w != nil {
-		return w, nil
-	}
-	r := resolver{asked: c}
-	r.checkContainers(c)
-	e := r.link(nil, s.fields[0])
-	if err := r.finish(); err != nil {
-		return nil, err
-	}
-	return c.remember(stamp, nil, s, []edge{e}), nil
-}
+// getKey keeps the plans of Get apart from those of Inject.
+type getKey[T any] struct{}
 
-// Factory wires a T, which is a struct or a pointer to one, and returns a function
-// that hands out copies of it. The copies share the injected values and nothing
-// else: each has its own structs behind embedded pointers. The function is safe
-// for concurrent use, and does not see later bindings.
+// Factory wires a T, a struct or a pointer to one, and returns a function that
+// hands out copies of it, for an inner loop. The copies share the injected values
+// and nothing else. The function is safe for concurrent use.
 func Factory[T any](c *Container) (func() T, error) {
-	switch t := reflect.TypeFor[T](); {
-	case t.Kind() == reflect.Struct:
-		model := new(T)
-		if err := c.Inject(model); err != nil {
-			return nil, err
-		}
-		if s := shapeOf(t); len(s.embeds) > 0 {
-			return func() T { return *(*T)(s.clone(addr(model))) }, nil
-		}
-		return func() T { return *model }, nil
-	case isStructPointer(t):
-		model := reflect.New(t.Elem())
-		if err := c.Inject(model.Interface()); err != nil {
-			return nil, err
-		}
-		s := shapeOf(t.Elem())
-		return func() (v T) {
-			*pointerAt(addr(&v)) = s.clone(model.UnsafePointer())
-			return v
-		}, nil
-	default:
+	t := reflect.TypeFor[T]()
+	byPointer := isStructPointer(t)
+	if byPointer {
+		t = t.Elem()
+	} else if t.Kind() != reflect.Struct {
 		return nil, faults{fmt.Errorf("a Factory makes a struct or a pointer to one, not %v; use Get", t)}.err()
 	}
+	model, s := reflect.New(t), shapeOf(t)
+	switch err := c.Inject(model.Interface()); {
+	case err != nil:
+		return nil, err
+	case byPointer:
+		return func() T { return s.clone(model).Interface().(T) }, nil
+	case len(s.embeds) > 0:
+		return func() T { return *s.clone(model).Interface().(*T) }, nil
+	}
+	plain := model.Interface().(*T)
+	return func() T { return *plain }, nil
 }

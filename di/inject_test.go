@@ -133,8 +133,8 @@ type (
 		*Middle
 		maybe[string]
 		*config `inject:""`
-		plain   inner
-		n       int `inject:""`
+		plain   inner `inject:"-"`
+		n       int   `inject:""`
 	}
 	chain struct {
 		*chain
@@ -152,7 +152,7 @@ func TestEmbedded(t *testing.T) {
 	var fresh outer
 	require.NoError(t, c.Inject(&fresh))
 	assert.Equal(t, want, fresh)
-	assert.Zero(t, fresh.plain, "a named field needs a tag")
+	assert.Zero(t, fresh.plain, "its tag says to leave it")
 
 	kept := &inner{}
 	existing := outer{Middle: &Middle{inner: kept}, untagged: &untagged{n: 1}}
@@ -283,12 +283,6 @@ func TestAllocations(t *testing.T) {
 		{"warm Inject", 0, func() error { return c.Inject(&a, &b, &m, &v) }},
 		{"warm Get", 0, func() error { _, err := di.Get[*service](c); return err }},
 		{"Factory", 0, func() error { newRepo(); return nil }},
-		{"Check of plain values", 0, func() error { return c.Check(&m, &v) }},
-		{"Child, Bind and Inject", 4, func() error {
-			child := c.Child()
-			di.Bind(child, 8)
-			return child.Inject(&m)
-		}},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {

@@ -55,7 +55,8 @@ func TestWhatIsFilled(t *testing.T) {
 		{"bound as any", func(c *di.Container) { di.BindName[any](c, "x", &wiredClock{}) }, 7},
 		{"provided", func(c *di.Container) { di.Provide(c, func() *wiredClock { return &wiredClock{} }) }, 7},
 		{"provided for each", func(c *di.Container) { di.ProvideEach(c, func(string) *wiredClock { return &wiredClock{} }) }, 7},
-		{"provided as an interface", func(c *di.Container) { di.Provide(c, func() Clock { return &wiredClock{} }) }, 0},
+		{"bound as it is", func(c *di.Container) { di.Bind[Clock](c, &wiredClock{3}, di.AsIs()) }, 3},
+		{"provided as it is", func(c *di.Container) { di.Provide(c, func() *wiredClock { return &wiredClock{} }, di.AsIs()) }, 0},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {

@@ -1,7 +1,6 @@
 package di
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 	"runtime/debug"
@@ -9,40 +8,34 @@ import (
 	"strings"
 )
 
-// faults gathers what is wrong.
+// faults is one error that lists many.
 type faults []error
 
-// err returns the faults, each once, or nil if there are none.
+// add adds err, unless it is nil or has been said.
+func (fs *faults) add(err error) {
+	if err != nil && !slices.ContainsFunc(*fs, func(e error) bool { return e.Error() == err.Error() }) {
+		*fs = append(*fs, err)
+	}
+}
+
 func (fs faults) err() error {
 	if len(fs) == 0 {
 		return nil
 	}
-	seen := map[string]bool{}
-	list := new(faultList)
-	for _, err := range fs {
-		if text := err.Error(); !seen[text] {
-			seen[text] = true
-			list.all = append(list.all, err)
-		}
-	}
-	return list
+	return &fs
 }
 
-// A faultList is one error that lists many.
-type faultList struct{ all []error }
+func (fs *faults) Unwrap() []error { return *fs }
 
-func (l *faultList) Unwrap() []error { return l.all }
-
-func (l *faultList) Error() string {
-	if len(l.all) == 1 {
-		return "di: " + l.all[0].Error()
+func (fs *faults) Error() string {
+	if len(*fs) == 1 {
+		return "di: " + (*fs)[0].Error()
 	}
-	var b strings.Builder
-	fmt.Fprintf(&b, "di: %d faults:", len(l.all))
-	for _, err := range l.all {
-		b.WriteString("\n  - " + strings.ReplaceAll(err.Error(), "\n", "\n    "))
+	text := fmt.Sprintf("di: %d faults:", len(*fs))
+	for _, err := range *fs {
+		text += "\n  - " + strings.ReplaceAll(err.Error(), "\n", "\n    ")
 	}
-	return b.String()
+	return text
 }
 
 // guard calls f, and turns a panic into an error that carries the stack.
@@ -59,12 +52,11 @@ func guard(f func() error) (err error) {
 	return f()
 }
 
-func mistakeFault(e *entry) error {
-	if e.note.mistake != "" {
-		return fmt.Errorf("%v: %s", e.binding(), e.note.mistake)
+func (e *entry) fault() error {
+	if e.mistake == "" {
+		return nil
 	}
-	return fmt.Errorf("%v: bound twice, first as %v; remove one, or override it in a Child",
-		e.binding(), e.note.first.binding())
+	return fmt.Errorf("%v: %s", e, e.mistake)
 }
 
 func targetFault(i int, v reflect.Value) error {
@@ -80,41 +72,17 @@ func targetFault(i int, v reflect.Value) error {
 	return fmt.Errorf("target %d must be a pointer to a struct, but is %s", i+1, got)
 }
 
-func fieldFault(from *node, f *field, why string) error {
-	if from == nil {
-		return errors.New(f.label + ": " + why)
+func cycleFault(n *node, cycle []*node) error {
+	path := n.entry.String()
+	for _, m := range cycle {
+		path += " -> " + m.entry.String()
 	}
-	return fmt.Errorf("%s: %s\nneeded by %v, for %s", f.label, why, from.entry.binding(), from.root.label)
-}
-
-func constructorFault(n *node) error {
-	return fmt.Errorf("%s: the constructor of %v failed: %w", n.root.label, n.entry.binding(), n.inst.err)
-}
-
-// cycleFault prints the shortest way from n, through its parameter first, back to n.
-func cycleFault(n *node, first edge) error {
-	cameFrom := map[*node]*node{first.to: n}
-	for queue := []*node{first.to}; cameFrom[n] == nil; queue = queue[1:] {
-		for _, e := range queue[0].edges {
-			if e.to != nil && cameFrom[e.to] == nil {
-				cameFrom[e.to] = queue[0]
-				queue = append(queue, e.to)
-			}
-		}
-	}
-	path := []string{n.entry.binding().String()}
-	for at := cameFrom[n]; at != n; at = cameFrom[at] {
-		path = append(path, at.entry.binding().String())
-	}
-	path = append(path, path[0])
-	slices.Reverse(path)
-	return fmt.Errorf("%s: a cycle through a constructor: %s; take the parameters in it as tagged fields instead",
-		n.root.label, strings.Join(path, " -> "))
+	return fmt.Errorf("%s: a cycle through a constructor: %s; take the parameters in it as tagged fields instead", n.root.label, path)
 }
 
 func wrongType(f *field, e *entry) string {
-	why := fmt.Sprintf("wants %v, but its name is bound as %v", f.typ, e.binding())
-	if e.typ == anyType && e.untypedNil() {
+	why := fmt.Sprintf("wants %v, but its name is bound as %v", f.typ, e)
+	if e.untypedNil() {
 		return why + ", which is nil"
 	}
 	if miss := typeMiss(f.typ, e.typ); miss != "" {
@@ -126,13 +94,8 @@ func wrongType(f *field, e *entry) string {
 func ambiguous(f *field, found []*entry) string {
 	names := make([]string, len(found))
 	for i, e := range found {
-		names[i] = e.binding().String()
+		names[i] = e.String()
 	}
 	return fmt.Sprintf("%d bindings fit %v: %s; choose one with Bind[%v], or ask by name",
 		len(found), f.typ, strings.Join(names, ", "), f.typ)
-}
-
-func nameless(e *entry) string {
-	return fmt.Sprintf("%v gives one value per name, and there is no name here; "+
-		"ask through a tagged struct, such as struct{ Name %v `inject:\"\"` }", e.binding(), e.typ)
 }

@@ -12,20 +12,24 @@ const maxMisses = 3
 
 // unbound says what was looked for in view, and what came close. The container
 // that was asked differs from view if an isolated child lies between them.
-func unbound(f *field, view, asked *Container) string {
+func unbound(f *field, self *entry, view, asked *Container) string {
 	var why string
 	switch {
 	case f.tagNamed:
 		why = fmt.Sprintf("nothing is bound to the name %q (wanted as %v)", f.name, f.typ)
+	case f.all:
+		why = fmt.Sprintf("nothing is bound that is a %v", f.typ.Elem())
 	case f.name != "":
 		why = fmt.Sprintf("nothing is bound to the name %q or the type %v", f.name, f.typ)
 	default:
 		why = fmt.Sprintf("nothing is bound to the type %v", f.typ)
 	}
 	var strong, weak []string
-	for e := range asked.all() {
+	for _, e := range slices.Backward(asked.all()) {
 		switch {
-		case e.typ == nil || e.faulty():
+		case e.typ == nil || e.mistake != "":
+		case e == self && e.wraps && wouldFill(f, e):
+			strong = append(strong, "a binding that asks for itself wraps an earlier one, and there is none")
 		case e.owner.depth <= view.depth:
 			if miss := nearMiss(f, e); miss != "" {
 				strong = append(strong, miss)
@@ -33,7 +37,7 @@ func unbound(f *field, view, asked *Container) string {
 				weak = append(weak, miss)
 			}
 		case wouldFill(f, e):
-			strong = append(strong, fmt.Sprintf("%v is bound only in an isolated child, which shared values cannot see", e.binding()))
+			strong = append(strong, fmt.Sprintf("%v is bound only in an isolated child, which shared values cannot see", e))
 		}
 	}
 	if len(strong) == 0 {
@@ -47,17 +51,17 @@ func wouldFill(f *field, e *entry) bool {
 	if e.name != "" {
 		return strings.EqualFold(e.name, f.name)
 	}
-	return e.fits(f.typ) && (!f.tagNamed || e.perName())
+	return e.fits(f.typ) && (!f.tagNamed || e.each != nil)
 }
 
 // nearMiss says how e's name or type is almost what f asks for, or returns "".
 func nearMiss(f *field, e *entry) string {
 	if e.name != "" {
-		if f.name != "" && speltAlike(f.name, e.name) {
-			return fmt.Sprintf("did you mean %v?", e.binding())
+		if f.name != "" && speltAlike(f.name, e.name, 2) {
+			return fmt.Sprintf("did you mean %v?", e)
 		}
 	} else if miss := typeMiss(f.typ, e.typ); miss != "" && !f.tagNamed {
-		return fmt.Sprintf("there is %v, %s", e.binding(), miss)
+		return fmt.Sprintf("there is %v, %s", e, miss)
 	}
 	return ""
 }
@@ -68,11 +72,11 @@ func wrongWay(f *field, e *entry) string {
 	case !e.fits(f.typ) || e.untypedNil():
 		return ""
 	case e.name == "":
-		return fmt.Sprintf("%v is bound by type, which `inject:\"\"` would find", e.binding())
+		return fmt.Sprintf("%v is bound by type, which `inject:\"\"` would find", e)
 	case f.name == "":
-		return fmt.Sprintf("%v is bound by name, which takes a struct with a field tagged `inject:%q`", e.binding(), e.name)
+		return fmt.Sprintf("%v is bound by name, which takes a struct with a field tagged `inject:%q`", e, e.name)
 	}
-	return fmt.Sprintf("%v is bound by name, which `inject:%q` would find", e.binding(), e.name)
+	return fmt.Sprintf("%v is bound by name, which `inject:%q` would find", e, e.name)
 }
 
 // typeMiss says how have is almost want, or returns "".
@@ -84,6 +88,8 @@ func typeMiss(want, have reflect.Type) string {
 		return "a value where a pointer is wanted"
 	case have.Kind() == reflect.Interface && have != anyType && want.Implements(have):
 		return "an interface, which must be asked for as such"
+	case have.Kind() == reflect.Func && have.NumOut() > 0 && have.Out(0).AssignableTo(want):
+		return "a constructor, which Provide would call"
 	case have.String() == want.String():
 		return "another type of the same name"
 	}
@@ -91,13 +97,13 @@ func typeMiss(want, have reflect.Type) string {
 }
 
 // speltAlike reports whether two names differ by no more than case, punctuation
-// and a slip or two of the hand.
-func speltAlike(a, b string) bool {
+// and so many slips of the hand.
+func speltAlike(a, b string, slips int) bool {
 	letters := func(s string) []rune {
 		return slices.DeleteFunc([]rune(strings.ToLower(s)), func(r rune) bool { return strings.ContainsRune("._- ", r) })
 	}
 	x, y := letters(a), letters(b)
-	return withinEdits(x, y, min(2, max(len(x), len(y))/4))
+	return withinEdits(x, y, min(slips, max(len(x), len(y))/4))
 }
 
 // withinEdits reports whether n insertions, deletions, replacements or swaps of

@@ -1,6 +1,8 @@
 package di
 
 import (
+	"cmp"
+	"fmt"
 	"reflect"
 	"slices"
 )
@@ -8,24 +10,21 @@ import (
 // An edge says what fills a field.
 type edge struct {
 	field *field
-	via   *entry // nil if nothing does
-	to    *node  // nil if via's value takes no work
+	via   *entry
+	to    *node // nil if nothing does
 }
 
-// A node is a value that takes work: a constructor's result, or a bound struct
-// with tagged fields. Nodes last for one call; what they yield is an instance.
+// A node is a binding with all that it needs. Nodes last for one call.
 type node struct {
 	nodeKey
-	edges  []edge
-	params int        // how many of edges lead to the constructor's parameters
-	root   *field     // the target's field that first led here
-	home   *Container // the deepest container that the value depends on, which keeps it
-	inst   *instance
-	failed bool
+	edges  []edge // to the constructor's parameters, then to the value's own fields
+	params int    // how many lead to parameters
+	root   *field // the target's field that first led here
 
-	// The state of Tarjan's algorithm, which finds the groups.
-	index, low int
-	open       bool
+	gathers bool // it is a slice of what its edges lead to
+	inst    *instance
+	failed  bool
+	mark    int
 }
 
 type nodeKey struct {
@@ -34,204 +33,208 @@ type nodeKey struct {
 	name  string     // for ProvideEach
 }
 
-// A resolver works out what fills each field, and what is wrong. It runs no
-// user code and changes no container.
+// A resolver works out what fills each field, and what is wrong. Until build is
+// called, it runs no user code and changes no container.
 type resolver struct {
 	asked  *Container
-	whole  bool // look behind values that are built already
+	nodes  map[nodeKey]*node
+	roots  []edge
 	faults faults
-
-	nodes map[nodeKey]*node
-	stack []*node
-	// A group is a node, or several that need each other. It comes after those it needs.
-	groups [][]*node
+	marks  int
 }
 
-// checkContainers reports what is wrong whatever is asked for.
-func (r *resolver) checkContainers(c *Container) {
-	if c == nil {
-		return
+// newResolver begins with what is wrong whatever is asked for.
+func newResolver(c *Container) *resolver {
+	r := &resolver{asked: c, nodes: map[nodeKey]*node{}}
+	for at := c; at != nil; at = at.parent {
+		at.mu.RLock()
+		if at.closed {
+			r.faults.add(errClosed)
+		}
+		at.mu.RUnlock()
 	}
-	r.checkContainers(c.parent)
-	if c.closed.Load() {
-		r.faults = append(r.faults, errClosed)
+	for _, e := range c.all() {
+		r.faults.add(e.fault())
 	}
-	if c.faulty.Load() {
-		for _, e := range c.own() {
-			if e.faulty() {
-				r.faults = append(r.faults, mistakeFault(e))
-			}
+	return r
+}
+
+// resolve returns an edge for each field of s, which the caller asked for.
+func (r *resolver) resolve(s *shape) []edge {
+	start := len(r.roots)
+	for _, f := range s.fields {
+		r.roots = append(r.roots, r.link(nil, f))
+	}
+	return slices.Clip(r.roots[start:])
+}
+
+// match returns the bindings for f, a field of self: by its name, then by its
+// exact type, then those that are assignable. If they will not do, it says why.
+func match(view *Container, self *entry, f *field) (found []*entry, why string) {
+	find := func(k key) *entry {
+		if self != nil && self.wraps && k == self.key {
+			return self.hidden()
+		}
+		return view.find(k)
+	}
+	if f.mistake != "" {
+		return nil, f.mistake
+	}
+	if e := find(f.nameKey); f.name != "" && e != nil {
+		if e.mistake == "" && !e.fits(f.typ) {
+			return nil, wrongType(f, e)
+		}
+		return []*entry{e}, ""
+	}
+	// What overrides a ProvideEach stands in for it under every name.
+	exact := find(key{typ: f.typ})
+	for e := exact; e != nil; e = e.hidden() {
+		if !f.tagNamed || e.each != nil {
+			return []*entry{exact}, ""
 		}
 	}
-}
-
-// shapeOfTarget returns the shape of a target of Inject, or nil after a fault.
-func (r *resolver) shapeOfTarget(i int, target any) *shape {
-	v := reflect.ValueOf(target)
-	if target == nil || !isStructPointer(v.Type()) || v.IsNil() {
-		r.faults = append(r.faults, targetFault(i, v))
-		return nil
+	if f.tagNamed {
+		return nil, ""
 	}
-	return shapeOf(v.Type().Elem())
+	for _, e := range view.all() {
+		if !f.all && (e.name != "" || !e.fits(f.typ)) || f.all && self != nil && e.key == self.key {
+			continue
+		}
+		if e = find(e.key); e == nil || f.all && (!e.fits(f.typ.Elem()) || e.untypedNil() || e.each != nil) {
+			continue
+		}
+		if !slices.ContainsFunc(found, func(o *entry) bool { return o == e || f.all && e.pointer != nil && o.pointer == e.pointer }) {
+			found = append(found, e)
+		}
+	}
+	if len(found) > 1 && !f.all {
+		return nil, ambiguous(f, found)
+	}
+	return found, ""
 }
 
 // link resolves f, which belongs to from, or to a target if from is nil.
 func (r *resolver) link(from *node, f *field) edge {
-	view := r.asked
+	// A value is as lenient as its own container, so that a child leaves nothing half filled in its parent.
+	view, lenient, root, self := r.asked, r.asked.lenient, f, (*entry)(nil)
 	if from != nil {
-		view = from.view
+		view, lenient, root, self = from.view, from.entry.owner.lenient, from.root, from.entry
 	}
-	e := r.match(view, from, f)
-	if e == nil {
-		return edge{field: f}
-	}
-	if e.faulty() {
-		// Reported already, unless it was bound a moment ago by another goroutine.
-		r.faults = append(r.faults, mistakeFault(e))
-		return edge{field: f}
-	}
-	if e.recipe == nil || e.blank() {
-		return edge{field: f, via: e}
-	}
-	key := nodeKey{entry: e}
-	if e.recipe.same != nil {
-		key.entry = e.recipe.same
-	}
-	if e.perName() {
-		key.name = f.name
-	}
-	key.view = view.viewFor(key.entry)
-	root := f
-	if from != nil {
-		root = from.root
-	}
-	n := r.visit(key, root)
-	if from != nil && n.open {
-		from.low = min(from.low, n.low)
-	}
-	return edge{field: f, via: e, to: n}
-}
-
-// match returns the binding for f: by its name, then by its exact type, then
-// the one that is assignable. It returns nil after a fault, or if f may stay unbound.
-func (r *resolver) match(view *Container, from *node, f *field) *entry {
-	if f.mistake != "" {
-		return r.refuse(from, f, f.mistake)
-	}
-	if f.name != "" {
-		if e := view.byName(f.nameKey, f.name); e != nil {
-			if !e.faulty() && !e.fits(f.typ) {
-				return r.refuse(from, f, wrongType(f, e))
-			}
-			return e
-		}
-	}
-	var e *entry
-	if !f.tagNamed || view.answersAnyName(f.typeKey) {
-		e = view.byType(f.typeKey)
-	}
-	if e == nil && !f.tagNamed {
-		switch found := view.assignable(f.typ); len(found) {
-		case 0:
-		case 1:
-			e = found[0]
-		default:
-			return r.refuse(from, f, ambiguous(f, found))
-		}
-	}
+	found, why := match(view, self, f)
 	switch {
-	case e == nil && !r.excuses(from, f):
-		return r.refuse(from, f, unbound(f, view, r.asked))
-	case e != nil && f.name == "" && e.perName():
-		return r.refuse(from, f, nameless(e))
+	case why != "":
+	case len(found) == 0 && (f.optional || lenient && f.name != ""):
+		return edge{field: f}
+	case len(found) == 0:
+		why = unbound(f, self, view, r.asked)
+	case found[0].each != nil && f.name == "":
+		why = fmt.Sprintf("%v gives one value per name, and there is no name here; ask through a tagged struct", found[0].binding())
+	case f.all && found[0].key != f.nameKey && found[0].typ != f.typ:
+		n := &node{gathers: true, nodeKey: nodeKey{entry: &entry{typ: f.typ, origin: "gathered", owner: found[0].owner}}}
+		for i, e := range found {
+			n.edges = append(n.edges, r.visit(view, root, &field{label: fmt.Sprintf("%s[%d]", f.label, i), typ: f.typ.Elem()}, e))
+		}
+		return edge{f, n.entry, n}
+	default:
+		return r.visit(view, root, f, found[0])
 	}
-	return e
-}
-
-// excuses reports whether f may stay unbound. A value follows the container
-// that binds it, so that a lenient child leaves nothing half filled in its parent.
-func (r *resolver) excuses(from *node, f *field) bool {
-	c := r.asked
 	if from != nil {
-		c = from.entry.owner
+		why += fmt.Sprintf("\nneeded by %v, for %s", self.binding(), root.label)
 	}
-	return f.optional || c.lenient && f.name != ""
+	r.faults.add(fmt.Errorf("%s: %s", f.label, why))
+	return edge{field: f}
 }
 
-func (r *resolver) refuse(from *node, f *field, why string) *entry {
-	r.faults = append(r.faults, fieldFault(from, f, why))
-	return nil
-}
-
-// visit returns the node for key, having resolved all that it needs.
-func (r *resolver) visit(key nodeKey, root *field) *node {
-	if n := r.nodes[key]; n != nil {
-		return n
+// visit returns the edge from f to e, having resolved all that e needs.
+func (r *resolver) visit(view *Container, root, f *field, e *entry) edge {
+	if e.mistake != "" {
+		r.faults.add(e.fault()) // another goroutine may have bound it just now
+		return edge{field: f}
 	}
-	n := &node{nodeKey: key, root: root, home: key.entry.owner}
-	rec := key.entry.recipe
-	if key.view == n.home && !r.whole && rec.inst.ready.Load() {
-		n.inst = &rec.inst
-		return n
+	k := nodeKey{entry: e.first, view: view.viewFor(e.first)}
+	if e.each != nil {
+		k.name = f.name
 	}
-	if r.nodes == nil {
-		r.nodes = map[nodeKey]*node{}
+	if n := r.nodes[k]; n != nil {
+		return edge{f, e, n}
 	}
-	n.index, n.low, n.open = len(r.nodes), len(r.nodes), true
-	r.nodes[key] = n
-	base := len(r.stack)
-	r.stack = append(r.stack, n)
-
-	if rec.sig != nil {
-		for _, s := range rec.sig.params {
-			r.linkAll(n, s)
+	n := &node{nodeKey: k, root: root}
+	r.nodes[k] = n
+	linkAll := func(s *shape) {
+		for _, f := range s.fields {
+			n.edges = append(n.edges, r.link(n, f))
+		}
+	}
+	if c := k.entry.constructor; c != nil {
+		for _, s := range c.params {
+			if linkAll(s); s.fields[0].name != "" {
+				r.tie(k.view, root, s.typ, findLoose(reflect.New(s.typ), true, nil))
+			}
 		}
 		n.params = len(n.edges)
 	}
-	if rec.fills != nil {
-		r.linkAll(n, rec.fills)
+	if s := k.entry.fills; s != nil {
+		linkAll(s)
 	}
-	if n.low == n.index {
-		r.closeGroup(slices.Clone(r.stack[base:]))
-		r.stack = r.stack[:base]
-	}
-	return n
+	n.edges = append(n.edges, r.tie(k.view, root, e, k.entry.loose)...)
+	return edge{f, e, n}
 }
 
-func (r *resolver) linkAll(n *node, s *shape) {
-	n.edges = slices.Grow(n.edges, len(s.fields))
-	for _, f := range s.fields {
-		n.edges = append(n.edges, r.link(n, f))
+// tie returns an edge to each loose struct that is itself bound, and so will be
+// filled. It judges the others.
+func (r *resolver) tie(view *Container, root *field, holder any, all []loose) (edges []edge) {
+	for _, l := range all {
+		if e := view.bindingOf(l.pointer); e != nil {
+			f := &field{label: "held " + l.typ.Name(), typ: e.typ}
+			edges = append(edges, r.visit(view, cmp.Or(root, f), f, e))
+		} else {
+			r.faults.add(l.fault(holder, view, nil))
+		}
 	}
+	return edges
 }
 
-// closeGroup gives a group its home, and refuses it if a constructor would
-// have to be handed a value that waits for that constructor's own result.
-func (r *resolver) closeGroup(group []*node) {
-	home, cyclic := group[0].home, false
-	for _, n := range group {
-		for i, e := range n.edges {
-			if e.via != nil {
-				home = deeper(home, e.via.owner)
-			}
-			if e.to != nil {
-				home = deeper(home, e.to.home)
-				if i < n.params && e.to.open && !cyclic {
-					r.faults = append(r.faults, cycleFault(n, e))
-					cyclic = true
-				}
+// reach returns the nodes that edges lead to at any depth, each after those it needs.
+func (r *resolver) reach(edges ...edge) (nodes []*node) {
+	r.marks++
+	var walk func([]edge)
+	walk = func(edges []edge) {
+		for _, e := range edges {
+			if e.to != nil && e.to.mark != r.marks {
+				e.to.mark = r.marks
+				walk(e.to.edges)
+				nodes = append(nodes, e.to)
 			}
 		}
 	}
-	for _, n := range group {
-		n.home, n.open = home, false
-	}
-	r.groups = append(r.groups, group)
+	walk(edges)
+	return nodes
 }
 
-func deeper(a, b *Container) *Container {
-	if b.depth > a.depth {
-		return b
+// check returns the faults, a cycle through a constructor's parameter among them.
+func (r *resolver) check() error {
+	var cyclic []*node
+	for _, n := range slices.Backward(r.reach(r.roots...)) {
+		if n.params > 0 && !slices.Contains(cyclic, n) && slices.Contains(r.reach(n.edges[:n.params]...), n) {
+			cycle := pathTo(n, n.edges[:n.params], map[*node]bool{})
+			cyclic = append(cyclic, cycle...)
+			r.faults.add(cycleFault(n, cycle))
+		}
 	}
-	return a
+	return r.faults.err()
+}
+
+// pathTo returns the nodes on a way along edges to goal, goal included, or nil.
+func pathTo(goal *node, edges []edge, seen map[*node]bool) []*node {
+	for _, e := range edges {
+		if e.to == goal {
+			return []*node{goal}
+		} else if e.to != nil && !seen[e.to] {
+			seen[e.to] = true
+			if rest := pathTo(goal, e.to.edges, seen); rest != nil {
+				return append([]*node{e.to}, rest...)
+			}
+		}
+	}
+	return nil
 }

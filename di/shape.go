@@ -1,8 +1,10 @@
 package di
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -10,214 +12,130 @@ import (
 // A field is one thing to be filled: a tagged field of a struct, a
 // constructor's parameter, or the result of Get.
 type field struct {
+	label   string // Type.Field
+	typ     reflect.Type
+	name    string // "" if it is found by type alone
+	nameKey key
+	mistake string // what is wrong with the tag
+
+	tagNamed      bool // name comes from the tag, so the type is no fallback
+	optional, all bool
+
+	index    []int
 	offset   uintptr
-	layout   layout
-	tagNamed bool // name comes from the tag, so the type is no fallback
-	optional bool
-	typ      reflect.Type
-	typeKey  uint64
-	name     string // "" if it is found by type alone
-	nameKey  uint64
-	label    string // Type.Field
-	mistake  string // what is wrong with the tag
+	indirect bool // it lies behind an embedded pointer, so offset does not apply
+	kind     reflect.Kind
 }
 
 // A shape is all that injection needs to know of a type. It is worked out once.
 type shape struct {
 	typ    reflect.Type
-	own    []field // in the struct's own memory, embedded values included
-	embeds []embed
-	fields []*field // own, then those of each embed
-}
-
-// An embed is an embedded pointer with something tagged under it.
-type embed struct {
-	offset uintptr
-	*shape
+	fields []*field
+	embeds [][]int // the embedded pointers with fields under them, outer ones first
 }
 
 // A typeCache remembers something about each type for the life of the process.
 type typeCache[V any] struct{ m sync.Map }
 
-func (c *typeCache[V]) get(t reflect.Type, compute func(reflect.Type) *V) *V {
+func (c *typeCache[V]) get(t reflect.Type, compute func(reflect.Type) V) V {
 	v, ok := c.m.Load(t)
 	if !ok {
 		v, _ = c.m.LoadOrStore(t, compute(t))
 	}
-	return v.(*V)
+	return v.(V)
 }
 
-var structShapes, resultShapes typeCache[shape]
+var (
+	structShapes typeCache[*shape]
+	paramShapes  typeCache[[]*shape]
+)
 
 // shapeOf returns the shape of the struct type t.
 func shapeOf(t reflect.Type) *shape {
 	return structShapes.get(t, func(t reflect.Type) *shape {
-		label := t.Name()
-		if label == "" {
-			label = "struct"
-		}
-		return newShape(t, label, map[reflect.Type]bool{})
+		s := &shape{typ: t}
+		s.gather([]reflect.Type{t}, field{label: cmp.Or(t.Name(), "struct")})
+		return s
 	})
 }
 
 // taggedShape returns the shape behind t, or nil unless t is a pointer to a
 // struct with tagged fields.
 func taggedShape(t reflect.Type) *shape {
-	if !isStructPointer(t) {
-		return nil
-	}
-	if s := shapeOf(t.Elem()); len(s.fields) > 0 {
-		return s
+	if isStructPointer(t) && len(shapeOf(t.Elem()).fields) > 0 {
+		return shapeOf(t.Elem())
 	}
 	return nil
 }
 
-func isStructPointer(t reflect.Type) bool {
-	return t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Struct
-}
-
 // wholeShape returns the shape of a variable that is filled as one, by type.
-func wholeShape(t reflect.Type, label string) *shape {
-	s := &shape{typ: t, own: []field{newField(t, label)}}
-	s.fields = []*field{&s.own[0]}
-	return s
+func wholeShape(t reflect.Type, label string, optional bool) *shape {
+	return &shape{typ: t, fields: []*field{{label: label, typ: t, kind: t.Kind(), optional: optional}}}
 }
 
-func newField(t reflect.Type, label string) field {
-	return field{typ: t, typeKey: typeKey(t), layout: layoutOf(t), label: label}
+func newParams(fn reflect.Type) (params []*shape) {
+	for i := range fn.NumIn() {
+		s := taggedShape(reflect.PointerTo(fn.In(i)))
+		if s == nil {
+			s = wholeShape(fn.In(i), fmt.Sprintf("%v, parameter %d", fn, i+1), fn.IsVariadic() && i == fn.NumIn()-1)
+		}
+		params = append(params, s)
+	}
+	return params
 }
 
-// newShape works out t's shape. The types in open enclose t: following an
-// embedded pointer to one of them would never end.
-func newShape(t reflect.Type, label string, open map[reflect.Type]bool) *shape {
-	s := &shape{typ: t}
-	s.gather(t, 0, label, open)
-	for i := range s.own {
-		s.fields = append(s.fields, &s.own[i])
-	}
-	for _, e := range s.embeds {
-		s.fields = append(s.fields, e.fields...)
-	}
-	return s
-}
-
-func (s *shape) gather(t reflect.Type, base uintptr, label string, open map[reflect.Type]bool) {
-	if !open[t] {
-		open[t] = true
-		defer delete(open, t)
-	}
-	for sf := range t.Fields() {
-		at, label := base+sf.Offset, label+"."+sf.Name
-		tag, tagged := sf.Tag.Lookup("inject")
-		switch {
-		case tagged || mentionsInject(sf.Tag):
-			f := newField(sf.Type, label)
-			f.offset = at
-			f.parseTag(sf.Name, tag)
-			if !tagged {
-				f.mistake = fmt.Sprintf("the tag `%s` is malformed; write `inject:\"\"`, with a space between keys and none after the colon", sf.Tag)
-			}
-			s.own = append(s.own, f)
-		case !sf.Anonymous:
-		case sf.Type.Kind() == reflect.Struct:
-			s.gather(sf.Type, at, label, open)
-		case isStructPointer(sf.Type) && !open[sf.Type.Elem()]:
-			if sub := newShape(sf.Type.Elem(), label, open); len(sub.fields) > 0 {
-				s.embeds = append(s.embeds, embed{at, sub})
+// gather adds the fields of the last type of nest, which lies at outer. The others
+// enclose it: following an embedded pointer to one of them would never end.
+func (s *shape) gather(nest []reflect.Type, outer field) {
+	for sf := range nest[len(nest)-1].Fields() {
+		f := field{
+			label: outer.label + "." + sf.Name, typ: sf.Type, kind: sf.Type.Kind(),
+			index: slices.Concat(outer.index, sf.Index), offset: outer.offset + sf.Offset, indirect: outer.indirect,
+		}
+		switch tag := sf.Tag.Get("inject"); {
+		case tag == "-":
+		case mentionsInject(sf.Tag):
+			f.parseTag(sf)
+			s.fields = append(s.fields, &f)
+		case sf.Anonymous && f.kind == reflect.Struct:
+			s.gather(append(nest, sf.Type), f)
+		case sf.Anonymous && isStructPointer(sf.Type) && !slices.Contains(nest, sf.Type.Elem()):
+			fields, embeds := len(s.fields), len(s.embeds)
+			f.indirect = true
+			if s.gather(append(nest, sf.Type.Elem()), f); len(s.fields) > fields {
+				s.embeds = slices.Insert(s.embeds, embeds, f.index)
 			}
 		}
 	}
 }
 
-func (f *field) parseTag(fieldName, tag string) {
-	name, option, hasOption := strings.Cut(tag, ",")
-	f.name, f.tagNamed = name, name != ""
-	if !f.tagNamed {
-		f.name = fieldName
-	}
+func (f *field) parseTag(sf reflect.StructField) {
+	tag, wellFormed := sf.Tag.Lookup("inject")
+	parts := strings.Split(tag, ",")
+	f.name, f.tagNamed = cmp.Or(parts[0], sf.Name), parts[0] != ""
 	f.nameKey = nameKey(f.name)
-	f.optional = option == "optional"
-	if hasOption && !f.optional {
-		f.mistake = fmt.Sprintf("the tag has the unknown option %q; the only one is \"optional\"", option)
+	for _, option := range parts[1:] {
+		f.optional, f.all = f.optional || option == "optional", f.all || option == "all"
+		if option != "optional" && option != "all" {
+			f.mistake = fmt.Sprintf(`the tag has the unknown option %q; there are "optional" and "all"`, option)
+		}
+	}
+	if f.all && (f.kind != reflect.Slice || f.tagNamed) {
+		f.mistake = `the option "all" is for a slice, and takes no name`
+	} else if !wellFormed {
+		f.mistake = fmt.Sprintf("the tag `%s` is malformed or misspelt; write `inject:\"\"`, with a space between keys and none after the colon", sf.Tag)
 	}
 }
 
-// mentionsInject reports whether inject stands as a key in a tag, even in one
-// that reflect cannot parse and would pass over in silence.
+// mentionsInject reports whether inject, or a slip for it, stands as a key in a
+// tag, even in one that reflect cannot parse and would pass over in silence.
 func mentionsInject(tag reflect.StructTag) bool {
 	for i, part := range strings.Split(strings.ReplaceAll(string(tag), `\"`, ""), `"`) {
-		if i%2 == 1 {
-			continue
-		}
 		for word := range strings.FieldsFuncSeq(part, func(r rune) bool { return strings.ContainsRune(" :=,;", r) }) {
-			if word == "inject" {
+			if i%2 == 0 && (strings.HasPrefix(word, "inject") || speltAlike(word, "inject", 1)) {
 				return true
 			}
 		}
 	}
 	return false
-}
-
-// fill sets the fields of the variable at p from the values that from points
-// to, one for each of s.fields.
-func (s *shape) fill(p addr, from []addr) {
-	store(p, s.own, from)
-	from = from[len(s.own):]
-	for _, e := range s.embeds {
-		ptr := pointerAt(offset(p, e.offset))
-		if *ptr == nil {
-			*ptr = reflect.New(e.typ).UnsafePointer()
-		}
-		e.fill(*ptr, from)
-		from = from[len(e.fields):]
-	}
-}
-
-// clone copies the struct at p, so that filling the copy leaves it alone.
-func (s *shape) clone(p addr) addr {
-	v := reflect.New(s.typ)
-	v.Elem().Set(variable(s.typ, p))
-	for _, e := range s.embeds {
-		if ptr := pointerAt(offset(v.UnsafePointer(), e.offset)); *ptr != nil {
-			*ptr = e.clone(*ptr)
-		}
-	}
-	return v.UnsafePointer()
-}
-
-// A signature is the shape of a constructor.
-type signature struct {
-	result  reflect.Type
-	params  []*shape
-	mistake string
-}
-
-var (
-	signatures typeCache[signature]
-	errorType  = reflect.TypeFor[error]()
-)
-
-const wantConstructor = "a constructor is a func(...) T or a func(...) (T, error)"
-
-func newSignature(t reflect.Type) *signature {
-	sig := &signature{}
-	n := t.NumOut()
-	if n > 0 && t.Out(0) != errorType {
-		sig.result = t.Out(0)
-	}
-	if sig.result == nil || n > 2 || n == 2 && t.Out(1) != errorType {
-		sig.mistake = fmt.Sprintf("%s, not a %v", wantConstructor, t)
-		return sig
-	}
-	for i := range t.NumIn() {
-		in := t.In(i)
-		if in.Kind() == reflect.Struct && len(shapeOf(in).fields) > 0 {
-			sig.params = append(sig.params, shapeOf(in))
-			continue
-		}
-		s := wholeShape(in, fmt.Sprintf("%v, parameter %d", t, i+1))
-		s.own[0].optional = t.IsVariadic() && i == t.NumIn()-1
-		sig.params = append(sig.params, s)
-	}
-	return sig
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"slices"
+	"reflect"
 
 	"github.com/sluice/sluice/di"
 	spec "github.com/sluice/sluice/internal/spec"
@@ -13,39 +13,10 @@ import (
 // BuiltIn is the origin of the bindings that Sluice makes itself.
 const BuiltIn = "built in"
 
-// adopt runs wire and puts its bindings in c, each passed through change.
-func adopt(c *di.Container, wire func(*di.Container), change func(di.Binding) (di.Binding, bool)) {
-	scratch := di.New()
-	wire(scratch)
-	for _, b := range scratch.Bindings() {
-		if b, keep := change(b); keep {
-			c.Adopt(b)
-		}
-	}
-}
-
-func bindingsOf(wires ...func(*di.Container)) []di.Binding {
-	if len(wires) == 0 {
-		return nil
-	}
-	c := di.New()
-	for _, wire := range wires {
-		wire(c)
-	}
-	return c.Bindings()
-}
-
-// captured picks, from the bindings that wires made, the structs with tagged
-// fields that they did not make themselves, and so would bind again.
-func captured(bindings []di.Binding, wires []func(*di.Container)) []di.Binding {
-	bindings = slices.DeleteFunc(slices.Clone(bindings), func(b di.Binding) bool { return b.Target() == nil })
-	if len(bindings) == 0 {
-		return nil
-	}
-	again := bindingsOf(wires...)
-	return slices.DeleteFunc(bindings, func(b di.Binding) bool {
-		return !slices.ContainsFunc(again, func(other di.Binding) bool { return other.Target() == b.Target() })
-	})
+// builtIns lists the types of those bindings.
+var builtIns = []di.Binding{
+	{Type: reflect.TypeFor[context.Context]()}, {Type: reflect.TypeFor[*slog.Logger]()}, {Type: reflect.TypeFor[spec.Task]()},
+	{Type: reflect.TypeFor[*spec.Counters]()}, {Type: reflect.TypeFor[*spec.Counter]()},
 }
 
 // layer fills one container. An override replaces a binding in the container
@@ -62,18 +33,31 @@ func (l layer) bind(origin string, wire func(*di.Container)) {
 		wire(l.Container)
 		return
 	}
-	adopt(l.Container, wire, func(b di.Binding) (di.Binding, bool) {
-		if i := slices.IndexFunc(l.w.overrides, b.Shadows); i >= 0 {
-			if l.checking {
-				l.w.overridden[origin] = true
-			}
-			return l.w.overrides[i], true
+	for _, b := range bindingsOf(wire) {
+		b.Origin = cmp.Or(origin, b.Origin)
+		overrides := l.w.overridesOf(b)
+		if len(overrides) == 0 || overrides[0].Wraps {
+			adopt(l.Container, b)
 		}
-		if origin != "" {
-			b = b.At(origin)
+		adopt(l.Container, overrides...)
+		if l.checking && len(overrides) > 0 {
+			l.w.overridden[origin] = true
 		}
-		return b, true
-	})
+	}
+}
+
+// overridesOf gives what replaces or wraps b. A job's own wrapper stays in place,
+// round the override of what it wraps.
+func (w *Wiring) overridesOf(b di.Binding) (overrides []di.Binding) {
+	if b.Wraps && Includes(w.wrappable, b) {
+		return nil
+	}
+	for _, o := range w.overrides {
+		if sameKey(o, b) {
+			overrides = append(overrides, o)
+		}
+	}
+	return overrides
 }
 
 func (l layer) bindAll(wires []func(*di.Container)) {
@@ -104,9 +88,7 @@ func (w *Wiring) shared(ctx context.Context, counters *spec.Counters, checking, 
 		}
 	}
 	l.bindAll(w.job.Share)
-	for _, b := range w.additions {
-		l.Adopt(b)
-	}
+	adopt(l.Container, w.additions...)
 	return l.Container
 }
 
@@ -124,19 +106,9 @@ func (w *Wiring) task(shared *di.Container, counters *spec.Counters, facts spec.
 	}
 	l.bindAll(own)
 	for _, b := range blanks {
-		l.Adopt(b)
+		container.Adopt(l.Container, b, true)
 	}
 	return l.Container
-}
-
-// blanks stands in for the bindings of one phase in the other, which has visible.
-func blanks(bindings, visible []di.Binding) (blanks []di.Binding) {
-	for _, b := range bindings {
-		if !slices.ContainsFunc(visible, b.Shadows) && !slices.ContainsFunc(blanks, b.Shadows) {
-			blanks = append(blanks, b.Blank())
-		}
-	}
-	return blanks
 }
 
 func bindCounters(c *di.Container, counters *spec.Counters) {

@@ -14,7 +14,6 @@ import (
 
 	"github.com/sluice/sluice/di"
 	spec "github.com/sluice/sluice/internal/spec"
-	"github.com/sluice/sluice/internal/spec/usage"
 	"github.com/sluice/sluice/internal/task/guard"
 	"github.com/sluice/sluice/internal/wiring/param"
 	"github.com/sluice/sluice/internal/wiring/secret"
@@ -76,6 +75,7 @@ type Wiring struct {
 	statics                   []any // what a run fills, and so cannot share with another
 	paramOrigins, fileOrigins []string
 	overrides, additions      []di.Binding
+	wrappable                 []di.Binding    // those that wrap nothing themselves
 	overridden                map[string]bool // the origins among whose bindings is one that an override replaces
 	blankInMap, blankInReduce []di.Binding
 }
@@ -97,7 +97,8 @@ func New(j *Declaration, workers []Worker, config Config, faults ...error) (*Wir
 	w := &Wiring{job: j, workers: workers, config: config, overridden: map[string]bool{}}
 	for _, wire := range j.Override {
 		for _, b := range bindingsOf(wire) {
-			w.overrides = append(slices.DeleteFunc(w.overrides, b.Shadows), b)
+			replaced := func(o di.Binding) bool { return !b.Wraps && sameKey(o, b) }
+			w.overrides = append(slices.DeleteFunc(w.overrides, replaced), b)
 		}
 	}
 	w.Hider = secret.New(j.Params, config.Params)
@@ -138,20 +139,25 @@ func (w *Wiring) explain() error {
 	}
 	w.statics = slices.Clip(j.Statics)
 	for _, b := range captured(shared, j.Share) {
-		w.statics = append(w.statics, b.Target())
+		w.statics = append(w.statics, container.Target(b))
 	}
-	w.blankInMap = blanks(inReduce, slices.Concat(common, inMap))
-	w.blankInReduce = blanks(inMap, slices.Concat(common, inReduce))
 
-	declared := slices.Concat(common, inMap, inReduce)
+	var flags []di.Binding
 	for i, p := range j.Params {
-		declared = append(declared, di.Binding{Name: p.Name, Origin: w.paramOrigins[i]})
+		flags = append(flags, di.Binding{Name: p.Name, Origin: w.paramOrigins[i]})
 	}
 	for i, f := range j.Files {
-		declared = append(declared, di.Binding{Name: f.Name, Origin: w.fileOrigins[i]})
+		flags = append(flags, di.Binding{Name: f.Name, Origin: w.fileOrigins[i]})
 	}
+	// A phase may wrap a parameter or a built-in binding, which the other still has.
+	wrapsGiven := func(b di.Binding) bool { return b.Wraps && (Includes(flags, b) || Includes(builtIns, b)) }
+	w.blankInMap = slices.DeleteFunc(blanks(inReduce, slices.Concat(common, inMap)), wrapsGiven)
+	w.blankInReduce = slices.DeleteFunc(blanks(inMap, slices.Concat(common, inReduce)), wrapsGiven)
+
+	declared := slices.Concat(common, inMap, inReduce, flags)
+	w.wrappable = slices.DeleteFunc(slices.Concat(declared, builtIns), func(b di.Binding) bool { return b.Wraps })
 	for _, o := range w.overrides {
-		if !slices.ContainsFunc(declared, o.Shadows) {
+		if !Includes(declared, o) && !Includes(builtIns, o) {
 			w.additions = append(w.additions, o)
 		}
 	}
@@ -241,11 +247,14 @@ func (w *Wiring) unused(bindings []di.Binding) []di.Binding {
 	unused := slices.Clone(bindings)
 	w.walk("", func(_ string, n di.Node) {
 		unused = slices.DeleteFunc(unused, func(b di.Binding) bool {
-			return !n.Blank && b.Origin == n.Binding.Origin && b.Shadows(n.Binding)
+			return b.Origin == n.Binding.Origin && sameKey(b, n.Binding)
 		})
 	})
 	return unused
 }
+
+// isElement reports whether n is part of a gathered slice, which leaves a blank out.
+func isElement(n di.Node) bool { return strings.HasSuffix(n.Field, "]") }
 
 // neverFilled reports fields that are left zero in every phase that has them.
 func (w *Wiring) neverFilled() error {
@@ -253,64 +262,14 @@ func (w *Wiring) neverFilled() error {
 		return nil
 	}
 	filled := map[string]bool{}
-	w.walk("", func(_ string, n di.Node) { filled[n.Field] = filled[n.Field] || !n.Blank })
+	w.walk("", func(_ string, n di.Node) { filled[n.Field] = filled[n.Field] || !IsBlank(n.Binding) || isElement(n) })
 	var faults []error
 	w.walk("", func(phase string, n di.Node) {
 		if !filled[n.Field] {
 			filled[n.Field] = true
 			faults = append(faults, fmt.Errorf("%s: no phase can fill it: only the %s phase has this field, and %s is bound (%s) for the other phase only; bind it with Wire",
-				n.Field, phase, n.Type, n.Binding.Origin))
+				n.Field, phase, n.Type, strings.TrimPrefix(n.Binding.Origin, leftZero)))
 		}
 	})
-	return errors.Join(faults...)
-}
-
-// Unspent reports the overrides, parameters and side files of a test that
-// change nothing.
-func (w *Wiring) Unspent() error {
-	var faults []error
-	for _, b := range w.UnusedOverrides {
-		faults = append(faults, fmt.Errorf("no field uses the override %s: bind the name or the exact type that the job injects", b))
-	}
-	for _, b := range w.Unused {
-		if _, set := w.config.Params[b.Name]; set || w.config.Files[b.Name] != nil {
-			faults = append(faults, fmt.Errorf("%s is set, but no field uses it", b.Name))
-		}
-	}
-	for name := range w.config.Files {
-		if !slices.ContainsFunc(w.job.Files, func(f param.SideFile) bool { return f.Name == name }) {
-			faults = append(faults, fmt.Errorf("job %s has no side file %q", w.job.Name, name))
-		}
-	}
-	return errors.Join(faults...)
-}
-
-// Missing asks for the side files and secrets that are needed but were not given.
-func (w *Wiring) Missing() error {
-	var faults []error
-	need := func(origin string, fault error) {
-		used := false
-		w.walk(w.config.Only, func(_ string, n di.Node) { used = used || n.Binding.Origin == origin })
-		if used {
-			faults = append(faults, fault)
-		}
-	}
-	for i, p := range w.job.Params {
-		if _, given := w.config.Params[p.Name]; p.Secret && !given {
-			need(w.paramOrigins[i], usage.Errorf("job %s needs the secret %s (%s): set $%s, or give -%s", w.job.Name, p.Name, p.Doc, p.Env(), p.Flag()))
-		}
-	}
-	for i, f := range w.job.Files {
-		if w.config.Files[f.Name] == nil {
-			need(w.fileOrigins[i], usage.Errorf("job %s needs the side file -%s (%s)", w.job.Name, param.Flag(f.Name), f.Doc))
-		}
-	}
-	if len(faults) == 0 {
-		return nil
-	}
-	// They are not needed after all if only optional fields ask for them.
-	if _, err := w.trees(false, w.config.Only); err == nil {
-		return nil
-	}
 	return errors.Join(faults...)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice/sluice/di"
 	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/wiring"
 	"github.com/sluice/sluice/internal/wiring/param"
 )
 
@@ -42,20 +43,19 @@ func Wire(wire func(*di.Container)) Option {
 }
 
 // Bind replaces the binding of type T. Bind(mapreduce.Task{...}) replaces the
-// task's facts.
-func Bind[T any](value T) Option { return override(func(c *di.Container) { di.Bind(c, value) }) }
+// task's facts. With [di.AsIs], the value's tagged fields are left alone.
+func Bind[T any](value T, opts ...di.BindOption) Option {
+	return override(func(c *di.Container) { di.Bind(c, value, opts...) })
+}
 
 // BindName replaces the binding of a name.
-func BindName[T any](name string, value T) Option {
-	return override(func(c *di.Container) { di.BindName(c, name, value) })
+func BindName[T any](name string, value T, opts ...di.BindOption) Option {
+	return override(func(c *di.Container) { di.BindName(c, name, value, opts...) })
 }
 
 // override makes a binding whose origin is the line of the test, not this file.
 func override(bind func(*di.Container)) Option {
-	scratch := di.New()
-	bind(scratch)
-	b := scratch.Bindings()[0].At(param.Caller(2))
-	return Wire(func(c *di.Container) { c.Adopt(b) })
+	return Wire(wiring.At(param.Caller(2), bind))
 }
 
 // Param sets a parameter or a secret.

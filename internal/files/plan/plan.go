@@ -50,7 +50,7 @@ func Check(job *jobdef.Job, opts mapreduce.Options, config jobdef.Config) (*Plan
 	if p.Checked, err = job.Prepare(config); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(p.checkInputs(), p.checkReducers(), p.checkOutput()); err != nil {
+	if err := errors.Join(p.checkInputs(), p.checkReducers(), p.checkOutput(), p.Unasked()); err != nil {
 		return nil, err
 	}
 	p.Options.Stdin = cmp.Or[io.Reader](opts.Stdin, os.Stdin)

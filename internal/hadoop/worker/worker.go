@@ -118,6 +118,9 @@ func (w *worker) prepare(ctx context.Context) (err error) {
 		Params: w.manifest.Params, Files: files, MaxBad: w.manifest.MaxBad, Only: w.Phase,
 		Logger: slog.New(slog.NewTextHandler(w.Stderr, nil)),
 	})
+	if err == nil && !w.submitted { // submit ships the defaults too, and has checked the rest
+		err = w.wiring.Unasked()
+	}
 	if err != nil || !w.env.hadoop() {
 		return err
 	}

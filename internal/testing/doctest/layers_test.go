@@ -31,7 +31,7 @@ var layers = [][]string{
 	{"internal/text"},
 	{"internal/value"},
 	{"internal/spec"},
-	{"di"},
+	{"di", "internal/wiring/hook"},
 }
 
 // layerOf is the row of the deepest folder that holds a package, or -1.

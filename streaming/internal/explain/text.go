@@ -19,7 +19,7 @@ func Text(w *jobdef.Checked) string {
 	j := w.Job
 	fmt.Fprintf(&b, "job %s\n", j.Name)
 	for _, tree := range w.Trees {
-		if strings.HasPrefix(tree.Worker, "task.Identity[") {
+		if strings.HasPrefix(tree.Worker, "jobdef.Identity[") {
 			continue // a reduce-only job has no mapper of the user's
 		}
 		fmt.Fprintf(&b, "\n%s\n", heading(tree))
@@ -88,13 +88,21 @@ func what(b di.Binding) string {
 }
 
 func filler(n di.Node) string {
+	b := n.Binding
+	text := b.Origin
 	switch {
-	case n.Binding == di.Binding{}:
+	case b == di.Binding{}:
 		return "nothing"
-	case n.Blank:
-		return "left zero: bound for the other phase, " + n.Binding.Origin
-	case n.Binding.Name == "" && n.Binding.Type == n.Type:
-		return n.Binding.Origin
+	case wiring.IsBlank(b):
+		return text
+	case b.Name != "" || b.Type != n.Type:
+		text = what(b) + ", " + text
 	}
-	return what(n.Binding) + ", " + n.Binding.Origin
+	if b.Wraps {
+		text += ", wrapping"
+	}
+	if b.AsIs {
+		text += ", as is"
+	}
+	return text
 }

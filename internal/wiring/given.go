@@ -1,0 +1,91 @@
+package wiring
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/sluice/sluice/di"
+	"github.com/sluice/sluice/internal/spec/usage"
+	"github.com/sluice/sluice/internal/wiring/param"
+)
+
+// Asks reports whether a field of any phase asks for a parameter or side file.
+func (w *Wiring) Asks(name string) bool {
+	return !slices.ContainsFunc(w.Unused, func(b di.Binding) bool { return b.Name == name && b.Type == nil })
+}
+
+// Unasked refuses the parameters and side files that were given in vain. A secret
+// may simply be in the environment, so it is let through.
+func (w *Wiring) Unasked() error {
+	return Unasked("job "+w.job.Name, w.job.Params, w.job.Files, w.config.Params, w.config.Files, w.Asks)
+}
+
+// Unasked is [Wiring.Unasked] for what a job or a flow declares, and what was given to it.
+func Unasked[F any](what string, params []param.Param, files []param.SideFile, values map[string]string, paths map[string]F, asks func(name string) bool) error {
+	var faults []error
+	check := func(given bool, name, origin string) {
+		if given && !asks(name) {
+			faults = append(faults, fmt.Errorf("-%s (%s) is given, but nothing in %s asks for it: tag a field `inject:%q`, or leave it out", param.Flag(name), origin, what, name))
+		}
+	}
+	for _, p := range params {
+		_, given := values[p.Name]
+		check(given && !p.Secret, p.Name, p.Origin)
+	}
+	for _, f := range files {
+		_, given := paths[f.Name]
+		check(given, f.Name, f.Origin)
+	}
+	return errors.Join(faults...)
+}
+
+// Unspent reports the overrides, parameters and side files of a test that
+// change nothing.
+func (w *Wiring) Unspent() error {
+	var faults []error
+	for _, b := range w.UnusedOverrides {
+		faults = append(faults, fmt.Errorf("no field uses the override %s: bind the name or the exact type that the job injects", b))
+	}
+	for _, b := range w.Unused {
+		if _, set := w.config.Params[b.Name]; set || w.config.Files[b.Name] != nil {
+			faults = append(faults, fmt.Errorf("%s is set, but no field uses it", b.Name))
+		}
+	}
+	for name := range w.config.Files {
+		if !slices.ContainsFunc(w.job.Files, func(f param.SideFile) bool { return f.Name == name }) {
+			faults = append(faults, fmt.Errorf("job %s has no side file %q", w.job.Name, name))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// Missing asks for the side files and secrets that are needed but were not given.
+func (w *Wiring) Missing() error {
+	var faults []error
+	need := func(origin string, fault error) {
+		used := false
+		w.walk(w.config.Only, func(_ string, n di.Node) { used = used || n.Binding.Origin == origin })
+		if used {
+			faults = append(faults, fault)
+		}
+	}
+	for i, p := range w.job.Params {
+		if _, given := w.config.Params[p.Name]; p.Secret && !given {
+			need(w.paramOrigins[i], usage.Errorf("job %s needs the secret %s (%s): set $%s, or give -%s", w.job.Name, p.Name, p.Doc, p.Env(), p.Flag()))
+		}
+	}
+	for i, f := range w.job.Files {
+		if w.config.Files[f.Name] == nil {
+			need(w.fileOrigins[i], usage.Errorf("job %s needs the side file -%s (%s)", w.job.Name, param.Flag(f.Name), f.Doc))
+		}
+	}
+	if len(faults) == 0 {
+		return nil
+	}
+	// They are not needed after all if only optional fields ask for them.
+	if _, err := w.trees(false, w.config.Only); err == nil {
+		return nil
+	}
+	return errors.Join(faults...)
+}

@@ -1,0 +1,17 @@
+// Package hook lets package wiring move bindings between containers, which
+// package di offers to nobody else.
+package hook
+
+// Calls is generic only because this package cannot import di.
+type Calls[Container, Binding any] struct {
+	// Bindings lists c's own bindings, mistaken ones too, in the order made.
+	Bindings func(c Container) []Binding
+	// Adopt binds in c what b binds, under b's Origin. A constructor is called
+	// afresh for c. A blank binding constructs nothing, and sets fields to zero.
+	Adopt func(c Container, b Binding, blank bool)
+	// Target gives the bound pointer if injection writes through it, or else nil.
+	Target func(b Binding) any
+}
+
+// DI holds the Calls, which package di sets.
+var DI any
