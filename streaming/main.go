@@ -39,7 +39,8 @@ func Main(programs ...Program) {
 	cli.HelpPrinter = printHelp
 	exitAfter(func(ctx context.Context) error {
 		defer closeStorages()
-		return command(programs).Run(ctx, os.Args)
+		root := command(programs)
+		return root.Run(ctx, splitDefines(root, os.Args))
 	})
 }
 

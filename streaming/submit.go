@@ -3,6 +3,8 @@ package streaming
 import (
 	"context"
 	"io"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v3"
@@ -61,4 +63,29 @@ func dryRun(ctx context.Context, c *cli.Command, j *jobdef.Job, engine hadoop.En
 		_, err = io.WriteString(opts.Stdout, script)
 	}
 	return err
+}
+
+var joinedDefine = regexp.MustCompile(`^-D[^=]+=`)
+
+// splitDefines respells -Dkey=value, which Hadoop takes, as -D=key=value, unless it
+// is the value of another flag.
+func splitDefines(root *cli.Command, args []string) []string {
+	if len(args) < 2 || args[1] != "submit" || root.Command("submit") == nil {
+		return args
+	}
+	switches := map[string]bool{}
+	for _, c := range append([]*cli.Command{root.Command("submit")}, root.Command("submit").Commands...) {
+		for _, flag := range c.Flags {
+			_, switches[flag.Names()[0]] = flag.(*cli.BoolFlag)
+		}
+	}
+	args = slices.Clone(args)
+	for i := 2; i < len(args); i++ {
+		if arg := args[i]; joinedDefine.MatchString(arg) {
+			args[i] = "-D=" + arg[len("-D"):]
+		} else if strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") && !switches[strings.TrimLeft(arg, "-")] {
+			i++
+		}
+	}
+	return args
 }
