@@ -54,7 +54,7 @@ func hashFile(path string) (string, error) {
 
 func stamp(f storage.File) (string, error) {
 	times := fmt.Sprint(f.Size, " ", f.ModTime.UnixNano())
-	if storage.Scheme(f.Path) != "" {
+	if storage.IsURL(f.Path) {
 		return times, nil
 	}
 	if f.Size <= hashedSize {

@@ -62,6 +62,7 @@ func TestAnOutputOnHDFSKeepsItsProtection(t *testing.T) {
 	}
 	require.NoError(t, Storage(t, h).MkdirAll(t.Context(), dir+"/zone"))
 	tool(t, h, "java", "org.apache.hadoop.hdfs.tools.CryptoAdmin", "-fs", "hdfs://127.0.0.1:18120", "-createZone", "-keyName", "secret", "-path", "/data/zone")
+	require.NoError(t, Storage(t, h).RemoveAll(t.Context(), dir+"/zone/.Trash")) // an output must start empty
 	tool(t, h, "hdfs", "dfs", "-chmod", "1700", outputs[0], outputs[2]+"/dt=a")
 	tool(t, h, "hdfs", "dfs", "-chown", "etl:finance", outputs[0])
 	tool(t, h, "hdfs", "dfs", "-setfacl", "-R", "-m", "user:audit:rwx,mask::r-x,other::---,default:user:audit:r-x", outputs[1])
