@@ -1,6 +1,7 @@
 package streaming
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -154,13 +155,17 @@ func readSources(c *cli.Command, names []string) map[string][]string {
 	return sources
 }
 
+// memoryFlag leaves the default to the engine if value is empty.
 func memoryFlag(value string) cli.Flag {
-	return &cli.StringFlag{Name: "memory", Value: value, DefaultText: value, Usage: "`SIZE` of the memory for records, such as 64M or 2G"}
+	return &cli.StringFlag{Name: "memory", Value: value, DefaultText: cmp.Or(value, "a quarter of what the process may use"), Usage: "`SIZE` of the memory for records, such as 64M or 2G"}
 }
 
 // readMemory reads [memoryFlag].
 func readMemory(c *cli.Command) (int64, error) {
 	text := c.String("memory")
+	if text == "" && !c.IsSet("memory") {
+		return 0, nil
+	}
 	number := strings.TrimSuffix(strings.TrimSuffix(strings.ToUpper(text), "B"), "I")
 	if unit := strings.IndexAny(number, "KMGT"); unit > 0 && unit == len(number)-1 {
 		size, err := strconv.ParseFloat(number[:unit], 64)

@@ -20,7 +20,7 @@ import (
 func localFlags() []cli.Flag {
 	return []cli.Flag{
 		countFlag("workers", "run `N` tasks at once", "one for each core"),
-		memoryFlag("512M"),
+		memoryFlag(""),
 		&cli.StringFlag{Name: "temp-dir", Usage: "`DIR` for what does not fit in memory", DefaultText: "$TMPDIR", Validator: isFolder},
 	}
 }
