@@ -22,6 +22,7 @@ type compiled struct {
 	test   graph.Test
 	nodes  []*node // each after those it needs
 	byStep map[*step]*node
+	asked  map[string]bool // the parameters and side files whose flags some step uses
 	faults []error
 }
 
@@ -47,7 +48,7 @@ func (c *compiled) fault(s *step, format string, args ...any) {
 }
 
 func (f *Flow) compile(test graph.Test) *compiled {
-	c := &compiled{flow: f, test: test, byStep: map[*step]*node{}}
+	c := &compiled{flow: f, test: test, byStep: map[*step]*node{}, asked: map[string]bool{}}
 	c.Name = f.Name()
 	c.faults = append(c.faults, param.CheckName("flow", c.Name))
 	if len(f.steps) == 0 {
@@ -135,6 +136,7 @@ func (c *compiled) link(n *node) {
 				c.fault(n.step, "Arg(%q) names no parameter of Flow.Param", name)
 			} else {
 				c.addParam(n, p)
+				c.asked[name] = true
 			}
 			return ""
 		})

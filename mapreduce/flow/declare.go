@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/sluice/sluice/di"
 	"github.com/sluice/sluice/internal/jobdef"
 	"github.com/sluice/sluice/internal/jobdef/graph"
 	"github.com/sluice/sluice/internal/wiring"
@@ -55,7 +54,7 @@ func (c *compiled) checkWiring(n *node) {
 	if n.function {
 		// The flow's parameters and bindings are offered to every function.
 		n.job.Params = slices.DeleteFunc(slices.Clone(n.job.Params), func(p param.Param) bool {
-			return slices.ContainsFunc(n.wiring.Unused, di.Binding{Name: p.Name}.Shadows)
+			return !n.wiring.Asks(p.Name)
 		})
 		n.wiring.Job.Params, n.wiring.Unused = n.job.Params, nil
 		// Show what the function asks for, not the mapper that calls it.
@@ -86,6 +85,7 @@ func (c *compiled) declareParams(n *node) {
 	for _, p := range n.job.Params {
 		if !slices.ContainsFunc(n.params, func(s setting) bool { return s.name == p.Name }) {
 			c.addParam(n, p)
+			c.asked[p.Name] = c.asked[p.Name] || n.wiring.Asks(p.Name)
 		}
 	}
 }
@@ -106,6 +106,7 @@ func (c *compiled) declareFiles(n *node) {
 	}
 	for _, f := range n.job.Files {
 		fed := slices.ContainsFunc(n.files, func(fed sideFile) bool { return fed.name == f.Name })
+		c.asked[f.Name] = c.asked[f.Name] || !fed && n.wiring.Asks(f.Name)
 		if !fed && !slices.ContainsFunc(c.Files, func(o param.SideFile) bool { return o.Name == f.Name }) {
 			c.Files = append(c.Files, f)
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/sluice/sluice/internal/jobdef"
 	"github.com/sluice/sluice/internal/jobdef/graph"
 	"github.com/sluice/sluice/internal/spec/usage"
+	"github.com/sluice/sluice/internal/wiring"
 	"github.com/sluice/sluice/internal/wiring/param"
 	"github.com/sluice/sluice/internal/wiring/secret"
 	"github.com/sluice/sluice/mapreduce"
@@ -167,7 +168,8 @@ func (r *run) check(ctx context.Context) (err error) {
 
 // checkNames refuses what was given but that no step takes.
 func (r *run) checkNames() error {
-	var faults []error
+	asks := func(name string) bool { return r.asked[name] }
+	faults := []error{wiring.Unasked("flow "+r.Name, r.Graph.Params, r.Graph.Files, r.Options.Params, r.Options.Files, asks)}
 	unknown := func(kind, name string, known bool) {
 		if !known {
 			faults = append(faults, usage.Errorf("no step of flow %s takes the %s %q", r.Name, kind, name))
