@@ -43,7 +43,7 @@ func TestLarge(t *testing.T) {
 			want := make([]int, tc.keys)
 			g := collect(t, cfg, func(emit func(int, int)) {
 				for i := range tc.records {
-					k, v := i*7919%tc.keys, i*i%1_000_003
+					k, v := int(int64(i)*7919%int64(tc.keys)), int(int64(i)*int64(i)%1_000_003)
 					if tc.keys == 30_000 && i > 50_000 {
 						k %= 10
 					}
