@@ -62,12 +62,14 @@ func holdsAny(s, bytes string) bool {
 	return false
 }
 
+// startsOddly is a quick first test for cannotStartFile.
+func startsOddly(line string) bool {
+	const printable = 0x7f - ' '
+	return len(line) >= 2 && (line[0]-' ' >= printable || line[0] == 'B' || len(line) >= 4 && line[3]-' ' >= printable && line[3] != '\t')
+}
+
 // cannotStartFile reports whether a reader would take line for a byte order mark or binary data.
 func cannotStartFile(line string) bool {
-	const printable = 0x7f - ' '
-	if len(line) < 2 || line[0]-' ' < printable && line[0] != 'B' && (len(line) < 4 || line[3]-' ' < printable || line[3] == '\t') {
-		return false
-	}
 	return strings.HasPrefix(line, lines.BOM) || line[:2] == "\xff\xfe" || line[:2] == "\xfe\xff" ||
 		lines.CheckText(line[:min(len(line), 16)]) != nil
 }

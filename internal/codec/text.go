@@ -90,7 +90,7 @@ func (t *Text[T]) Append(dst []byte, v *T) []byte {
 		dst = appendColumns(dst, t.columns, p)
 		dst = dst[:len(dst)-1]
 	}
-	if line := value.StringOf(dst[start:]); cannotStartFile(line) {
+	if line := value.StringOf(dst[start:]); startsOddly(line) && cannotStartFile(line) {
 		return requoteFirst(dst[:start], strings.Clone(line), breakers)
 	}
 	return dst

@@ -25,27 +25,30 @@ func CSV[T any](options ...CSVOption) Format[T] { return newDelimited[T]("CSV", 
 func TSV[T any](options ...CSVOption) Format[T] { return newDelimited[T]("TSV", "\t", options) }
 
 // CSVOption changes a [CSV] or [TSV] format, for reading and writing alike.
-type CSVOption func(*csv.Options)
+// [NoHeader], [Separator] and the other functions that return one make them.
+type CSVOption struct{ apply func(*csv.Options) }
 
 // NoHeader is for files without a header: the fields are the first columns, in order.
-func NoHeader() CSVOption { return func(o *csv.Options) { o.NoHeader = true } }
+func NoHeader() CSVOption { return CSVOption{func(o *csv.Options) { o.NoHeader = true }} }
 
 // Separator sets the only separator that files may have, such as ";" or "::".
 func Separator(sep string) CSVOption {
-	return func(o *csv.Options) { o.Separator, o.Fixed = sep, true }
+	return CSVOption{func(o *csv.Options) { o.Separator, o.Fixed = sep, true }}
 }
 
 // Decimal sets the decimal mark, '.' or ','. The other one may group thousands.
-func Decimal(mark rune) CSVOption { return func(o *csv.Options) { o.Decimal = mark } }
+func Decimal(mark rune) CSVOption { return CSVOption{func(o *csv.Options) { o.Decimal = mark }} }
 
-// DateLayout sets the spelling of every [time.Time]: a layout for [time.Parse],
-// or "unix" or "unixmilli" for the seconds or milliseconds since 1970.
-func DateLayout(layout string) CSVOption { return func(o *csv.Options) { o.Layout = layout } }
+// DateLayout sets the spelling of every [time.Time] column that has no `time` tag.
+// It takes what that tag takes: a layout for [time.Parse], or a unit such as "unix".
+func DateLayout(layout string) CSVOption {
+	return CSVOption{func(o *csv.Options) { o.Layout = layout }}
+}
 
 // NoFormulaGuard writes text such as "=1+1" or "@name" as it is. Without it, such
 // text follows an apostrophe and U+2060, so that a spreadsheet does not run it.
 // Use it only for files that no spreadsheet will open.
-func NoFormulaGuard() CSVOption { return func(o *csv.Options) { o.NoGuard = true } }
+func NoFormulaGuard() CSVOption { return CSVOption{func(o *csv.Options) { o.NoGuard = true }} }
 
 type delimited[T any] struct {
 	checked
@@ -55,7 +58,9 @@ type delimited[T any] struct {
 func newDelimited[T any](name, sep string, options []CSVOption) Format[T] {
 	o := csv.Options{Separator: sep}
 	for _, option := range options {
-		option(&o)
+		if option.apply != nil {
+			option.apply(&o)
+		}
 	}
 	table, err := csv.NewTable(reflect.TypeFor[T](), o)
 	return delimited[T]{check(name, err), table}

@@ -147,10 +147,10 @@ func TestCSVRefusesToLoseData(t *testing.T) {
 	type hidden struct{ A, b int }
 	for want, err := range map[string]error{
 		"the unexported field b would be lost": csvWriteError(hidden{b: 1}),
-		"unexported field b would be lost":      csvWriteError[struct{ List []hidden }](),
+		"unexported field b would be lost":     csvWriteError[struct{ List []hidden }](),
 		"cannot be read back":                  csvWriteError[struct{ List []any }](),
-		"not valid UTF-8":                            csvWriteError(struct{ List []string }{[]string{"\xff"}}),
-		"year is outside the range":                csvWriteError(struct{ T time.Time }{time.Unix(1<<40, 0)}),
+		"not valid UTF-8":                      csvWriteError(struct{ List []string }{[]string{"\xff"}}),
+		"year is outside the range":            csvWriteError(struct{ T time.Time }{time.Unix(1<<40, 0)}),
 	} {
 		assert.ErrorContains(t, err, want)
 	}

@@ -11,6 +11,12 @@
 // function of yours, and [WholeFile] hands over a file at a time. Anything else is
 // a [mapreduce.Input] or [mapreduce.Output] of your own.
 //
+// Every format reads a [time.Time] in the usual forms, such as 2024-01-31 or RFC 3339.
+// For another, tag the field with a layout for [time.Parse], or with the unit of a Unix
+// time: "unix", "unixmilli", "unixmicro" or "unixnano".
+//
+//	Placed time.Time `time:"unixmilli"`
+//
 // No format makes up a value. A record that does not fit its struct is reported
 // with its place and cause, marked with [mapreduce.Bad]; a type that a format
 // cannot hold is reported before any file is opened.

@@ -73,7 +73,7 @@ func TestDefaultTextReadsBackExactly(t *testing.T) {
 
 func TestTextThatOnlyLooksQuotedStaysAsItIs(t *testing.T) {
 	for _, s := range []string{`"word"`, `""`, `"\"a\\n\""`, `"\ufeff"`, `"\x22"`} {
-		got := readPairs[string, *string](t, fromStdin(s + "\t" + s))
+		got := readPairs[string, *string](t, fromStdin(s+"\t"+s))
 		assert.Equal(t, []mapreduce.Pair[string, *string]{{Key: s, Value: &s}}, got)
 	}
 }
