@@ -33,14 +33,21 @@ func ParseTime(text, layout string, order Clues) (time.Time, error) {
 	case order != 0 && d.clues&Orders&^order != 0:
 		return time.Time{}, errors.New("the day and the month are not in the order of the column's first dates")
 	}
-	t := time.Date(d.year, time.Month(d.month), d.day, d.hour, d.minute, d.second, d.nanosecond, time.UTC)
-	switch {
-	case d.day < 1 || d.month < 1 || d.month > 12 || d.day > 28 && t.Day() != d.day:
+	if d.month < 1 || d.month > 12 || d.day < 1 || d.day > 28 && d.day > daysTo(d.year, d.month+1)-daysTo(d.year, d.month) {
 		return time.Time{}, errNoSuchDay
-	case d.offset != 0:
-		return MakeTime(t.Unix()-int64(d.offset), uint32(d.nanosecond), d.offset), nil
 	}
-	return t, nil
+	days := int64(daysTo(d.year, d.month) + d.day - 1)
+	return MakeTime(86400*days+int64(3600*d.hour+60*d.minute+d.second-d.offset), uint32(d.nanosecond), d.offset), nil
+}
+
+// daysTo counts the days from 1970 to the first of a month, from 1 to 13, in a year from 0.
+// It is a good deal quicker than time.Date.
+func daysTo(year, month int) int {
+	y, m := uint32(year+400), uint32(month-3) // years start in March, so that a leap day comes last
+	if month < 3 {
+		y, m = y-1, m+12
+	}
+	return int(365*y+y/4-y/100+y/400+(153*m+2)/5) - 865565
 }
 
 // date is a date taken apart. Where clues is Unsure, the day has been taken to
@@ -71,17 +78,23 @@ func (d *date) readISO(s string) bool {
 	if len(s) != 10 && len(s) != 19 || s[4] != '-' || s[7] != '-' {
 		return false
 	}
-	var largest byte
-	two := func(i int) int {
-		tens, units := s[i]-'0', s[i+1]-'0'
-		largest = max(largest, tens, units)
-		return 10*int(tens) + int(units)
+	d.year, d.month, d.day = 100*two(s[0:])+two(s[2:]), two(s[5:]), two(s[8:])
+	if ok := d.year|d.month|d.day < notDigits; !ok || len(s) == 10 {
+		return ok
 	}
-	if d.year, d.month, d.day = 100*two(0)+two(2), two(5), two(8); len(s) == 10 {
-		return largest <= 9
+	d.hour, d.minute, d.second = two(s[11:]), two(s[14:]), two(s[17:])
+	return (s[10] == 'T' || s[10] == ' ') && s[13] == ':' && s[16] == ':' && d.onClock()
+}
+
+const notDigits = 1 << 14
+
+// two gives the value of the two digits that start s, or else notDigits.
+func two(s string) int {
+	tens, units := s[0]-'0', s[1]-'0'
+	if tens > 9 || units > 9 {
+		return notDigits
 	}
-	d.hour, d.minute, d.second = two(11), two(14), two(17)
-	return largest <= 9 && (s[10] == 'T' || s[10] == ' ') && s[13] == ':' && s[16] == ':' && d.onClock()
+	return 10*int(tens) + int(units)
 }
 
 func (d *date) onClock() bool { return d.hour < 24 && d.minute < 60 && d.second < 60 }

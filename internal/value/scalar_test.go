@@ -76,3 +76,15 @@ func failure[T any](parse func(string) (T, error)) func(string) error {
 		return err
 	}
 }
+
+func TestEveryDayIsReadAsPackageTimeWritesIt(t *testing.T) {
+	for day := time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC); day.Year() < 10000; day = day.AddDate(0, 0, 1+day.Year()/2500*96) {
+		if got, err := value.ParseTime(day.Format(time.DateOnly), "", 0); err != nil || !got.Equal(day) {
+			t.Fatalf("%s is read as %s, %v", day, got, err)
+		}
+	}
+	for _, text := range []string{"1900-02-29", "2023-04-31", "2023-12-32", "2o23-01-01", "2023-01-0x", "2023-01-01T1x:00:00"} {
+		_, err := value.ParseTime(text, "", 0)
+		require.Error(t, err, text)
+	}
+}

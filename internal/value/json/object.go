@@ -193,6 +193,8 @@ func (d *Decoder) repeat(leads []lead, i int, p unsafe.Pointer, states []state) 
 			}
 		} else if f.omittable && d.peek(from) == 'n' {
 			break
+		} else if t.Kind == value.String && d.peek(from) == '"' && !d.codec.isNumber(t) {
+			*(*string)(target), end = d.text(from, "a string")
 		} else if t.Kind == value.Float {
 			end = d.number(t, from, target)
 		} else {
