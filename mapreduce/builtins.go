@@ -27,5 +27,7 @@ type Counters = spec.Counters
 //		File      string // a map task's input: its path below the input folder,
 //		                 // or its base name where a file was given
 //		Path      string // that file's full path or URL, even where submit made a copy
+//		Tasks     int    // how many tasks the phase has
+//		AtOnce    int    // how many of them may run at once: divide a rate limit by it
 //	}
 type Task = spec.Task

@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/sluice/sluice/di"
+	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/wiring/param"
 )
 
@@ -53,9 +54,13 @@ func (j *Job[I, K, V, K2, V2]) Statics(pointers ...any) *Job[I, K, V, K2, V2] {
 // task and injected by name. It has the type of its default: a string, bool,
 // number, time.Duration, time.Time, or a type with UnmarshalText.
 func (j *Job[I, K, V, K2, V2]) Param(name string, value any, doc string) *Job[I, K, V, K2, V2] {
-	j.def().Params = append(j.def().Params, param.Param{Name: name, Default: value, Doc: doc, Origin: param.Caller(1)})
+	j.def().Params = append(j.def().Params, param.New(name, value, doc, param.Caller(1)))
 	return j
 }
+
+// Required, an empty struct, stands for the default of a parameter of type T that
+// every run must be given: Param("day", Required[time.Time]{}, "the day to load").
+type Required[T any] = spec.Required[T]
 
 // Secret declares a string parameter that never shows in a command line, a
 // cluster's configuration, an error, the injected logger or a report. apiKey is

@@ -26,6 +26,8 @@ func declaredFlags(params []param.Param, files []param.SideFile) (flags []cli.Fl
 		switch value, isBool := p.Default.(bool); {
 		case p.Secret:
 			flags = append(flags, &cli.StringFlag{Name: p.Flag(), Category: ownCategory, Usage: fmt.Sprintf("`FILE` holding a secret, or set $%s: %s", p.Env(), p.Doc)})
+		case p.Required && !isBool:
+			flags = append(flags, &cli.StringFlag{Name: p.Flag(), Category: ownCategory, Usage: p.Doc + " (required)"})
 		case isBool:
 			flags = append(flags, &cli.BoolFlag{Name: p.Flag(), Category: ownCategory, Usage: p.Doc, Value: value, DefaultText: strconv.FormatBool(value)})
 		default:

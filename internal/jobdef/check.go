@@ -1,12 +1,10 @@
 package jobdef
 
 import (
-	"context"
 	"log/slog"
 	"math"
 	"slices"
 
-	"github.com/sluice/sluice/internal/jobdef/output"
 	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/internal/wiring"
@@ -38,6 +36,11 @@ func (j *Job) Explain(config Config) (_ *Checked, err error) {
 	faults := append(slices.Clone(j.Faults),
 		param.CheckName("job", j.Name), param.CheckFlags(j.Params, j.Files, j.SourceNames()), j.End.Check(j.ExactOutput))
 	var workers []wiring.Worker
+	declared := j.Declaration
+	faults = append(faults, j.checkNamed())
+	for _, n := range j.Named {
+		c.tasks.Named, declared.Outputs = append(c.tasks.Named, n.Named), append(declared.Outputs, n.Output)
+	}
 	for _, s := range j.Sources {
 		c.tasks.Mappers, faults = append(c.tasks.Mappers, s.Mapper), append(faults, s.Mapper.Check())
 		workers = append(workers, wiring.Worker{Phase: spec.Map, Source: s.Name, Name: s.Mapper.TypeName(), Targets: s.Mapper.Targets})
@@ -50,7 +53,7 @@ func (j *Job) Explain(config Config) (_ *Checked, err error) {
 	for name, file := range config.Files {
 		files[name] = file
 	}
-	c.Wiring, err = wiring.New(&j.Declaration, workers,
+	c.Wiring, err = wiring.New(&declared, workers,
 		wiring.Config{Params: config.Params, Files: files, Logger: config.Logger, Only: config.Only}, faults...)
 	return c, err
 }
@@ -76,28 +79,4 @@ func (c *Checked) Lenient() *Checked {
 		trial.tasks.MaxBad = math.MaxInt64
 	}
 	return &trial
-}
-
-// Process is one run of a job in this process.
-type Process struct {
-	*task.Process
-	job *Job
-}
-
-// Start begins a run. Its tasks stop when ctx is done.
-func (c *Checked) Start(ctx context.Context) (*Process, error) {
-	p, err := task.Start(ctx, c.Wiring, c.tasks)
-	if err != nil {
-		return nil, err
-	}
-	return &Process{p, c.Job}, nil
-}
-
-// Output runs body, which runs tasks of the last phase, with a sink for them.
-func (p *Process) Output(d output.Dest, body func(task.Sink) error) error {
-	records, err := output.Write(p.job.End, p.job.ExactOutput, d, body)
-	if err == nil {
-		p.Count(task.OutputRecords, records)
-	}
-	return p.HideError(err)
 }

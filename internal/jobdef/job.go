@@ -23,6 +23,11 @@ type Job struct {
 	Middle  Middle       // nil in a map-only job
 	End     output.End
 
+	Named []Named
+	// Regroup and Filter, unless nil, stand before and after the reducer.
+	Regroup func(task.Groups) task.Groups
+	Filter  Filter
+
 	Settings map[string]string
 	Reducers int // 0 leaves the number to the run
 
@@ -41,6 +46,7 @@ type Source struct {
 	Format    any // the mapreduce.Input that was declared, or nil
 	Record    reflect.Type
 	Mapper    task.Mapper
+	Filter    Filter // after the mapper, or nil
 	// Reading gives s with another format, which is nil for the default, if that
 	// is a mapreduce.Input of its records.
 	Reading func(s Source, format any) (_ Source, ok bool)
@@ -68,6 +74,7 @@ func (j *Job) Clone() *Job {
 	c := *j
 	c.Sources, c.Settings = slices.Clone(j.Sources), maps.Clone(j.Settings)
 	c.Declaration, c.Faults = j.Declaration.Clone(), slices.Clip(j.Faults)
+	c.Named = slices.Clip(j.Named)
 	return &c
 }
 
@@ -90,8 +97,11 @@ const MaxSources = 26
 // MaxReducers is the most reducers that a run may have: parts have five digits.
 const MaxReducers = 100_000
 
+// HasFolders reports whether the job's output has folders, and so cannot be a stream.
+func (j *Job) HasFolders() bool { return j.End.HasFolders() || len(j.Named) > 0 }
+
 // PlainText reports whether the job's output is one file of default text a task.
-func (j *Job) PlainText() bool { return !j.End.HasFormat() && !j.End.HasFolders() && !j.ExactOutput }
+func (j *Job) PlainText() bool { return !j.End.HasFormat() && !j.HasFolders() && !j.ExactOutput }
 
 // NewSource pairs a mapper with a format, which is nil for the default.
 func NewSource[I, K, V any](name string, m *task.Mapping[I, K, V], format spec.Input[I]) Source {
@@ -99,7 +109,9 @@ func NewSource[I, K, V any](name string, m *task.Mapping[I, K, V], format spec.I
 	s := Source{Name: name, Splitting: in.Splitting(), Format: format, Record: reflect.TypeFor[I](), Mapper: m.With(in)}
 	s.Reading = func(s Source, other any) (Source, bool) {
 		format, ok := other.(spec.Input[I])
-		return NewSource(s.Name, m, format), ok || other == nil
+		changed := NewSource(s.Name, m, format)
+		changed.Filter = s.Filter
+		return changed, ok || other == nil
 	}
 	return s
 }

@@ -22,6 +22,15 @@ func IsPair[T any]() bool {
 // None stands for no key or no value.
 type None struct{}
 
+// Joined is one row of a join.
+type Joined[L, R any] struct {
+	Left  *L
+	Right *R
+}
+
+// Out writes a record to a named output.
+type Out[T any] func(T)
+
 // The phases of a job.
 const (
 	Map    = "map"
@@ -35,9 +44,24 @@ type Task struct {
 	Attempt   int
 	File      string
 	Path      string
+	Tasks     int
+	AtOnce    int
 }
 
 // File is a side file.
 type File interface {
 	Open() (io.ReadCloser, error)
+}
+
+// Required stands for the default of a parameter that has none.
+type Required[T any] struct{}
+
+func (Required[T]) zero() any { return *new(T) }
+
+// ZeroOf gives the zero value of a [Required]'s type.
+func ZeroOf(value any) (zero any, isRequired bool) {
+	if r, ok := value.(interface{ zero() any }); ok {
+		return r.zero(), true
+	}
+	return nil, false
 }

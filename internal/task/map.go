@@ -23,10 +23,13 @@ type Emitter[K, V any] interface{ Emit() func(K, V) }
 type MapTask struct {
 	Source             int // the index in Config.Mappers
 	Partition, Attempt int
+	Tasks, AtOnce      int    // of the phase; 1 by default
 	File               string // the task's fact; by default the name of In
 	Path               string // the input's name in messages; by default File
 	In                 spec.Split
 	Out                Sink
+	// Also opens the named outputs. Without it, what is written to them is dropped.
+	Also Opener
 	// Keep stores a bad record that is let through. By default it is logged.
 	Keep func(Bad) error
 }
@@ -35,8 +38,8 @@ type MapTask struct {
 func (p *Process) Map(t MapTask) error {
 	t.File = cmp.Or(t.File, t.In.Name())
 	t.Path = cmp.Or(t.Path, t.File)
-	facts := spec.Task{Phase: spec.Map, Partition: t.Partition, Attempt: t.Attempt, File: t.File, Path: spec.PathOf(t.In)}
-	return p.task(facts, InputRecords, func(r *run) error {
+	facts := spec.Task{Phase: spec.Map, Partition: t.Partition, Attempt: t.Attempt, Tasks: t.Tasks, AtOnce: t.AtOnce, File: t.File, Path: spec.PathOf(t.In)}
+	return p.task(facts, t.Also, InputRecords, func(r *run) error {
 		if err := p.config.Mappers[t.Source].run(r, t); err != nil {
 			return fmt.Errorf("%s: %w", t.Path, err)
 		}
@@ -57,6 +60,7 @@ type Mapper interface {
 type Mapping[I, K, V any] struct {
 	prototype
 	input spec.Input[I]
+	batch batching[I, K, V] // nil unless the prototype takes records in batches
 }
 
 type mapper[I, K, V any] interface {
@@ -65,12 +69,15 @@ type mapper[I, K, V any] interface {
 
 // NewMapping pairs a mapper with its input.
 func NewMapping[I, K, V any](m mapper[I, K, V], input spec.Input[I]) *Mapping[I, K, V] {
-	return &Mapping[I, K, V]{prototype{m}, input}
+	if b, ok := m.(batching[I, K, V]); ok {
+		return &Mapping[I, K, V]{prototype{b.worker()}, input, b}
+	}
+	return &Mapping[I, K, V]{prototype{m}, input, nil}
 }
 
 // With returns the same mapper on another input.
 func (m *Mapping[I, K, V]) With(input spec.Input[I]) *Mapping[I, K, V] {
-	return &Mapping[I, K, V]{m.prototype, input}
+	return &Mapping[I, K, V]{m.prototype, input, m.batch}
 }
 
 // Check implements [Mapper].
@@ -78,6 +85,9 @@ func (m *Mapping[I, K, V]) Check() error {
 	err := spec.CheckFormat(m.input)
 	if err != nil {
 		err = fmt.Errorf("the input of %s: %w", m.TypeName(), err)
+	}
+	if m.batch != nil {
+		err = errors.Join(err, m.batch.check())
 	}
 	return errors.Join(checkWorker[K, V]("mapper", m.prototype), err)
 }
@@ -87,7 +97,6 @@ type feeder[I, K, V any] struct {
 	*run
 	MapTask
 	reader spec.Reader[I]
-	stage  *stage[K, V] // nil unless bad records may be let through
 	_      [64]byte
 	rec    I
 	_      [64]byte
@@ -100,8 +109,9 @@ func (m *Mapping[I, K, V]) run(r *run, t MapTask) error {
 		if f.reader, _ = t.In.(spec.Reader[I]); f.reader == nil {
 			f.reader, err = m.input.Open(t.In)
 		}
-		if err == nil && r.config.MaxBad > 0 {
-			f.stage, err = newStage(t.Out.(Emitter[K, V]).Emit())
+		if err == nil && r.setsAside() {
+			out, err = staged(r, t.Out.(Emitter[K, V]).Emit())
+			out = checked(r, out)
 		}
 		return err
 	})
@@ -112,14 +122,21 @@ func (m *Mapping[I, K, V]) run(r *run, t MapTask) error {
 	if err := guard.Protect(f.first); err != nil {
 		return f.blame(err)
 	}
-	err = work(r, m.prototype, out, func(worker mapper[I, K, V]) error {
-		return f.blame(guard.Protect(func() error { return f.feed(worker, out) }))
+	return work(r, m.prototype, out, func(worker any) error {
+		_, gathers := worker.(flusher[K, V])
+		return f.blame(guard.Protect(func() error {
+			if m.batch == nil {
+				return f.feed(worker.(mapper[I, K, V]), out, gathers)
+			}
+			ahead := m.batch.start(r.ctx, worker, f.reader, f.rec)
+			defer ahead.stop()
+			f.reader = ahead
+			if err := f.first(); err != nil {
+				return err
+			}
+			return f.feed(ahead, out, gathers)
+		}))
 	})
-	if err != nil || f.stage == nil {
-		return err
-	}
-	// Flush may have used an emit that was kept from Map.
-	return guard.Protect(func() error { f.stage.release(); return nil })
 }
 
 // errEnd is the end of the input, which an io.EOF from user code is not.
@@ -152,25 +169,24 @@ func (f *feeder[I, K, V]) skipBad(err error) error {
 var errBadAfterEmit = errors.New("a mapper that has Flush may emit what earlier records gave it, " +
 	"so it cannot set a record aside after emitting: return Bad before emit")
 
-// feed maps the record in hand and all that follow.
-func (f *feeder[I, K, V]) feed(worker mapper[I, K, V], emit func(K, V)) error {
-	r, reader, stage := f.run, f.reader, f.stage
-	if stage != nil {
-		emit = checked(r, stage.hold)
-	}
-	_, gathers := worker.(flusher[K, V])
+// feed maps the record in hand and all that follow. A worker that gathers records
+// may emit for earlier ones.
+func (f *feeder[I, K, V]) feed(worker mapper[I, K, V], emit func(K, V), gathers bool) error {
+	r, reader := f.run, f.reader
+	r.staging = true
+	defer func() { r.staging = false }()
 	for {
 		r.done++
 		if err := worker.Map(f.rec, emit); err != nil {
-			if gathers && stage != nil && stage.count > 0 && record.IsBad(err) {
+			if gathers && len(r.unsettled) > 0 && record.IsBad(err) {
 				return fmt.Errorf("%v (%w)", err, errBadAfterEmit)
 			}
 			if err := f.setAside(err); err != nil {
 				return err
 			}
-			stage.drop()
-		} else if stage != nil {
-			stage.release()
+			r.settle(false)
+		} else if len(r.unsettled) > 0 {
+			r.settle(true)
 		}
 		if r.poked.Load() {
 			if err := r.answer(); err != nil {

@@ -10,9 +10,9 @@ import (
 )
 
 var (
-	errOtherGoroutine = errors.New("emit was called from another goroutine than the task's: " +
+	errOtherGoroutine = errors.New("emit was called from another goroutine than the task's, or an Out was: " +
 		"let the goroutines hand back their results, and emit those from Map or Reduce")
-	errLateEmit = errors.New("emit was called after its task had ended: use the emit that each call is given")
+	errLateEmit = errors.New("emit was called after its task had ended, or an Out was: keep neither in a shared value")
 	errRanged   = errors.New("a key's values can be ranged over only once, and only during its own Reduce: keep them with slices.Collect")
 	errRanging  = errors.New("the values were still being ranged over when Reduce returned: wait for the loop, or call the stop of iter.Pull")
 )

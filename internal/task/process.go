@@ -34,6 +34,7 @@ const (
 type Config struct {
 	Mappers []Mapper // one for each source
 	Reducer Reducer  // nil in a map-only job
+	Named   []Named
 	// MaxBad is how many bad records the process lets through.
 	MaxBad int64
 }
@@ -103,14 +104,18 @@ type run struct {
 	poked     atomic.Bool
 	counters  *spec.Counters
 	container *di.Container
-	tally     string // the counter of Group that done goes to
+	also      Opener
+	staging   bool      // whether the current record may yet be set aside
+	unsettled []settler // the stages that hold something of that record
+	tally     string    // the counter of Group that done goes to
 	done      int64
 	_         [64]byte // done is written for every record: keep other tasks off its line
 }
 
 // task runs body, then closes what was built for it.
-func (p *Process) task(facts spec.Task, tally string, body func(*run) error) error {
-	r := &run{Process: p, facts: facts, tally: tally, counters: spec.TaskCounters(&p.user)}
+func (p *Process) task(facts spec.Task, also Opener, tally string, body func(*run) error) error {
+	facts.Tasks, facts.AtOnce = max(facts.Tasks, 1), max(facts.AtOnce, 1)
+	r := &run{Process: p, facts: facts, also: also, tally: tally, counters: spec.TaskCounters(&p.user)}
 	r.owner.Claim(p.refuseEmit)
 	p.mu.Lock()
 	p.running[r] = struct{}{}
@@ -124,10 +129,10 @@ func (p *Process) task(facts spec.Task, tally string, body func(*run) error) err
 	if err == nil {
 		err = body(r)
 	}
-	r.owner.Release()
 	if r.container != nil {
 		err = errors.Join(err, guard.Protect(r.container.Close))
 	}
+	r.owner.Release()
 	r.publish(true)
 	return p.HideError(cmp.Or(err, p.stopped()))
 }
@@ -147,7 +152,7 @@ func (r *run) answer() error {
 }
 
 // work takes a copy of p through its life: inject, set up, feed, flush.
-func work[W, K, V any](r *run, p prototype, emit func(K, V), feed func(W) error) error {
+func work[K, V any](r *run, p prototype, emit func(K, V), feed func(worker any) error) error {
 	worker := p.clone()
 	step := func(name string, f func() error) error {
 		if err := guard.Protect(f); err != nil {
@@ -156,14 +161,14 @@ func work[W, K, V any](r *run, p prototype, emit func(K, V), feed func(W) error)
 		return nil
 	}
 	err := step("injecting", func() error {
-		r.container = r.Task(r.counters, r.facts)
+		r.container = r.Task(r.counters, r.facts, r.bindNamed)
 		return r.container.Inject(targets(worker)...)
 	})
 	if s, ok := worker.(setupper); ok && err == nil {
 		err = step("Setup of", s.Setup)
 	}
 	if err == nil {
-		err = feed(worker.(W))
+		err = feed(worker)
 	}
 	if f, ok := worker.(flusher[K, V]); ok && err == nil {
 		err = step("Flush of", func() error { return f.Flush(emit) })

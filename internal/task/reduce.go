@@ -29,13 +29,16 @@ type Grouper[K, V any] interface {
 // ReduceTask describes one reduce task.
 type ReduceTask struct {
 	Partition, Attempt int
+	Tasks, AtOnce      int // of the phase; 1 by default
 	In                 Groups
 	Out                Sink
+	Also               Opener
 }
 
 // Reduce runs one reduce task.
 func (p *Process) Reduce(t ReduceTask) error {
-	return p.task(spec.Task{Phase: spec.Reduce, Partition: t.Partition, Attempt: t.Attempt}, ReducedKeys, func(r *run) error {
+	facts := spec.Task{Phase: spec.Reduce, Partition: t.Partition, Attempt: t.Attempt, Tasks: t.Tasks, AtOnce: t.AtOnce}
+	return p.task(facts, t.Also, ReducedKeys, func(r *run) error {
 		if err := p.config.Reducer.run(r, t); err != nil {
 			return fmt.Errorf("reducer %d: %w", t.Partition, err)
 		}
@@ -105,8 +108,8 @@ func (p reducing[K, V, K2, V2]) run(r *run, t ReduceTask) error {
 		}
 		return nil
 	}
-	return work(r, p.prototype, emit, func(worker reducer[K, V, K2, V2]) error {
-		err := guard.Protect(func() error { return feed(worker) })
+	return work(r, p.prototype, emit, func(worker any) error {
+		err := guard.Protect(func() error { return feed(worker.(reducer[K, V, K2, V2])) })
 		// Values that ended early are the cause of whatever the reducer made of them.
 		if cause := t.In.Err(); cause != nil || err == nil {
 			return cause

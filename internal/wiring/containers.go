@@ -93,12 +93,15 @@ func (w *Wiring) shared(ctx context.Context, counters *spec.Counters, checking, 
 }
 
 // task builds the container of one task.
-func (w *Wiring) task(shared *di.Container, counters *spec.Counters, facts spec.Task, checking bool) *di.Container {
+func (w *Wiring) task(shared *di.Container, counters *spec.Counters, facts spec.Task, output func(*di.Container, int), checking bool) *di.Container {
 	l := layer{shared.Child(di.Isolated()), w, checking}
 	l.bind(BuiltIn, func(c *di.Container) {
 		bindCounters(c, counters)
 		di.Bind(c, facts)
 	})
+	for n, o := range w.job.Outputs {
+		l.bind(o.Origin, func(c *di.Container) { output(c, n) })
+	}
 	l.bindAll(w.job.Wire)
 	own, blanks := w.job.WireMap, w.blankInMap
 	if facts.Phase == spec.Reduce {

@@ -60,7 +60,7 @@ func (w *Wiring) Unspent() error {
 	return errors.Join(faults...)
 }
 
-// Missing asks for the side files and secrets that are needed but were not given.
+// Missing asks for the required parameters, side files and secrets that are needed but were not given.
 func (w *Wiring) Missing() error {
 	var faults []error
 	need := func(origin string, fault error) {
@@ -71,6 +71,12 @@ func (w *Wiring) Missing() error {
 		}
 	}
 	for i, p := range w.job.Params {
+		if _, given := w.config.Params[p.Name]; p.Required && !given {
+			need(w.paramOrigins[i], usage.Errorf("job %s needs -%s (%s)", w.job.Name, p.Flag(), p.Doc))
+		}
+	}
+	required := len(faults)
+	for i, p := range w.job.Params {
 		if _, given := w.config.Params[p.Name]; p.Secret && !given {
 			need(w.paramOrigins[i], usage.Errorf("job %s needs the secret %s (%s): set $%s, or give -%s", w.job.Name, p.Name, p.Doc, p.Env(), p.Flag()))
 		}
@@ -80,12 +86,11 @@ func (w *Wiring) Missing() error {
 			need(w.fileOrigins[i], usage.Errorf("job %s needs the side file -%s (%s)", w.job.Name, param.Flag(f.Name), f.Doc))
 		}
 	}
-	if len(faults) == 0 {
-		return nil
-	}
-	// They are not needed after all if only optional fields ask for them.
-	if _, err := w.trees(false, w.config.Only); err == nil {
-		return nil
+	// A secret or side file is not needed after all if only optional fields ask for it.
+	if len(faults) > required {
+		if _, err := w.trees(false, w.config.Only); err == nil {
+			faults = faults[:required]
+		}
 	}
 	return errors.Join(faults...)
 }

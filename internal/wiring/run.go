@@ -38,9 +38,10 @@ func (w *Wiring) Start(ctx context.Context, counters *spec.Counters) (*Run, erro
 // Name is the job's.
 func (r *Run) Name() string { return r.job.Name }
 
-// Task makes the container of one task, which the caller closes.
-func (r *Run) Task(counters *spec.Counters, facts spec.Task) *di.Container {
-	return r.task(r.shared, counters, facts, false)
+// Task makes the container of one task, which the caller closes. output binds the
+// nth of the job's Outputs.
+func (r *Run) Task(counters *spec.Counters, facts spec.Task, output func(c *di.Container, n int)) *di.Container {
+	return r.task(r.shared, counters, facts, output, false)
 }
 
 // Close closes what the shared container built. Call it once.

@@ -29,6 +29,14 @@ type Declaration struct {
 	Statics  []any
 	Params   []param.Param
 	Files    []param.SideFile
+	Outputs  []Output
+}
+
+// Output is a named output, which each task binds for itself.
+type Output struct {
+	Name, Origin string
+	// Placeholder makes the binding while the wiring is checked.
+	Placeholder func(*di.Container)
 }
 
 // Clone returns a copy that can be appended to freely.
@@ -149,6 +157,9 @@ func (w *Wiring) explain() error {
 	for i, f := range j.Files {
 		flags = append(flags, di.Binding{Name: f.Name, Origin: w.fileOrigins[i]})
 	}
+	for _, o := range j.Outputs {
+		flags = append(flags, di.Binding{Name: o.Name, Origin: o.Origin})
+	}
 	// A phase may wrap a parameter or a built-in binding, which the other still has.
 	wrapsGiven := func(b di.Binding) bool { return b.Wraps && (Includes(flags, b) || Includes(builtIns, b)) }
 	w.blankInMap = slices.DeleteFunc(blanks(inReduce, slices.Concat(common, inMap)), wrapsGiven)
@@ -165,6 +176,11 @@ func (w *Wiring) explain() error {
 	var err error
 	w.Trees, err = w.trees(true, "")
 	w.Unused, w.UnusedOverrides = w.unused(declared), w.unused(w.overrides)
+	for _, o := range j.Outputs {
+		if !w.Asks(o.Name) && !Includes(w.overrides, di.Binding{Name: o.Name}) {
+			faults = append(faults, fmt.Errorf("%s: nothing injects the output %q: add a field of type mapreduce.Out with that name", o.Origin, o.Name))
+		}
+	}
 	return errors.Join(append(faults, err, w.neverFilled())...)
 }
 
@@ -189,12 +205,14 @@ func (w *Wiring) trees(placeholders bool, only string) ([]Tree, error) {
 	}
 	for _, worker := range w.workers {
 		if only == "" || only == worker.Phase {
-			c := w.task(shared, new(spec.Counters), spec.Task{Phase: worker.Phase}, true)
+			c := w.task(shared, new(spec.Counters), spec.Task{Phase: worker.Phase}, w.placeholder, true)
 			add(c, Tree{Phase: worker.Phase, Source: worker.Source, Worker: worker.Name}, worker.Targets())
 		}
 	}
 	return trees, errors.Join(faults...)
 }
+
+func (w *Wiring) placeholder(c *di.Container, n int) { w.job.Outputs[n].Placeholder(c) }
 
 func split(err error) []error {
 	if list, ok := err.(interface{ Unwrap() []error }); ok {

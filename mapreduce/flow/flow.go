@@ -73,7 +73,7 @@ func (f *Flow) Wire(wire func(*di.Container)) *Flow {
 // [mapreduce.Job.Param] does for a job. Steps that declare one name share its flag.
 func (f *Flow) Param(name string, value any, doc string) *Flow {
 	own := jobdef.Of(f.own)
-	own.Params = append(own.Params, param.Param{Name: name, Default: value, Doc: doc, Origin: param.Caller(1)})
+	own.Params = append(own.Params, param.New(name, value, doc, param.Caller(1)))
 	return f
 }
 

@@ -35,6 +35,18 @@ func (r *run) reopener() func(string) (io.WriteCloser, error) {
 	}
 }
 
+func (r *run) dest(ctx context.Context, part int, memory int64) output.Dest {
+	return output.Dest{Create: r.creator(ctx, r.Ext), Reopen: r.reopener(), Part: part, Memory: memory, TempDir: r.TempDir}
+}
+
+// also runs the nth task of a phase with its part of each named output.
+func (r *run) also(ctx context.Context, phase string, n int, body func(task.Opener) error) error {
+	if err := guard.Protect(func() error { return mem.Reserve(ctx, mem.NamedOutputs, r.Job.NamedMemory()) }); err != nil {
+		return err
+	}
+	return r.process.Load().Also(phase, r.dest(ctx, n, r.forNamed), body)
+}
+
 // writeParts runs the tasks of the last phase, at most limit at once, each with a
 // sink for its part. They share memory for the records that they hold back.
 func (r *run) writeParts(ctx context.Context, count, limit int, memory int64, body func(ctx context.Context, n int, out task.Sink) error) error {
@@ -50,7 +62,7 @@ func (r *run) writeParts(ctx context.Context, count, limit int, memory int64, bo
 	}
 	if r.dir != "" {
 		return r.parallel(ctx, count, limit, func(ctx context.Context, n int) error {
-			return part(ctx, n, output.Dest{Create: r.creator(ctx, r.Ext), Reopen: r.reopener(), Part: n, Memory: memory, TempDir: r.TempDir})
+			return part(ctx, n, r.dest(ctx, n, memory))
 		})
 	}
 	stdout := storage.Compress(r.Options.Stdout, r.Ext)

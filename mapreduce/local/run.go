@@ -11,6 +11,7 @@ import (
 	"github.com/sluice/sluice/internal/jobdef"
 	"github.com/sluice/sluice/internal/jobdef/output"
 	"github.com/sluice/sluice/internal/shuffle/mem"
+	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/internal/task/guard"
 	"github.com/sluice/sluice/mapreduce"
@@ -25,6 +26,8 @@ type run struct {
 	process  atomic.Pointer[jobdef.Process]
 	progress progress
 	gate     *mem.Gate
+	maps     int             // how many map tasks there are
+	forNamed int64           // what a task may hold back for the folders of named outputs
 	ended    context.Context // done once Run has returned
 }
 
@@ -58,6 +61,10 @@ func (r *run) execute(ctx context.Context) (err error) {
 	budget := r.Budget
 	budget.Workers = min(r.Workers, r.gate.MaxTasks())
 	budget.Memory -= forTasks(r.Memory)
+	if r.maps = len(splits); len(r.Job.Named) > 0 {
+		budget.Memory -= r.Memory / 8
+		r.forNamed = r.Memory / 8 / int64(budget.Workers)
+	}
 	if r.Job.Reducer == nil {
 		return r.writeParts(ctx, len(splits), budget.Workers, budget.Memory, func(ctx context.Context, n int, out task.Sink) error {
 			return r.mapSplit(ctx, n, splits[n], out)
@@ -77,11 +84,15 @@ func (r *run) execute(ctx context.Context) (err error) {
 	if err := r.mapAll(ctx, splits, shuffle); err != nil {
 		return err
 	}
-	return r.writeParts(ctx, routing.Reducers, shuffle.MaxOpen(), forOutput, func(_ context.Context, n int, out task.Sink) error {
+	return r.writeParts(ctx, routing.Reducers, shuffle.MaxOpen(), forOutput, func(ctx context.Context, n int, out task.Sink) error {
 		groups := shuffle.Groups(n)
 		defer groups.Close()
 		defer r.progress.reduced.Add(1)
-		return process.Reduce(task.ReduceTask{Partition: n, In: groups, Out: out})
+		return r.also(ctx, spec.Reduce, n, func(also task.Opener) error {
+			return process.Reduce(task.ReduceTask{
+				Partition: n, Tasks: routing.Reducers, AtOnce: min(r.Workers, routing.Reducers), In: groups, Out: out, Also: also,
+			})
+		})
 	})
 }
 
@@ -120,10 +131,14 @@ func (r *run) mapSplit(ctx context.Context, n int, split plan.Split, out task.Si
 			return cmp.Or(guard.Prefix(split.Path, err), in.Close())
 		}
 	}
-	t := task.MapTask{Source: split.From, Partition: n, Path: split.Path, In: in, Out: out}
+	t := task.MapTask{Source: split.From, Partition: n, Tasks: r.maps, AtOnce: min(r.Workers, r.maps), Path: split.Path, In: in, Out: out}
 	bad := output.BadFile{Create: r.creator(ctx, ""), Part: n}
 	if r.dir != "" {
 		t.Keep = bad.Keep
 	}
-	return cmp.Or(r.process.Load().Map(t), bad.Close(), in.Close())
+	err := r.also(ctx, spec.Map, n, func(also task.Opener) error {
+		t.Also = also
+		return r.process.Load().Map(t)
+	})
+	return cmp.Or(err, bad.Close(), in.Close())
 }

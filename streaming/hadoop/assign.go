@@ -37,6 +37,7 @@ func (s *submission) assign() io.Reader {
 	for _, a := range pack(s.Splits(size), size) {
 		lines.Write(append(contract.Encode(a), '\n'))
 		s.tasks++
+		s.manifest.Splits += len(a.Pieces)
 	}
 	return &lines
 }

@@ -121,7 +121,7 @@ func (p *Plan) checkReducers() error {
 }
 
 func (p *Plan) checkOutput() (err error) {
-	o, folders := p.Options, p.Job.End.HasFolders()
+	o, folders := p.Options, p.Job.HasFolders()
 	switch p.Ext, err = storage.Compression(o.Compress); {
 	case err != nil:
 		return usage.Errorf("-compress: %w", err)

@@ -38,6 +38,7 @@ type Manifest struct {
 	Routing  jobdef.Routing
 	MaxBad   int64
 	Compress string
+	Splits   int // of all assignments together
 
 	// HadoopInputs is set if Hadoop reads the inputs, and writes their lines to stdin.
 	// If not, tasks get assignments.

@@ -178,10 +178,11 @@ func (w *worker) runMap(ctx context.Context, p *jobdef.Process) error {
 	}
 	w.number = a.Number
 	bad := output.BadFile{Create: w.creator(ctx, ""), Part: w.number}
-	mapAll := func(out task.Sink) error {
+	mapEach := func(out task.Sink, also task.Opener) error {
 		for _, piece := range a.Pieces {
 			in := open(piece)
-			t := task.MapTask{Source: a.Source, Partition: piece.Number, Attempt: w.env.attempt(), Path: piece.Shown(), In: in, Out: out}
+			t := task.MapTask{Source: a.Source, Partition: piece.Number, Attempt: w.env.attempt(), Path: piece.Shown(), In: in, Out: out, Also: also}
+			t.Tasks, t.AtOnce = w.count("maps")
 			if w.env.hadoop() {
 				t.Keep = bad.Keep
 			}
@@ -190,6 +191,9 @@ func (w *worker) runMap(ctx context.Context, p *jobdef.Process) error {
 			}
 		}
 		return nil
+	}
+	mapAll := func(out task.Sink) error {
+		return w.also(ctx, p, func(also task.Opener) error { return mapEach(out, also) })
 	}
 	if w.Job.Reducer == nil {
 		err = w.output(ctx, p, mapAll)
@@ -238,7 +242,11 @@ func (w *worker) runReduce(ctx context.Context, p *jobdef.Process) error {
 	groups := w.Job.Middle.WireReader(w.Job, in)
 	defer groups.Close()
 	return w.output(ctx, p, func(out task.Sink) error {
-		return p.Reduce(task.ReduceTask{Partition: w.number, Attempt: w.env.attempt(), In: groups, Out: out})
+		return w.also(ctx, p, func(also task.Opener) error {
+			t := task.ReduceTask{Partition: w.number, Attempt: w.env.attempt(), In: groups, Out: out, Also: also}
+			t.Tasks, t.AtOnce = w.count("reduces")
+			return p.Reduce(t)
+		})
 	})
 }
 
@@ -253,16 +261,49 @@ func (w *worker) writesFiles() bool {
 
 func (w *worker) output(ctx context.Context, p *jobdef.Process, body func(task.Sink) error) error {
 	if w.env.hadoop() && w.writesFiles() {
-		return p.Output(output.Dest{Create: w.creator(ctx, w.ext), Part: w.number, Memory: w.Memory}, body)
+		return p.Output(w.dest(ctx), body)
 	}
-	if w.Job.End.HasFolders() {
-		return usage.Errorf("job %s writes folders, which a pipe cannot carry: use run, with -output", w.Job.Name)
+	if w.Job.HasFolders() {
+		return w.errFolders()
 	}
 	stdout := storage.Compress(w.Options.Stdout, w.ext)
 	if err := p.Output(output.To(stdout), body); err != nil {
 		return err
 	}
 	return stdout.Close()
+}
+
+func (w *worker) dest(ctx context.Context) output.Dest {
+	return output.Dest{Create: w.creator(ctx, w.ext), Part: w.number, Memory: w.Memory}
+}
+
+func (w *worker) errFolders() error {
+	return usage.Errorf("job %s writes folders, which a pipe cannot carry: use run, with -output", w.Job.Name)
+}
+
+// also runs body with the task's part of each named output.
+func (w *worker) also(ctx context.Context, p *jobdef.Process, body func(task.Opener) error) error {
+	if len(w.Job.Named) > 0 && !w.env.hadoop() {
+		return w.errFolders()
+	}
+	return p.Also(w.Phase, w.dest(ctx), body)
+}
+
+// count says how many tasks the phase has, and how many may run at once. kind is
+// how Hadoop's properties name them.
+func (w *worker) count(kind string) (tasks, atOnce int) {
+	tasks = w.env.int("mapreduce.job."+kind, 1)
+	limit := w.env.int("mapreduce.job.running."+w.Phase+".limit", 0)
+	if strings.HasPrefix(w.env.get(attemptID), "attempt_local") {
+		limit = w.env.int("mapreduce.local."+w.Phase+".tasks.maximum", 1)
+	}
+	if atOnce = tasks; limit > 0 {
+		atOnce = min(tasks, limit)
+	}
+	if w.Phase == spec.Map {
+		tasks = max(tasks, w.manifest.Splits) // one of Hadoop's tasks may read several
+	}
+	return tasks, atOnce
 }
 
 // attemptDir is the folder whose files Hadoop commits with the task.

@@ -31,9 +31,9 @@ type End interface {
 	// WriterMemory is how many bytes a task needs to write.
 	WriterMemory() int64
 
-	// Check finds what would go wrong in [Write].
+	// Check finds what would go wrong in [Open].
 	Check(exact bool) error
-	open(exact bool, d Dest) (countingSink, error)
+	open(exact bool, d Dest) (Sink, error)
 }
 
 // Dest is where one task's output goes.
@@ -64,30 +64,32 @@ func PartName(n int) string { return fmt.Sprintf("part-%05d", n) }
 // form, which loses nothing.
 const ExactExt = ".wire"
 
-type countingSink interface {
+// Sink is an open output of one task.
+type Sink interface {
 	task.Sink
 	count() int64
 }
 
-// Write runs body with a sink that writes to d, and counts the records. Without a
-// format, exact chooses files that read back exactly over the default text.
-func Write(e End, exact bool, d Dest, body func(task.Sink) error) (records int64, err error) {
-	var sink countingSink
+// Open starts to write to d. Without a format, exact chooses files that read back
+// exactly over the default text.
+func Open(e End, exact bool, d Dest) (sink Sink, err error) {
 	err = guard.Protect(func() (err error) {
 		sink, err = e.open(exact, d)
 		return err
 	})
-	if err != nil {
-		return 0, err
+	return sink, err
+}
+
+// Finish closes a sink whose tasks ended with err, and counts its records.
+func Finish(sink Sink, err error) (records int64, _ error) {
+	if err == nil {
+		return sink.count(), guard.Protect(sink.Close)
 	}
-	if err = body(sink); err != nil {
-		if a, ok := sink.(interface{ abandon() }); ok {
-			a.abandon()
-		}
-		_ = guard.Protect(sink.Close) // only to release files: the task's error is the cause
-		return 0, err
+	if a, ok := sink.(interface{ abandon() }); ok {
+		a.abandon()
 	}
-	return sink.count(), guard.Protect(sink.Close)
+	_ = guard.Protect(sink.Close) // only to release files: the task's error is the cause
+	return 0, err
 }
 
 // Ending is the typed end of a job.
@@ -103,11 +105,16 @@ func (e *Ending[K, V]) HasFormat() bool { return e.Format != nil }
 func (e *Ending[K, V]) HasFolders() bool { return e.Folder != nil }
 
 // Declaration implements [End].
-func (e *Ending[K, V]) Declaration() any { return e.Format }
+func (e *Ending[K, V]) Declaration() any {
+	if k, ok := e.Format.(interface{ declared() any }); ok {
+		return k.declared()
+	}
+	return e.Format
+}
 
 // WriterMemory implements [End].
 func (e *Ending[K, V]) WriterMemory() (bytes int64) {
-	if f, ok := e.Format.(interface{ WriterMemory() int64 }); ok {
+	if f, ok := e.Declaration().(interface{ WriterMemory() int64 }); ok {
 		bytes = f.WriterMemory()
 	}
 	if e.Folder != nil {
@@ -155,7 +162,7 @@ func (e *Ending[K, V]) Check(exact bool) (err error) {
 // checkFormat also starts a file, because a format that can read a type may be
 // unable to write it.
 func (e *Ending[K, V]) checkFormat() error {
-	if err := spec.CheckFormat(e.Format); err != nil {
+	if err := spec.CheckFormat(e.Declaration()); err != nil {
 		return err
 	}
 	w, err := e.Format.Create(io.Discard)
@@ -165,7 +172,7 @@ func (e *Ending[K, V]) checkFormat() error {
 	return w.Close()
 }
 
-func (e *Ending[K, V]) open(exact bool, d Dest) (countingSink, error) {
+func (e *Ending[K, V]) open(exact bool, d Dest) (Sink, error) {
 	name := PartName(d.Part)
 	var encode line[K, V]
 	if e.Format == nil {

@@ -38,6 +38,7 @@ const (
 	InputFormat
 	Emitting
 	OutputFormat
+	NamedOutputs
 	Compressing
 	uses
 )

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/spec/usage"
 	"github.com/sluice/sluice/internal/value"
 )
@@ -21,6 +22,16 @@ type Param struct {
 	Name, Doc, Origin string
 	Default           any
 	Secret            bool
+	Required          bool // Default then gives only the type
+}
+
+// New declares a parameter whose default is value, unless that is a mapreduce.Required.
+func New(name string, value any, doc, origin string) Param {
+	zero, required := spec.ZeroOf(value)
+	if required {
+		value = zero
+	}
+	return Param{Name: name, Default: value, Doc: doc, Origin: origin, Required: required}
 }
 
 var wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z]{2})`)

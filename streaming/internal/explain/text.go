@@ -27,7 +27,9 @@ func Text(w *jobdef.Checked) string {
 	}
 	var params, files, settings, unused []string
 	for _, p := range j.Params {
-		if p.Secret {
+		if p.Required {
+			params = append(params, fmt.Sprintf("-%s %T (required): %s", p.Flag(), p.Default, p.Doc))
+		} else if p.Secret {
 			params = append(params, fmt.Sprintf("-%s or $%s (secret): %s", p.Flag(), p.Env(), p.Doc))
 		} else {
 			params = append(params, fmt.Sprintf("-%s %T (default %q): %s", p.Flag(), p.Default, param.Text(p.Default), p.Doc))
