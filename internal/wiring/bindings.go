@@ -85,3 +85,11 @@ func blanks(bindings, visible []di.Binding) (blanks []di.Binding) {
 	}
 	return blanks
 }
+
+// ReplacesTaskBinding reports whether overrides replace something that each task of
+// job would have to itself.
+func ReplacesTaskBinding(job *Declaration, overrides []func(*di.Container)) bool {
+	replacing := bindingsOf(overrides...)
+	return len(replacing) > 0 && slices.ContainsFunc(bindingsOf(slices.Concat(job.Wire, job.WireMap, job.WireReduce)...),
+		func(b di.Binding) bool { return Includes(replacing, b) })
+}

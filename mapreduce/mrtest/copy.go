@@ -8,27 +8,37 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/sluice/sluice/internal/codec"
+	"github.com/sluice/sluice/internal/jobdef/compare"
+	"github.com/sluice/sluice/internal/jobdef/output"
 )
 
-// copier returns a function that makes *v share nothing with its original, as
-// far as the codec can carry T whole.
-func copier[T any]() func(v *T) {
-	c, err := codec.New[T](codec.Value)
-	if err != nil {
-		return func(v *T) { unshare(reflect.ValueOf(v).Elem(), maxDepth) }
+var everyField = cmp.Exporter(func(reflect.Type) bool { return true })
+
+// detached points to a copy of a record that shares nothing with the original, as
+// far as the codec can carry it whole.
+func detached(c output.Captured) any {
+	if c.Decoded == nil {
+		unshare(reflect.ValueOf(c.Original).Elem(), maxDepth)
+	} else if loss(c.Original, c.Decoded) == nil {
+		return c.Decoded
 	}
-	if c.Raw() || c.IsString() {
-		return func(*T) {}
+	return c.Original
+}
+
+func recordOf(c output.Captured) compare.Record {
+	r := compare.Record{Value: detached(c), ID: c.Packed}
+	if r.Value != c.Decoded {
+		r.ID = fmt.Sprintf("%#v", r.Value)
 	}
-	var buf []byte
-	var duplicate T
-	return func(v *T) {
-		buf = c.Pack(buf[:0], v)
-		if c.Unpack(buf, &duplicate); loss(v, &duplicate) == nil {
-			*v = duplicate
-		}
+	return r
+}
+
+// valuesOf gives records their type back.
+func valuesOf[T any](records []compare.Record) (values []T) {
+	for _, r := range records {
+		values = append(values, *r.Value.(*T))
 	}
+	return values
 }
 
 const maxDepth = 100
@@ -69,7 +79,7 @@ func unshare(v reflect.Value, depth int) {
 }
 
 // loss reports a field that was set in sent and is not in back.
-func loss[T any](sent, back *T) error {
+func loss(sent, back any) error {
 	if reflect.DeepEqual(sent, back) {
 		return nil
 	}
@@ -77,7 +87,7 @@ func loss[T any](sent, back *T) error {
 	if cmp.Equal(sent, back, everyField, cmp.Reporter(&r)); r.lost == "" {
 		return nil
 	}
-	return disagreement(fmt.Sprintf("the field %s is lost on the wire, so the reducer would get it empty: "+
+	return mistake(fmt.Sprintf("the field %s is lost on the wire, so the reducer would get it empty: "+
 		"make the type's marshal methods carry it, or remove them", r.lost))
 }
 
@@ -106,3 +116,6 @@ func (r *lossReporter) Report(result cmp.Result) {
 		}
 	}
 }
+
+// valueOfPair takes a pointer to a mapreduce.Pair.
+func valueOfPair(pair any) any { return reflect.ValueOf(pair).Elem().Field(1).Interface() }

@@ -1,273 +1,176 @@
 package mrtest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"math"
-	"math/rand/v2"
+	"reflect"
 	"slices"
+	"sync/atomic"
 	"testing"
+	"time"
 
+	"github.com/sluice/sluice/di"
 	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/jobdef/compare"
 	"github.com/sluice/sluice/internal/jobdef/output"
 	"github.com/sluice/sluice/internal/spec/usage"
 	"github.com/sluice/sluice/internal/task"
-	"github.com/sluice/sluice/internal/task/guard"
-	"github.com/sluice/sluice/mapreduce"
+	"github.com/sluice/sluice/internal/wiring"
 )
 
-// driver runs one job on one test's inputs.
-type driver[K, V, K2, V2 any] struct {
+// driver runs one job on one test's inputs. It does not know the job's types,
+// because a flow hides those of its steps.
+type driver struct {
 	*jobdef.Checked
-	*settings
-	ctx     context.Context
-	log     *switchedWriter
-	random  *rand.Rand
-	sources []int // of each input
-	wire    *wire[K, V]
+	expectations
+	t      testing.TB
+	ctx    context.Context
+	log    *logWriter
+	inputs []sourced
+	fakes  []fake
+	// rewire checks the job again, with more overrides.
+	rewire func(overrides ...func(*di.Container)) (*jobdef.Checked, error)
+	// serial keeps tasks from running at once.
+	serial bool
+
+	end     output.Recorder
+	dest    output.Dest    // where the first run writes
+	wire    jobdef.Textual // nil in a map-only job
+	fastest time.Duration  // of the runs so far
 }
 
-type result[K, V any] struct {
-	output   []mapreduce.Pair[K, V]
-	counters Counters
-	wiring   *jobdef.Checked // nil if it is faulty
+// sourced is an input of one of the job's sources.
+type sourced struct {
+	input
+	source int
 }
 
-// switchedWriter lets only the first run log, so that each line shows once.
-type switchedWriter struct {
+// result is what one run leaves.
+type result struct {
+	// outputs holds all that scenarios must agree on, by what a message calls it.
+	outputs  map[string][]compare.Record
+	counters map[string]Counters // by group
+	shuffled []emitted
+}
+
+// mainOutput is the key in result.outputs of what the last phase emits.
+const mainOutput = ""
+
+func (r result) output() []compare.Record { return r.outputs[mainOutput] }
+
+func (r result) jobCounters(job string) Counters {
+	counters := Counters{}
+	for name, n := range r.counters[job] {
+		counters[name] = n
+	}
+	if n := r.counters[task.Group][task.BadRecords]; n > 0 {
+		counters[task.BadRecords] += n
+	}
+	return counters
+}
+
+// logWriter lets only the first run log, so that each line shows once.
+type logWriter struct {
 	t   testing.TB
-	off bool
+	off atomic.Bool
 }
 
-func (w *switchedWriter) Write(p []byte) (int, error) {
-	if w.off {
+func (w *logWriter) Write(p []byte) (int, error) {
+	if w.off.Load() {
 		return len(p), nil
 	}
 	return w.t.Output().Write(p)
 }
 
-func prepare[I, K, V, K2, V2 any](t testing.TB, job *mapreduce.Job[I, K, V, K2, V2], s *settings, only string) (*driver[K, V, K2, V2], error) {
-	j := jobdef.Of(job).Clone()
-	j.Override = s.override
-	d := &driver[K, V, K2, V2]{settings: s, ctx: t.Context(), log: &switchedWriter{t: t}, random: rand.New(rand.NewPCG(s.seed, 0))}
-	s.Only, s.Files, s.Logger = only, sideFiles(s.files), slog.New(slog.NewTextHandler(d.log, nil))
-	var err error
-	if d.Checked, err = j.Prepare(s.Config); usage.Is(err) {
+func (w *logWriter) logger() *slog.Logger { return slog.New(slog.NewTextHandler(w, nil)) }
+
+// newDriver checks a job that is tested by itself. If phase is set, only that one will run.
+func newDriver(t testing.TB, job *jobdef.Job, s *settings, phase string) (*driver, error) {
+	d := &driver{expectations: s.expectations, t: t, ctx: t.Context(), log: &logWriter{t: t}, dest: output.To(io.Discard)}
+	s.Only, s.Files, s.Logger = phase, sideFiles(s.files), d.log.logger()
+	if len(s.steps) > 0 {
+		return nil, mistake("mrtest.ForStep is for a flow")
+	}
+	d.rewire = func(overrides ...func(*di.Container)) (*jobdef.Checked, error) {
+		j := job.Clone()
+		j.Override = slices.Concat(s.override, overrides)
+		return j.Prepare(s.Config)
+	}
+	if err := d.prepare(s); usage.Is(err) {
 		return nil, fmt.Errorf("%w\nIn a test, mrtest.File gives a side file, and mrtest.Param a parameter or secret", err)
 	} else if err != nil {
 		return nil, err
 	}
 	if err := d.Unspent(); err != nil {
-		return nil, disagreement(err.Error())
+		return nil, mistake(err.Error())
 	}
 	for _, in := range s.inputs {
-		source := slices.IndexFunc(j.Sources, func(s jobdef.Source) bool { return !j.IsJoin() || s.Name == in.name() })
+		source := slices.IndexFunc(job.Sources, func(s jobdef.Source) bool { return !job.IsJoin() || s.Name == in.name() })
 		if source < 0 {
-			return nil, disagreement(fmt.Sprintf("the join %s has no source %q: give each source with mrtest.Input or mrtest.InputText", j.Name, in.name()))
+			return nil, mistake(fmt.Sprintf("the join %s has no source %q: give each source with mrtest.Input or mrtest.InputText", job.Name, in.name()))
 		}
-		d.sources = append(d.sources, source)
-	}
-	if j.Reducer != nil {
-		d.wire = newWire[K, V](j)
+		d.inputs = append(d.inputs, sourced{in, source})
 	}
 	return d, nil
 }
 
-// machines stands for the processes of a cluster, which share nothing.
-type machines struct {
-	*jobdef.Checked
-	ctx      context.Context
-	current  *jobdef.Process
-	counters Counters
+func (d *driver) prepare(s *settings) (err error) {
+	if err := errors.Join(s.faults...); err != nil {
+		return err
+	}
+	if d.Checked, err = d.rewire(); err != nil {
+		return err
+	}
+	d.fakes, d.end, d.dest.Memory = s.fakes, d.Job.End.(output.Recorder), math.MaxInt64
+	if d.Job.Reducer != nil {
+		d.wire = jobdef.TextualOf(d.Job)
+	}
+	for _, inv := range d.invariants {
+		if record := d.end.Record(); inv.record != record {
+			return mistake(fmt.Sprintf("the invariant takes %s, but job %s writes %s", reflect.SliceOf(inv.record), d.Job.Name, record))
+		}
+	}
+	// One value that stands in for each task's own need not be safe for concurrent use.
+	d.serial = wiring.ReplacesTaskBinding(&d.Job.Declaration, s.bound)
+	return nil
 }
 
-// onMachines runs body, and gives the counters of all the processes it used.
-func (d *driver[K, V, K2, V2]) onMachines(body func(*machines) error) (counters Counters, err error) {
-	m := &machines{Checked: d.Checked, ctx: d.ctx, counters: Counters{}}
-	defer func() {
-		d.log.off = true
-		counters, err = m.counters, errors.Join(err, m.end())
+// run runs the whole job in one scenario.
+func (d *driver) run(s scenario) (result, error) {
+	start := time.Now()
+	r, err := d.onCluster(s, (*cluster).job)
+	if took := time.Since(start); err == nil && (d.fastest == 0 || took < d.fastest) {
+		d.fastest = took
+	}
+	return r, err
+}
+
+// onCluster gives body a cluster of its own, and returns what that is left with.
+func (d *driver) onCluster(s scenario, body func(*cluster) error) (_ result, err error) {
+	c := &cluster{driver: d, scenario: s, checked: d.Checked}
+	c.outputs, c.counters = map[string][]compare.Record{}, map[string]Counters{}
+	d.log.off.Store(!s.first)
+	defer d.log.off.Store(false)
+	states := map[string]func() []compare.Record{}
+	if len(d.fakes) > 0 && !s.first {
+		wires := make([]func(*di.Container), len(d.fakes))
+		for i, f := range d.fakes {
+			wires[i], states[f.name] = f.make()
+		}
+		if c.checked, err = d.rewire(wires...); err != nil {
+			return result{}, err
+		}
+	}
+	func() {
+		defer func() { err = errors.Join(err, c.endProcess()) }() // even if user code calls t.Fatal
+		err = body(c)
 	}()
-	return nil, body(m)
-}
-
-// process gives the process for task n of count. Starting one may load a side
-// file, so there are only a few.
-func (m *machines) process(n, count int) (_ *jobdef.Process, err error) {
-	const most = 8
-	if m.current != nil && (count == 1 || n%((count+most-1)/most) != 0) {
-		return m.current, nil
+	for name, state := range states {
+		c.outputs[name] = state()
 	}
-	if err := m.end(); err != nil {
-		return nil, err
-	}
-	m.current, err = m.Start(m.ctx)
-	return m.current, err
-}
-
-func (m *machines) end() error {
-	p := m.current
-	if m.current = nil; p == nil {
-		return nil
-	}
-	err := p.Close()
-	all := p.Counters()
-	for name, n := range all[m.Job.Name] {
-		m.counters[name] += n
-	}
-	if n := all[task.Group][task.BadRecords]; n > 0 {
-		m.counters[task.BadRecords] += n
-	}
-	return err
-}
-
-// mapAll runs the map tasks, each with the sink that out gives it.
-func (d *driver[K, V, K2, V2]) mapAll(m *machines, maps amount, out func(t task.MapTask) task.Sink) error {
-	var tasks []task.MapTask
-	for i, in := range d.inputs {
-		var cuts []int
-		if maps != plain {
-			cuts = in.cuts(mapreduce.Splitting(d.Job.Sources[d.sources[i]].Splitting))
-		}
-		if maps == partly {
-			d.random.Shuffle(len(cuts), func(i, j int) { cuts[i], cuts[j] = cuts[j], cuts[i] })
-			cuts = slices.Sorted(slices.Values(cuts[:min(len(cuts), 2)]))
-		}
-		start := 0
-		for _, end := range append(cuts, math.MaxInt) {
-			tasks = append(tasks, task.MapTask{Source: d.sources[i], Partition: len(tasks), In: in.split(start, end)})
-			start = end
-		}
-	}
-	for n, t := range tasks {
-		count := len(tasks)
-		if maps == plain {
-			count = 1
-		}
-		p, err := m.process(n, count)
-		if err != nil {
-			return err
-		}
-		t.Out = out(t)
-		if err := p.Map(t); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (d *driver[K, V, K2, V2]) reduceAll(m *machines, reducers amount, records []record, out task.Sink) error {
-	var parts []part
-	if err := guard.Protect(func() error { parts = d.wire.partition(records, reducers); return nil }); err != nil {
-		return fmt.Errorf("PartitionBy: %w", err)
-	}
-	for n, part := range parts {
-		p, err := m.process(n, len(parts))
-		if err != nil {
-			return err
-		}
-		if err := p.Reduce(task.ReduceTask{Partition: part.number, In: &groups[K, V]{wire: d.wire, rest: part.records}, Out: out}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// capture is a sink that appends a copy of each record to pairs.
-func capture[K, V any](pairs *[]mapreduce.Pair[K, V]) task.SinkFunc[K, V] {
-	duplicate := copier[mapreduce.Pair[K, V]]()
-	return func(key K, value V) {
-		*pairs = append(*pairs, mapreduce.Pair[K, V]{Key: key, Value: value})
-		duplicate(&(*pairs)[len(*pairs)-1])
-	}
-}
-
-func (d *driver[K, V, K2, V2]) run(w way) (r result[K2, V2], err error) {
-	first, out := !d.log.off, capture(&r.output)
-	if r.wiring = d.Checked; first && d.wire != nil {
-		keep := out
-		out = func(key K2, value V2) {
-			keep(key, value)
-			d.wire.origins = append(d.wire.origins, d.wire.reducing)
-		}
-	}
-	r.counters, err = d.onMachines(func(m *machines) error {
-		var err error
-		if d.wire == nil {
-			err = d.mapAll(m, w.maps, func(task.MapTask) task.Sink { return out })
-		} else {
-			err = d.mapReduce(m, w, first, out)
-		}
-		if err == nil && first && m.current != nil {
-			err = write(m.current, r.output)
-		}
-		return err
-	})
-	return r, err
-}
-
-func (d *driver[K, V, K2, V2]) mapReduce(m *machines, w way, verify bool, out task.Sink) error {
-	var records []record
-	d.wire.verify = verify
-	err := d.mapAll(m, w.maps, func(t task.MapTask) task.Sink { return d.wire.sink(&records, t.Source) })
-	if err = cmp.Or(err, d.wire.lost); err != nil {
-		return err
-	}
-	if err := guard.Protect(func() (err error) { records, err = d.wire.arrange(records, w, d.random); return err }); err != nil {
-		return fmt.Errorf("Combine: %w", err) //nolint:staticcheck // the method's name
-	}
-	if w.apart {
-		if err := m.end(); err != nil {
-			return err
-		}
-	}
-	return d.reduceAll(m, w.reducers, records, out)
-}
-
-// write passes the output through the job's format and OutputBy, which may refuse it.
-func write[K, V any](p *jobdef.Process, pairs []mapreduce.Pair[K, V]) error {
-	dest := output.To(io.Discard)
-	dest.Memory = math.MaxInt64
-	return p.Output(dest, func(sink task.Sink) error {
-		return guard.Protect(func() error {
-			emit := sink.(task.Emitter[K, V]).Emit()
-			for _, pair := range pairs {
-				emit(pair.Key, pair.Value)
-			}
-			return nil
-		})
-	})
-}
-
-func (d *driver[K, V, K2, V2]) mapAlone() (r result[K, V], err error) {
-	out := capture(&r.output)
-	r.counters, err = d.onMachines(func(m *machines) error {
-		return d.mapAll(m, plain, func(task.MapTask) task.Sink { return out })
-	})
-	return r, err
-}
-
-func (d *driver[K, V, K2, V2]) reduceAlone(key K, values []V) (r result[K2, V2], err error) {
-	if d.wire == nil {
-		return r, fmt.Errorf("job %s has no reducer", d.Job.Name)
-	}
-	var records []record
-	err = guard.Protect(func() (err error) {
-		emit := d.wire.sink(&records, 0)
-		for _, v := range values {
-			emit(key, v)
-		}
-		records, err = d.wire.arrange(records, way{}, nil)
-		return err
-	})
-	if err != nil {
-		return r, err
-	}
-	out := capture(&r.output)
-	r.counters, err = d.onMachines(func(m *machines) error { return d.reduceAll(m, plain, records, out) })
-	return r, err
+	return c.result, err
 }

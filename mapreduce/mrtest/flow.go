@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
-	"math"
+	"maps"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -15,10 +15,10 @@ import (
 	"github.com/sluice/sluice/internal/files/memfs"
 	"github.com/sluice/sluice/internal/files/plan"
 	"github.com/sluice/sluice/internal/files/storage"
+	"github.com/sluice/sluice/internal/jobdef"
 	"github.com/sluice/sluice/internal/jobdef/graph"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/flow"
-	"github.com/sluice/sluice/mapreduce/local"
 )
 
 // Command gives what a flow's command step prints. A test never runs the program.
@@ -26,15 +26,30 @@ func Command(step, stdout string) Option {
 	return func(s *settings) { s.commands[step] = stdout }
 }
 
-// Flow runs, once and in memory, the whole flow that result is a step of. It
-// returns the output of result, and the counters of every step by its name.
+// ForStep applies [Invariant], [Once], [Compare] or [Seed] to one job of a [Flow].
+func ForStep(step string, options ...Option) Option {
+	return func(s *settings) {
+		if rest := configure(nil, options); !reflect.DeepEqual(rest, rest.onlyExpectations()) {
+			s.faults = append(s.faults, mistake("mrtest.ForStep takes only Invariant, Once, Compare and Seed: other options apply to the whole flow"))
+			return
+		}
+		s.steps[step] = append(s.steps[step], options...)
+	}
+}
+
+// Flow runs, in memory, the whole flow that result is a step of. It returns the
+// output of result, and the counters of every step by its name.
 //
-// [InputText] gives the flow's input files, or the file of a join's source or
-// that a step Reads, by that name. Overrides apply to every step.
+// Each job is run in the scenarios of [Run], on what the steps before it wrote; of a
+// loop, the first two rounds are. A function step runs once.
+//
+// [Input] and [InputText] give the flow's input files, or the file of a join's source
+// or that a step Reads, by that name. Overrides apply to every step.
 func Flow[T any](t testing.TB, result *flow.Step[T], options ...Option) ([]T, map[string]Counters) {
 	t.Helper()
-	output, counters, err := runFlow(t, result, configure(nil, options))
-	must(t, err)
+	s := configure(nil, options)
+	output, counters, err := runFlow(t, result, s)
+	must(t, s.judge(err, stateRecords(output)))
 	return output, counters
 }
 
@@ -48,16 +63,17 @@ func runFlow[T any](t testing.TB, result *flow.Step[T], s *settings) (output []T
 	f := *result.Flow()
 	*graph.TestOf(&f) = test
 	ctx, g, memory := t.Context(), graph.Of(&f, test), new(memfs.FS)
-	if err := cmp.Or(g.Fault, unspent(g, s)); err != nil {
+	if err := cmp.Or(errors.Join(s.faults...), g.Fault, unspent(g, s, result.Name())); err != nil {
 		return nil, nil, err
 	}
-	opts, err := stage(ctx, memory, g, test.Paths, s)
+	engine := &stepEngine{settings: s, t: t, log: &logWriter{t: t}, flow: g.Name, result: result.Name(), typed: map[string]input{}, ran: map[string]bool{}}
+	opts, err := engine.stage(ctx, memory, g, test.Paths)
 	if err != nil {
 		return nil, nil, err
 	}
-	opts.Logger = slog.New(slog.NewTextHandler(t.Output(), nil))
-	statuses, err := f.Run(ctx, local.Engine{Workers: 1, Memory: math.MaxInt32}, flow.Options{Options: opts, Parallel: 1})
-	if err != nil {
+	opts.Logger = engine.log.logger()
+	statuses, err := f.Run(ctx, engine, flow.Options{Options: opts, Parallel: 1})
+	if err = cmp.Or(engine.fault, err); err != nil {
 		return nil, nil, err
 	}
 	counters = map[string]Counters{}
@@ -85,8 +101,8 @@ func runFlow[T any](t testing.TB, result *flow.Step[T], s *settings) (output []T
 	return output, counters, nil
 }
 
-// unspent reports the overrides and commands that no step uses.
-func unspent(g graph.Graph, s *settings) error {
+// unspent reports the options that no step uses.
+func unspent(g graph.Graph, s *settings, result string) error {
 	var faults []error
 	var unused []di.Binding
 	first := true
@@ -105,11 +121,24 @@ func unspent(g graph.Graph, s *settings) error {
 			faults = append(faults, fmt.Errorf("flow %s has no command step %q", g.Name, name))
 		}
 	}
-	return errors.Join(faults...)
+	varied := slices.Collect(maps.Keys(s.steps))
+	if len(s.invariants) > 0 {
+		varied = append(varied, result)
+	}
+	for _, name := range varied {
+		if !slices.ContainsFunc(g.Jobs, func(j *jobdef.Job) bool { return j.ID == g.Name+"."+name }) {
+			faults = append(faults, fmt.Errorf("flow %s has no job step %q", g.Name, name))
+		}
+	}
+	if err := errors.Join(faults...); err != nil {
+		return mistake(err.Error())
+	}
+	return nil
 }
 
 // stage writes a test's files, and gives the options that name them.
-func stage(ctx context.Context, memory *memfs.FS, g graph.Graph, paths string, s *settings) (mapreduce.Options, error) {
+func (e *stepEngine) stage(ctx context.Context, memory *memfs.FS, g graph.Graph, paths string) (mapreduce.Options, error) {
+	s := e.settings
 	opts := mapreduce.Options{
 		Output: outputDir, Params: s.Params, MaxBad: s.MaxBad, Storage: map[string]mapreduce.Storage{memfs.Scheme: memory},
 		Files: map[string]string{}, Sources: map[string][]string{},
@@ -128,15 +157,18 @@ func stage(ctx context.Context, memory *memfs.FS, g graph.Graph, paths string, s
 		opts.Input = []string{inputDir}
 	}
 	for _, in := range s.inputs {
-		switch file, isText := in.(textInput); {
-		case !isText:
-			faults = append(faults, fmt.Errorf("a flow reads files: give %q with mrtest.InputText", in.name()))
-		case slices.Contains(g.Sources, file.file):
-			opts.Sources[file.file] = []string{write(storage.Join(memfs.Root+"sources", file.file), file.text)}
-		case g.Input && !slices.ContainsFunc(g.Reads, func(glob string) bool { return storage.Finds("/"+glob, "/"+file.file) }):
-			write(storage.Join(inputDir, file.file), file.text)
-		default:
-			write(storage.Join(paths, file.file), file.text)
+		name, dir := in.name(), paths
+		switch {
+		case slices.Contains(g.Sources, name):
+			dir = memfs.Root + "sources"
+			opts.Sources[name] = []string{storage.Join(dir, name)}
+		case g.Input && !slices.ContainsFunc(g.Reads, func(glob string) bool { return storage.Finds("/"+glob, "/"+name) }):
+			dir = inputDir
+		}
+		// Typed records have an empty file, which only a job can read.
+		file, isText := in.(textInput)
+		if path := write(storage.Join(dir, name), file.text); !isText {
+			e.typed[path] = in
 		}
 	}
 	for name, text := range s.files {

@@ -1,11 +1,13 @@
 package mrtest
 
 import (
+	"cmp"
 	"io"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/internal/jobdef/output"
 	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/mapreduce"
@@ -39,14 +41,19 @@ func (in typedInput[T]) cuts(s mapreduce.Splitting) (cuts []int) {
 // split copies the records, since a mapper may change what it is given.
 func (in typedInput[T]) split(start, end int) spec.Split {
 	records := slices.Clone(in.records[start:min(end, len(in.records))])
-	duplicate := copier[T]()
-	for i := range records {
-		duplicate(&records[i])
+	if _, isText := any(records).([]string); !isText {
+		capture := output.Capturer[T]()
+		for i := range records {
+			records[i] = *detached(capture(records[i])).(*T)
+		}
 	}
 	return &task.Slice[T]{File: in.file, Records: records, First: start}
 }
 
-type textInput struct{ file, text string }
+type textInput struct {
+	file, text string
+	path       string // if it is more than file
+}
 
 func (in textInput) name() string { return in.file }
 
@@ -73,6 +80,8 @@ type textSplit struct {
 }
 
 func (s textSplit) Name() string { return s.file }
+
+func (s textSplit) Path() string { return cmp.Or(s.path, s.file) }
 
 func (s textSplit) Bounds() (start, end int64) {
 	if s.end == math.MaxInt {

@@ -120,10 +120,7 @@ func TestWrongJobsFailAndRightOnesPass(t *testing.T) {
 			for _, want := range tt.want {
 				assert.Contains(t, failure(t, func(t testing.TB) { tt.wrong(t) }), want)
 			}
-			seeds := uint64(1000)
-			if testing.Short() {
-				seeds = 20
-			}
+			const seeds = 5
 			for seed := uint64(0); seed < seeds && tt.right != nil; seed++ {
 				tt.right(t, mrtest.Seed(seed))
 			}

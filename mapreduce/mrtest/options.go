@@ -2,12 +2,14 @@ package mrtest
 
 import (
 	"math"
+	"reflect"
 	"slices"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/sluice/sluice/di"
 	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/jobdef/compare"
 	"github.com/sluice/sluice/internal/wiring"
 	"github.com/sluice/sluice/internal/wiring/param"
 )
@@ -18,16 +20,29 @@ type Option func(*settings)
 
 type settings struct {
 	jobdef.Config
+	expectations
 	override        []func(*di.Container)
+	bound           []func(*di.Container) // the overrides that are one value for all tasks
 	commands, files map[string]string
 	inputs          []input
-	compare         []cmp.Option
-	seed            uint64
-	once, parallel  bool
+	fakes           []fake
+	steps           map[string][]Option
+	wantErr         string
+	parallel        bool
+	faults          []error // of the options themselves
+}
+
+// expectations say how a job's runs are held against each other.
+type expectations struct {
+	compare    []cmp.Option
+	invariants []invariant
+	seed       uint64
+	once       bool
 }
 
 func configure(first Option, options ...[]Option) *settings {
-	s := &settings{seed: 1, commands: map[string]string{}, Config: jobdef.Config{Params: map[string]string{}}, files: map[string]string{}}
+	s := &settings{commands: map[string]string{}, files: map[string]string{}, steps: map[string][]Option{}}
+	s.seed, s.Params = 1, map[string]string{}
 	for _, o := range append([]Option{first}, slices.Concat(options...)...) {
 		if o != nil {
 			o(s)
@@ -36,13 +51,21 @@ func configure(first Option, options ...[]Option) *settings {
 	return s
 }
 
+// onlyExpectations gives s without its other options.
+func (s *settings) onlyExpectations() *settings {
+	bare := configure(nil)
+	bare.expectations = s.expectations
+	return bare
+}
+
 // Wire replaces, or adds to, the job's bindings with those that wire makes. Each
 // takes the place of the one that it replaces: in a task, or shared by all.
 func Wire(wire func(*di.Container)) Option {
 	return func(s *settings) { s.override = append(s.override, wire) }
 }
 
-// Bind replaces the binding of type T. Bind(mapreduce.Task{...}) replaces the
+// Bind replaces the binding of type T with one value, for all tasks and scenarios.
+// For a value that keeps state, see [Fake]. Bind(mapreduce.Task{...}) replaces the
 // task's facts. With [di.AsIs], the value's tagged fields are left alone.
 func Bind[T any](value T, opts ...di.BindOption) Option {
 	return override(func(c *di.Container) { di.Bind(c, value, opts...) })
@@ -55,7 +78,8 @@ func BindName[T any](name string, value T, opts ...di.BindOption) Option {
 
 // override makes a binding whose origin is the line of the test, not this file.
 func override(bind func(*di.Container)) Option {
-	return Wire(wiring.At(param.Caller(2), bind))
+	wire := wiring.At(param.Caller(2), bind)
+	return func(s *settings) { s.override, s.bound = append(s.override, wire), append(s.bound, wire) }
 }
 
 // Param sets a parameter or a secret.
@@ -71,20 +95,21 @@ func File(name, text string) Option {
 func sideFiles(texts map[string]string) map[string]*jobdef.File {
 	files := map[string]*jobdef.File{}
 	for name, text := range texts {
-		open := func() jobdef.OpenSplit { return textSplit{textInput{name, text}, 0, math.MaxInt} }
+		open := func() jobdef.OpenSplit { return textSplit{textInput{file: name, text: text}, 0, math.MaxInt} }
 		files[name] = &jobdef.File{Parts: []jobdef.Part{{Name: name, Open: open}}}
 	}
 	return files
 }
 
-// Input adds a file of records. In a join, name is that of their source.
+// Input adds a file of records, which no format reads. In a join, name is that of
+// their source.
 func Input[T any](name string, records ...T) Option {
 	return func(s *settings) { s.inputs = append(s.inputs, typedInput[T]{name, records}) }
 }
 
 // InputText is [Input] for the text of a file, read through the job's format.
 func InputText(name, text string) Option {
-	return func(s *settings) { s.inputs = append(s.inputs, textInput{name, text}) }
+	return func(s *settings) { s.inputs = append(s.inputs, textInput{file: name, text: text}) }
 }
 
 func withRecords[T any](records []T) Option {
@@ -98,14 +123,33 @@ func withRecords[T any](records []T) Option {
 // "bad records".
 func MaxBad(n int64) Option { return func(s *settings) { s.MaxBad = n } }
 
-// Once runs the job in the plainest way only: for a fake that counts its calls,
-// or a job whose result is meant to vary.
+// WantErr makes the test fail unless the job does, with an error that contains text.
+func WantErr(text string) Option { return func(s *settings) { s.wantErr = text } }
+
+// Once runs the plainest scenario only, and so checks nothing. It is for a fake that
+// counts its calls. For a job whose result may vary, give an [Invariant].
 func Once() Option { return func(s *settings) { s.once = true } }
 
-// Seed chooses other random splits and orders.
+// Invariant is for a job whose result may rightly vary, such as a sample or a sketch.
+// The scenarios' outputs are not compared with each other; holds must accept each.
+// T is the job's mapreduce.Pair. In a [Flow] it applies to the step that is returned.
+func Invariant[T any](holds func(output []T) error) Option {
+	return func(s *settings) {
+		s.invariants = append(s.invariants, invariant{reflect.TypeFor[T](), func(records []compare.Record) error {
+			return holds(valuesOf[T](records))
+		}})
+	}
+}
+
+type invariant struct {
+	record reflect.Type
+	holds  func([]compare.Record) error
+}
+
+// Seed chooses other random splits and orders. The default is 1.
 func Seed(seed uint64) Option { return func(s *settings) { s.seed = seed } }
 
-// Compare adds options to every comparison of output records.
+// Compare adds go-cmp options to every comparison of output records.
 func Compare(options ...cmp.Option) Option {
 	return func(s *settings) { s.compare = append(s.compare, options...) }
 }

@@ -118,7 +118,7 @@ func (b *batcher) Flush(func(string, int)) error {
 }
 
 func TestAnEmitThatIsKeptUntilFlush(t *testing.T) {
-	got, _ := mrtest.Run(t, mapreduce.MapOnly("j", &batcher{}), []string{"a"}, mrtest.MaxBad(1))
+	got, _ := mrtest.Run(t, mapreduce.MapOnly("j", &batcher{}), []string{"a"}, mrtest.MaxBad(1), mrtest.Once())
 	assert.Equal(t, []pair[string, int]{{Key: "a", Value: 1}}, got)
 }
 
