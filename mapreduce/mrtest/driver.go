@@ -171,6 +171,9 @@ func (d *driver) onCluster(s scenario, body func(*cluster) error) (_ result, err
 	}()
 	for name, state := range states {
 		c.outputs[name] = state()
+		for i := range c.outputs[name] {
+			c.outputs[name][i].Terms = c.allTerms
+		}
 	}
 	return c.result, err
 }
