@@ -49,6 +49,7 @@ func (d describer) add(g reflect.Type, tags Tags) *Type {
 	default:
 		t.use(own)
 	}
+	t.findHolder()
 	if t.Layout != "" && (t.Kind < Pointer || t.Kind > Map) {
 		t.checkLayout()
 	}

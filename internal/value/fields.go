@@ -25,7 +25,7 @@ type Field struct {
 func (f *Field) Has(option string) bool { return slices.Contains(f.Options, option) }
 
 // Tags gives the field's tags that every format knows.
-func (f *Field) Tags() Tags { return Tags{Layout: f.Tag.Get("time")} }
+func (f *Field) Tags() Tags { return Tags{Layout: f.Tag.Get("time"), Digits: f.Tag.Get("decimal")} }
 
 // Columns lists the columns of the struct g in order, named by the given tag key.
 //

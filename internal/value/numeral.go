@@ -157,9 +157,12 @@ func (n *numeral) magnitude() (v uint64, err error) {
 	return v, err
 }
 
-// ParseNumeral overwrites the Int, Uint or Float at p from a number as people write it, with
+// ParseNumeral overwrites the Int, Uint, Float or Decimal at p from a number as people write it, with
 // groups of thousands, either decimal mark or an exponent. An integer must be whole.
 func (t *Type) ParseNumeral(p unsafe.Pointer, text string, style *Style) error {
+	if t.Kind == Decimal {
+		return t.parseDecimal(p, text, style)
+	}
 	var n numeral
 	if err := n.read(text, style, t.Kind == Float); err != nil {
 		if t.Kind == Float && t.Parse(p, text) == nil && !digits.Finite(t.Float(p)) {

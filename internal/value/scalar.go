@@ -132,6 +132,8 @@ func (t *Type) Parse(p unsafe.Pointer, text string) (err error) {
 		*(*time.Time)(p), err = ParseTime(text, t.Layout, 0)
 	case Text, Binary, JSON:
 		return t.unmarshal(p, text)
+	case Decimal:
+		return t.parseDecimal(p, text, &Style{Likely: '.'})
 	case Bytes:
 		*(*[]byte)(p) = []byte(text)
 	case ByteArray:
@@ -179,6 +181,9 @@ func (t *Type) Append(dst []byte, p unsafe.Pointer) ([]byte, error) {
 		return append(dst, *(*string)(p)...), nil
 	case Time:
 		return t.appendTime(dst, *(*time.Time)(p))
+	case Decimal:
+		d, err := t.DecimalAt(p)
+		return d.appendText(dst), err
 	case Bytes:
 		return append(dst, *(*[]byte)(p)...), nil
 	case ByteArray:

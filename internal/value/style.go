@@ -31,7 +31,7 @@ const (
 // Clues returns what text shows about the style of a column of this type.
 func (t *Type) Clues(text string) Clues {
 	switch {
-	case t.IsNumber():
+	case t.IsNumber() || t.Kind == Decimal:
 		var n numeral
 		if n.split(strings.TrimSpace(text)) {
 			return n.clues

@@ -21,6 +21,7 @@ const (
 	Text
 	Binary
 	JSON
+	Decimal // has a `decimal` tag
 	Bytes
 	ByteArray // from the view Printed on; elsewhere it is an Array
 	Pointer
@@ -47,7 +48,9 @@ type Type struct {
 	Fields   []Field // of a Struct, as the tag names and flattens them; up to the view Printed
 	Parts    []Field // of a Struct, as Go declares them; from the view Printed on
 	Tags
+	Precision, Scale int // of a Decimal: its digits, and how many of them follow the point
 
+	holder    holder
 	rules     *Rules
 	marshaler *Marshaler
 	holdsTime bool  // its marshaler may have set a time
@@ -60,10 +63,17 @@ type Tags struct {
 	// Layout is the `time` tag: a layout for time.Parse, or "unix", "unixmilli",
 	// "unixmicro" or "unixnano".
 	Layout string
+	// Digits is the `decimal` tag: a precision and a scale, such as "12,2".
+	Digits string
 }
 
 // IsNumber reports whether t is an Int, a Uint or a Float.
 func (t *Type) IsNumber() bool { return Int <= t.Kind && t.Kind <= Float }
+
+// IsByteArray reports whether t is an array of bytes underneath, as a UUID is.
+func (t *Type) IsByteArray() bool {
+	return t.Go.Kind() == reflect.Array && t.Go.Elem() == reflect.TypeFor[byte]()
+}
 
 // Pointee gives what t points at, or t if it is no Pointer.
 func (t *Type) Pointee() *Type {

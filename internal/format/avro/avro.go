@@ -6,9 +6,7 @@
 package avro
 
 import (
-	"fmt"
 	"reflect"
-	"strings"
 
 	"github.com/twmb/avro"
 
@@ -31,26 +29,4 @@ func For[T any]() (Codec[T], error) {
 	}
 	schema, err := infer(tree)
 	return Codec[T]{tree, schema}, err
-}
-
-// unitOf checks the options in a field's tag, and gives the unit that its times are written in.
-func unitOf(f *value.Field) (unit, error) {
-	u := defaultUnit
-	options, text, hasDefault := f.Default()
-	for _, option := range options {
-		if option == "date" || strings.HasPrefix(option, "timestamp-") && units[option].nanos > 0 {
-			u = units[option]
-		} else if !strings.HasPrefix(option, "alias=") {
-			return u, fmt.Errorf("unknown tag option %q; there are alias=, default=, date and timestamp-millis, -micros and -nanos", option)
-		}
-	}
-	if u != defaultUnit && f.Tags().Layout != "" {
-		return u, fmt.Errorf("it has both the option %s and a `time` tag; keep one", u.name)
-	}
-	if t := f.Type.Pointee(); hasDefault {
-		if err := t.Misfit(text, t.Parse(t.New(), text)); err != nil {
-			return u, fmt.Errorf("the default: %w", err)
-		}
-	}
-	return u, nil
 }

@@ -230,7 +230,7 @@ func TestRoundTrip(t *testing.T) {
 
 func TestWriteRefuses(t *testing.T) {
 	_, err := splittest.WriteAll(format.Avro[time.Time](), time.Unix(0, 1))
-	assert.ErrorContains(t, err, "is not exactly an Avro timestamp-micros")
+	assert.ErrorContains(t, err, "is not exactly a timestamp-micros")
 	var loop node
 	loop.Next = &loop
 	_, err = splittest.WriteAll(format.Avro[node](), loop)

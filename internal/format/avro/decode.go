@@ -30,7 +30,6 @@ type decoder struct {
 	empty   int
 	corrupt error
 	heap    value.Heap
-	scratch []byte
 }
 
 // stop makes every later read fail at once. The first cause is kept.
@@ -160,7 +159,9 @@ func (pl *plan) setLong(p unsafe.Pointer, n int64) error {
 	case t.Kind == value.Time && pl.unit.nanos == 0:
 		*(*time.Time)(p), err = value.UnixTime(n, value.UnixUnit(t.Layout))
 	case t.Kind == value.Time:
-		*(*time.Time)(p) = pl.unit.time(n)
+		*(*time.Time)(p) = value.TimeAt(n, time.Duration(pl.unit.nanos))
+	case t.IsDecimal():
+		return t.SetDecimal(p, value.SmallDecimal(n, 0))
 	case t.Kind == value.Float:
 		t.SetFloat(p, float64(n))
 	case pl.unit.nanos > 0:
@@ -176,20 +177,14 @@ func (pl *plan) setLong(p unsafe.Pointer, n int64) error {
 	return nil
 }
 
-func (d *decoder) setText(pl *plan, p unsafe.Pointer, text string) (err error) {
+func (d *decoder) setText(pl *plan, p unsafe.Pointer, text string) error {
 	switch t := pl.to; {
 	case t == nil || d.corrupt != nil:
 	case pl.decimal:
-		if d.scratch, err = appendDecimal(d.scratch[:0], text, pl.schema.Scale); err != nil {
-			return err
-		}
-		if t.Kind == value.String {
-			return d.heap.Set(t, p, string(d.scratch))
-		}
-		return d.heap.Set(t, p, value.StringOf(d.scratch))
+		return t.SetDecimalBytes(p, text, pl.schema.Scale)
 	case t.Kind == value.String:
 		*(*string)(p) = text
-	case pl.wire == wireFixed && isFixed(t):
+	case pl.wire == wireFixed && t.IsByteArray():
 		copy(unsafe.Slice((*byte)(p), t.Size), text)
 	default:
 		return d.heap.Set(t, p, text)

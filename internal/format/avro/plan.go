@@ -197,7 +197,7 @@ func (p *plan) fits() bool {
 			p.unit = u
 			return u.nanos > 0 && u.instant == (t.Kind == value.Time)
 		}
-		return t.Kind == value.Int || t.Kind == value.Uint || t.Kind == value.Float
+		return t.IsNumber() || t.IsDecimal() && u.nanos == 0
 	case wireFloat, wireDouble:
 		return t.Kind == value.Float && (p.wire == wireFloat || t.Size == 8)
 	case wireBytes, wireFixed, wireEnum:
@@ -206,11 +206,11 @@ func (p *plan) fits() bool {
 			return true
 		case logical == "decimal":
 			p.decimal = true
-			return t.Kind == value.Float || t.Kind == value.String || t.Kind == value.Text || n.Scale == 0 && (t.Kind == value.Int || t.Kind == value.Uint)
+			return t.TakesDecimal(n.Scale)
 		case p.wire == wireFixed:
-			return isFixed(t) && int(t.Size) == n.Size || t.Kind == value.String && logical == ""
+			return t.IsByteArray() && int(t.Size) == n.Size || t.Kind == value.String && logical == ""
 		}
-		return t.Kind >= value.String && t.Kind <= value.JSON
+		return t.Kind >= value.String && t.Kind <= value.Decimal
 	case wireRecord:
 		return t.Kind == value.Struct
 	case wireArray:

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/twmb/avro"
 
@@ -19,7 +19,7 @@ type object = map[string]any
 // infer makes the schema that a tree's root is written with.
 func infer(tree *value.Tree) (*avro.Schema, error) {
 	in := inference{names: map[*value.Type]string{}, taken: map[string]bool{}}
-	node, err := in.of(tree.Root, defaultUnit, 0)
+	node, err := in.of(tree.Root, time.Microsecond, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -56,12 +56,7 @@ func (in *inference) named(t *value.Type, kind string) (definition object, name 
 	return object{"type": kind, "name": name}, name
 }
 
-// isFixed reports whether t is an array of bytes underneath, as a UUID is.
-func isFixed(t *value.Type) bool {
-	return t.Go.Kind() == reflect.Array && t.Go.Elem() == reflect.TypeFor[byte]()
-}
-
-func (in *inference) of(t *value.Type, u unit, depth int) (any, error) {
+func (in *inference) of(t *value.Type, u time.Duration, depth int) (any, error) {
 	if depth > 2*value.MaxDepth { // only a record can refer to itself in Avro
 		return nil, fmt.Errorf("the type %s is %w", t.Go, value.DepthError(value.MaxDepth))
 	}
@@ -83,6 +78,8 @@ func (in *inference) of(t *value.Type, u unit, depth int) (any, error) {
 		return "double", nil
 	case value.String, value.Text, value.JSON:
 		return "string", nil
+	case value.Decimal:
+		return object{"type": "bytes", "logicalType": "decimal", "precision": t.Precision, "scale": t.Scale}, nil
 	case value.Bytes, value.Binary:
 		return "bytes", nil
 	case value.Time:
@@ -91,16 +88,16 @@ func (in *inference) of(t *value.Type, u unit, depth int) (any, error) {
 			return "long", nil
 		case t.Layout != "" && countedAs[t.Layout] == "":
 			return "string", nil
-		case u.name == "date":
-			return object{"type": "int", "logicalType": u.name}, nil
+		case u == value.Day:
+			return object{"type": "int", "logicalType": value.UnitName(u)}, nil
 		}
-		return object{"type": "long", "logicalType": cmp.Or(countedAs[t.Layout], u.name)}, nil
+		return object{"type": "long", "logicalType": cmp.Or(countedAs[t.Layout], value.UnitName(u))}, nil
 	case value.Struct:
 		return in.record(t, depth)
 	case value.Any:
 		return nil, fmt.Errorf("the type %s has no Avro schema; use a concrete type", t.Go)
 	}
-	if isFixed(t) {
+	if t.IsByteArray() {
 		fixed, name := in.named(t, "fixed")
 		if fixed == nil {
 			return name, nil
@@ -126,7 +123,7 @@ func (in *inference) record(t *value.Type, depth int) (any, error) {
 	fields := []object{}
 	for _, f := range t.Fields {
 		field := object{"name": f.Name}
-		u, err := unitOf(&f)
+		u, err := f.TimeUnit()
 		if err == nil {
 			field["type"], err = in.of(f.Type, u, depth+1)
 		}

@@ -33,10 +33,10 @@ func (c Codec[T]) Create(w io.Writer) (*Writer[T], error) {
 	if err := c.tree.Writable(); err != nil {
 		return nil, err
 	}
-	e := encoder{units: make([][]unit, len(c.tree.Types))}
+	e := encoder{units: make([][]time.Duration, len(c.tree.Types))}
 	for _, t := range c.tree.Types {
 		for i := range t.Fields {
-			u, _ := unitOf(&t.Fields[i]) // For has checked them
+			u, _ := t.Fields[i].TimeUnit() // For has checked them
 			e.units[t.ID] = append(e.units[t.ID], u)
 		}
 	}
@@ -47,7 +47,7 @@ func (c Codec[T]) Create(w io.Writer) (*Writer[T], error) {
 // Write adds a record, or with an error none of it.
 func (w *Writer[T]) Write(rec *T) error {
 	w.buf = w.buf[:0]
-	if err := w.value(w.root, unsafe.Pointer(rec), &defaultUnit, 0); err != nil {
+	if err := w.value(w.root, unsafe.Pointer(rec), time.Microsecond, 0); err != nil {
 		return err
 	}
 	if len(w.buf) > maxWritten {
@@ -61,7 +61,7 @@ func (w *Writer[T]) Write(rec *T) error {
 func (w *Writer[T]) Close() error { return w.file.Close() }
 
 type encoder struct {
-	units   [][]unit // by type ID and field
+	units   [][]time.Duration // by type ID and field
 	buf     []byte
 	scratch []byte
 }
@@ -80,7 +80,7 @@ func (e *encoder) formatted(t *value.Type, p unsafe.Pointer) (err error) {
 }
 
 // value writes the value at p by the schema that infer gives its type.
-func (e *encoder) value(t *value.Type, p unsafe.Pointer, u *unit, depth int) (err error) {
+func (e *encoder) value(t *value.Type, p unsafe.Pointer, u time.Duration, depth int) (err error) {
 	switch t.Kind {
 	case value.Bool:
 		e.buf = append(e.buf, *(*byte)(p))
@@ -103,13 +103,18 @@ func (e *encoder) value(t *value.Type, p unsafe.Pointer, u *unit, depth int) (er
 	case value.Time:
 		var n int64
 		if t.Layout == "" {
-			n, err = u.count(*(*time.Time)(p))
+			n, err = value.CountOf(*(*time.Time)(p), u)
 		} else if unit := value.UnixUnit(t.Layout); unit != 0 {
 			n, err = value.UnixCount(*(*time.Time)(p), unit)
 		} else {
 			return e.formatted(t, p)
 		}
 		e.long(n)
+	case value.Decimal:
+		var d value.Scaled
+		d, err = t.DecimalAt(p)
+		e.scratch = d.AppendBytes(e.scratch[:0], 0)
+		e.text(value.StringOf(e.scratch))
 	case value.Text, value.Binary, value.JSON, value.Bytes:
 		return e.formatted(t, p)
 	case value.Pointer:
@@ -125,9 +130,9 @@ func (e *encoder) value(t *value.Type, p unsafe.Pointer, u *unit, depth int) (er
 	return err
 }
 
-func (e *encoder) nested(t *value.Type, p unsafe.Pointer, u *unit, depth int) (err error) {
+func (e *encoder) nested(t *value.Type, p unsafe.Pointer, u time.Duration, depth int) (err error) {
 	switch {
-	case t.Kind == value.Array && isFixed(t):
+	case t.Kind == value.Array && t.IsByteArray():
 		e.buf = append(e.buf, unsafe.Slice((*byte)(p), t.Size)...)
 		return nil
 	case depth > value.MaxDepth:
@@ -135,7 +140,7 @@ func (e *encoder) nested(t *value.Type, p unsafe.Pointer, u *unit, depth int) (e
 	case t.Kind == value.Struct:
 		for i := range t.Fields {
 			f := &t.Fields[i]
-			if err := e.value(f.Type, unsafe.Add(p, f.Offset), &e.units[t.ID][i], depth); err != nil {
+			if err := e.value(f.Type, unsafe.Add(p, f.Offset), e.units[t.ID][i], depth); err != nil {
 				return value.In(f.Name, err)
 			}
 		}

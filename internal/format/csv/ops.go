@@ -55,7 +55,7 @@ func compile(l *layout) []op {
 			if o.code, o.mark = opFloat, c.parser.Decimal|c.parser.Likely; o.mark == 0 {
 				o.mark, o.unsure = '.', 3
 			}
-		case c.typ.Numeric():
+		case c.typ.Numeric() && kind != value.Decimal:
 			o.code, o.max = opInteger, c.typ.Max()
 		}
 	}

@@ -43,7 +43,7 @@ func Of(g reflect.Type, tags value.Tags, layout string) (Type, error) {
 }
 
 // Numeric reports whether the type is spelt as a number.
-func (t Type) Numeric() bool { return t.IsNumber() && !t.duration }
+func (t Type) Numeric() bool { return t.IsNumber() && !t.duration || t.Kind == value.Decimal }
 
 // Textual reports whether the empty text may be one of the type's values.
 func (t Type) Textual() bool {
@@ -74,7 +74,7 @@ func (t *Type) Append(buf []byte, src unsafe.Pointer, style *value.Style) (_ []b
 		buf, err = t.json.Append(buf, t.json.Root, src)
 		return buf, false, err
 	}
-	if buf, err = t.Type.Append(buf, src); t.Kind != value.Float || style.Decimal == '.' || style.Likely == '.' {
+	if buf, err = t.Type.Append(buf, src); err != nil || t.Kind != value.Float && t.Kind != value.Decimal || style.Decimal == '.' || style.Likely == '.' {
 		return buf, false, err
 	}
 	switch point := bytes.IndexByte(buf[start:], '.'); {

@@ -59,7 +59,7 @@ func (p *Parser) parse(text string, absent bool, dst unsafe.Pointer) (err error)
 		if *(*time.Duration)(dst), err = time.ParseDuration(text); err != nil {
 			err = errors.New("not a duration such as 1h30m")
 		}
-	case p.IsNumber():
+	case p.Numeric():
 		return p.ParseNumeral(dst, text, &p.Style)
 	case p.Kind == value.Bool:
 		*(*bool)(dst), err = parseBool(text)

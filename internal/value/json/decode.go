@@ -151,7 +151,7 @@ func (d *Decoder) parsed(t *value.Type, i int, p unsafe.Pointer) (end int) {
 		if end = d.skip(i); end != failed {
 			text = d.s[i:end]
 		}
-	case isNumber || value.UnixUnit(t.Layout) != 0 && d.peek(i) != '"':
+	case isNumber || (t.Kind == value.Decimal || value.UnixUnit(t.Layout) != 0) && d.peek(i) != '"':
 		if end = d.numberEnd(i); end == failed {
 			return d.want(i, "a number")
 		}

@@ -26,7 +26,7 @@ func (c *Codec) value(dst []byte, t *value.Type, p unsafe.Pointer, trail value.T
 		return append(dst, "null"...), nil
 	}
 	switch t.Kind {
-	case value.Bool, value.Int, value.Uint:
+	case value.Bool, value.Int, value.Uint, value.Decimal:
 		return t.Append(dst, p)
 	case value.Float:
 		if !digits.Finite(t.Float(p)) {

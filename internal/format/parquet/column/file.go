@@ -1,0 +1,120 @@
+package column
+
+import (
+	"bufio"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+// A page or a row group ends at whichever of its two bounds comes first.
+const (
+	pageRows   = 32 << 10
+	pageBytes  = 2 << 20 // in all columns, before encoding
+	groupRows  = 1 << 20
+	groupBytes = 16 << 20 // compressed pages and dictionaries
+)
+
+// WriterMemory is about how many bytes a [File] holds.
+const WriterMemory = groupBytes + 4*pageBytes
+
+// File writes a file, a row at a time.
+type File struct {
+	Columns []Writer // by [Node.Column]
+
+	out     *bufio.Writer // which keeps the first error
+	offset  int64
+	codec   format.CompressionCodec
+	encoder encoder
+	meta    format.FileMetaData
+
+	rows, bytes int   // in the open pages
+	group       int64 // rows in the row group's finished pages
+}
+
+// Create starts a file. The codec is snappy, unless named: zstd, gzip, lz4 or none.
+func Create(w io.Writer, schema *Schema, codec string) (*File, error) {
+	f := &File{out: bufio.NewWriterSize(w, 64<<10), Columns: make([]Writer, len(schema.Columns))}
+	var err error
+	if f.codec, f.encoder.compress, err = compressorFor(codec); err != nil {
+		return nil, err
+	}
+	f.meta = format.FileMetaData{Version: 1, Schema: schema.elements, RowGroups: []format.RowGroup{}, CreatedBy: "sluice version 1 (build 0)"}
+	for i, n := range schema.Columns {
+		f.Columns[i].node = n
+		f.meta.ColumnOrders = append(f.meta.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
+	}
+	return f, f.write([]byte(magic))
+}
+
+func (f *File) write(p []byte) error {
+	f.offset += int64(len(p))
+	_, err := f.out.Write(p)
+	return err
+}
+
+// EndRow follows the entries of a row, which take about size bytes.
+func (f *File) EndRow(size int) error {
+	if f.rows, f.bytes = f.rows+1, f.bytes+size; f.rows < pageRows && f.bytes < pageBytes {
+		return nil
+	}
+	return f.flush(false)
+}
+
+// flush ends the pages, and the row group too if it is full or the last.
+func (f *File) flush(last bool) error {
+	var memory int64
+	for i := 0; f.rows > 0 && i < len(f.Columns); i++ {
+		if err := f.Columns[i].endPage(&f.encoder); err != nil {
+			return err
+		}
+		memory += f.Columns[i].memory()
+	}
+	f.group, f.rows, f.bytes = f.group+int64(f.rows), 0, 0
+	if last && f.group > 0 || f.group >= groupRows || memory >= groupBytes {
+		return f.endGroup()
+	}
+	return nil
+}
+
+func (f *File) endGroup() error {
+	group := format.RowGroup{NumRows: f.group, FileOffset: f.offset, Ordinal: int16(min(len(f.meta.RowGroups), math.MaxInt16))}
+	for i := range f.Columns {
+		pages, meta, err := f.Columns[i].endChunk(&f.encoder, f.offset)
+		if err != nil {
+			return err
+		}
+		for _, page := range pages {
+			if err := f.write(page); err != nil {
+				return err
+			}
+		}
+		meta.Codec = f.codec
+		group.Columns = append(group.Columns, format.ColumnChunk{MetaData: meta})
+		group.TotalByteSize += meta.TotalUncompressedSize
+	}
+	group.TotalCompressedSize = f.offset - group.FileOffset
+	f.meta.RowGroups, f.meta.NumRows, f.group = append(f.meta.RowGroups, group), f.meta.NumRows+f.group, 0
+	return nil
+}
+
+// Close writes the last row group and the footer.
+func (f *File) Close() error {
+	if err := f.flush(true); err != nil {
+		return err
+	}
+	footer, err := thrift.Marshal(&compact, &f.meta)
+	if err != nil {
+		return err
+	} else if len(footer) > MaxFooter {
+		return fmt.Errorf("the Parquet footer would be larger than the limit of %d MiB; use more reducers", MaxFooter>>20)
+	}
+	if err := f.write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...)); err != nil {
+		return err
+	}
+	return f.out.Flush()
+}
