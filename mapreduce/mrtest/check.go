@@ -70,6 +70,10 @@ func (c checker) changeOneThing() error {
 func (c checker) changeAtRandom() error {
 	s := mixed
 	for s.round = range c.affordable(min(max(roundsBudget/c.records, minRounds), maxRounds), "random scenarios") {
+		// Tasks cost most of the time, and it is the splits that need many tries.
+		if s.reducers = plain; s.round%8 == 0 {
+			s.reducers = randomly
+		}
 		fault := c.differs(s)
 		if fault == nil {
 			continue
@@ -104,14 +108,11 @@ func (c checker) lengthenMaps() error {
 	copies = c.affordable(copies, "copies of the input")
 	long := scenario{copies: copies, name: fmt.Sprintf("%d copies of the input in one map task", copies), cause: compare.LongTask}
 	c.base = scenario{copies: copies, maps: fully, name: fmt.Sprintf("%d copies of the input, each in a map task", copies)}
-	// Most mappers emit the same either way. That spares the reducer, whose work may be quadratic.
+	// Most mappers just emit as many times as much. That spares the reducer, whose work may be quadratic.
 	if c.wire != nil && len(c.fakes) == 0 {
-		emits := func(s scenario) (result, error) { s.stopAfterMap = true; return c.onCluster(s, (*cluster).job) }
-		want, err := emits(c.base)
-		if err != nil {
-			return nil // the job may rightly refuse copies
-		}
-		if got, err := emits(long); err == nil && slices.Equal(want.shuffled, got.shuffled) {
+		mapsOnly := long
+		mapsOnly.stopAfterMap = true
+		if got, err := c.onCluster(mapsOnly, (*cluster).job); err == nil && isMultiple(got.shuffled, c.want.shuffled, copies) {
 			return nil
 		}
 	}
@@ -126,6 +127,19 @@ func (c checker) lengthenMaps() error {
 		return nil
 	}
 	return c.unlessByChance(long, c.verdict(long, got, nil))
+}
+
+func isMultiple(many, one []emitted, times int) bool {
+	left := map[emitted]int{}
+	for _, e := range one {
+		left[e] += times
+	}
+	for _, e := range many {
+		if left[e]--; left[e] < 0 {
+			return false
+		}
+	}
+	return len(many) == times*len(one)
 }
 
 // lengthenReduces gives one reducer its keys many times over. No cluster does, so

@@ -79,7 +79,7 @@ func (c *cluster) phase(tasks []taskFunc, spread bool) error {
 		return c.atOnce(tasks)
 	}
 	count, last := 1, 0
-	if spread {
+	if spread && c.round < minRounds { // later rounds only try more splits, which is cheaper in one
 		count = len(tasks)
 	}
 	if c.retried {

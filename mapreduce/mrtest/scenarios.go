@@ -55,7 +55,7 @@ var singleChanges = []scenario{
 var (
 	mixed = scenario{
 		maps: randomly, reducers: randomly, order: randomly, combine: randomly,
-		name: "a few map tasks and reducers, and values shuffled and combined at random", cause: compare.Several,
+		name: "the input split at random, and values shuffled and combined at random", cause: compare.Several,
 	}
 	partsOfMixed = []scenario{
 		{maps: randomly, name: "the input split at random", cause: compare.Splits},
@@ -100,7 +100,7 @@ func (c *cluster) random(choice int) *rand.Rand {
 	return rand.New(rand.NewPCG(c.seed, uint64(c.round)<<32|uint64(choice)))
 }
 
-// chooseCuts takes one to four of the places where an input can be cut. Of a short
+// chooseCuts takes one to three of the places where an input can be cut. Of a short
 // input, every other round takes the next place alone, so that each is tried.
 func (c *cluster) chooseCuts(cuts []int, source int) []int {
 	if n := c.round / 2; c.round%2 == 1 && n < len(cuts) && len(cuts) <= maxRounds/2 {
@@ -108,5 +108,5 @@ func (c *cluster) chooseCuts(cuts []int, source int) []int {
 	}
 	random := c.random(forCuts + source)
 	random.Shuffle(len(cuts), func(i, j int) { cuts[i], cuts[j] = cuts[j], cuts[i] })
-	return slices.Sorted(slices.Values(cuts[:min(len(cuts), 1+random.IntN(4))]))
+	return slices.Sorted(slices.Values(cuts[:min(len(cuts), 1+random.IntN(3))]))
 }
