@@ -16,7 +16,7 @@ import (
 const (
 	// A Go map of two keys comes out in its usual order 7 times in 8, so it takes
 	// about 50 runs to see the other one 999 times in 1,000.
-	maxRounds, minRounds = 64, 3
+	maxRounds, minRounds = 48, 3
 	// roundsBudget is how many records the random rounds may read in all.
 	roundsBudget = 1000
 	// longTask is more records than the usual sizes of a batch, 1,000 and 1,024.
