@@ -26,7 +26,8 @@ func (j *Job[I, K, V, K2, V2]) Combine(fold func(a, b V) V) *Job[I, K, V, K2, V2
 	return j
 }
 
-// SortValues makes each key's values arrive in ascending order, as keys sort.
+// SortValues makes each key's values arrive in ascending order, as keys sort. A
+// field tagged `sort:"-"` is carried but not sorted on, and may be of any type.
 func (j *Job[I, K, V, K2, V2]) SortValues() *Job[I, K, V, K2, V2] {
 	j.shuffles("SortValues").SortValues = true
 	return j

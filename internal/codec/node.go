@@ -11,6 +11,7 @@ const (
 	marshaled  = value.Empty + 1 + iota // any type that marshals itself
 	rawMemory                           // packed only: a run of bytes copied as it is
 	rawPadding                          // packed only: a run of zeros
+	unsorted                            // a field tagged sort:"-", held as a string of its wire form
 	varint                              // packed only: an integer of a key, without its leading zeros
 )
 

@@ -27,6 +27,7 @@ type order struct {
 	role    Role
 	leaves  []leaf // what the wire holds
 	ops     []leaf // the same, as packed
+	carried []leaf // the fields tagged sort:"-", which come last
 	trailer []leaf
 	size    int // packed, or -1
 }
@@ -40,11 +41,14 @@ func newOrder(root *node, role Role) (*order, error) {
 	if !o.add(root, 0, 0, "") {
 		return nil, errTooWide(root)
 	}
+	if err := o.addCarried(root); err != nil {
+		return nil, err
+	}
 	fixed := true
 	for i := range o.leaves {
 		l := &o.leaves[i]
 		l.last = i == len(o.leaves)-1
-		fixed = fixed && l.kind != value.String
+		fixed = fixed && !l.isText()
 		o.size += l.orderedSize()
 		if role == SortedValue && (l.kind == value.Time || l.kind == value.Float && !l.last) {
 			o.trailer = append(o.trailer, *l)
@@ -70,6 +74,10 @@ func (o *order) add(n *node, off uintptr, flip uint64, name string) bool {
 	case value.Empty:
 	case value.Struct:
 		for _, f := range n.fields {
+			if f.Tag.Get("sort") == "-" {
+				o.carried = append(o.carried, leaf{off: off + f.Offset, node: &node{Type: &value.Type{Go: f.Field.Go}}, name: name + "." + f.Name})
+				continue
+			}
 			inner := flip
 			if f.Tag.Get("sort") == "desc" {
 				inner = ^flip
@@ -226,6 +234,8 @@ func (o *order) pack(dst []byte, base unsafe.Pointer) []byte {
 			}
 			dst = appendTerminated(dst, *(*string)(p))
 			flipBytes(dst[start:], l.flip)
+		case unsorted:
+			dst = append(l.appendCarried(dst, p), 0) // which the wire form never holds
 		}
 	}
 	for i := range o.trailer {
@@ -262,6 +272,8 @@ func (o *order) unpack(src string, base unsafe.Pointer, clone bool) string {
 				return ""
 			}
 			src = l.unpackTerminated(src, p, clone)
+		case unsorted:
+			src = l.unpackCarried(src, p, clone)
 		}
 	}
 	for i := range o.trailer {
@@ -275,7 +287,7 @@ func (o *order) unpack(src string, base unsafe.Pointer, clone bool) string {
 // skip returns the length of the first packed SortedValue of src.
 func (o *order) skip(src string) (n int) {
 	for i := range o.ops {
-		if l := &o.ops[i]; l.kind == value.String {
+		if l := &o.ops[i]; l.isText() {
 			n += strings.IndexByte(src[n:], byte(l.flip)) + 1
 		} else {
 			n += l.orderedSize()

@@ -49,6 +49,8 @@ func (o *order) appendWire(dst []byte, base unsafe.Pointer, ascii bool) []byte {
 			} else {
 				dst = append(appendHex(dst, value.BytesOf(*(*string)(p)), 0xFF), descendingEnd...)
 			}
+		case unsorted:
+			dst = appendEscaped(dst, value.StringOf(l.appendCarried(nil, p)), ascii)
 		}
 		dst = append(dst, separator)
 	}
@@ -148,6 +150,11 @@ func (o *order) parseField(l *leaf, s string, p unsafe.Pointer, ascii bool) (err
 			return errors.New("want its bytes inverted, in lower-case hex, and then " + descendingEnd)
 		}
 		*(*string)(p) = value.StringOf(b)
+	case unsorted:
+		if s, err = unescape(s, ascii, true); err != nil {
+			return err
+		}
+		return l.parseCarried(s, p)
 	}
 	return nil
 }

@@ -164,8 +164,8 @@ func (d describer) check(root *Type) error {
 			fields = t.Fields
 		}
 		for _, f := range fields {
-			if tag := f.Tag.Get("sort"); d.View == Ordered && tag != "" && tag != "asc" && tag != "desc" {
-				faults = append(faults, fmt.Errorf(`%s.%s: unknown tag sort:%q; use sort:"desc", or no tag`, path, f.Path, tag))
+			if tag := f.Tag.Get("sort"); d.View == Ordered && tag != "" && tag != "asc" && tag != "desc" && tag != "-" {
+				faults = append(faults, fmt.Errorf(`%s.%s: unknown tag sort:%q; use sort:"desc", sort:"-", or no tag`, path, f.Path, tag))
 			}
 			walk(f.Type, path+"."+f.Path)
 		}

@@ -55,7 +55,11 @@ func (d describer) addFields(t *Type) {
 	for sf := range t.Go.Fields() {
 		// Exact keeps blank fields, so that whatever takes memory also takes room on the wire.
 		if d.View >= Printed && sf.Type.Size() > 0 && (sf.Name != "_" || d.View == Exact) {
-			t.Parts = append(t.Parts, Field{Name: sf.Name, Path: sf.Name, Go: sf.Type, Type: d.add(sf.Type, Tags{}), Offset: sf.Offset, Tag: sf.Tag})
+			g := sf.Type
+			if d.View == Ordered && sf.Tag.Get("sort") == "-" {
+				g = reflect.TypeFor[struct{}]() // it has no part in the order
+			}
+			t.Parts = append(t.Parts, Field{Name: sf.Name, Path: sf.Name, Go: sf.Type, Type: d.add(g, Tags{}), Offset: sf.Offset, Tag: sf.Tag})
 		}
 	}
 	w := flattener{Rules: d.Rules, inline: plain}
