@@ -8,24 +8,20 @@ import (
 	"github.com/sluice/sluice/mapreduce/format"
 )
 
-// Dates sends each day to one reducer, so that its folder has one file.
-type Dates struct{}
-
-func (Dates) Map(h Hit, emit mapreduce.Emit[time.Time, Hit]) error {
+// dayOf sends each day to one reducer, so that its folder has one file.
+func dayOf(h Hit, emit mapreduce.Emit[time.Time, Hit]) error {
 	emit(h.Time.Truncate(24*time.Hour), h)
 	return nil
 }
 
-type Hits struct{}
-
-func (Hits) Reduce(_ time.Time, hits iter.Seq[Hit], emit mapreduce.Emit[mapreduce.None, Hit]) error {
+func everyHit(_ time.Time, hits iter.Seq[Hit], emit mapreduce.Emit[mapreduce.None, Hit]) error {
 	for h := range hits {
 		emit(mapreduce.None{}, h)
 	}
 	return nil
 }
 
-var byDate = mapreduce.New("by-date", Dates{}, Hits{}).
+var byDate = mapreduce.New("by-date", mapreduce.MapFunc(dayOf), mapreduce.ReduceFunc(everyHit)).
 	Input(format.Lines(ParseHit)).
 	SortValues().
 	OutputBy(func(_ mapreduce.None, h Hit) string { return "dt=" + h.Time.Format(time.DateOnly) })

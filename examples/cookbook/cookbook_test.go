@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"math/rand/v2"
 	"net/http"
@@ -92,21 +93,18 @@ func TestGrep(t *testing.T) {
 	})
 }
 
-func TestTopK(t *testing.T) {
+func TestTopTen(t *testing.T) {
 	sizes(t, func(t *testing.T, n int, r *rand.Rand) {
 		var entries []Entry
 		for i := range n {
 			entries = append(entries, Entry{float64(r.IntN(40) - 20), fmt.Sprint(i)})
 		}
-		got, _ := mrtest.Run(t, topK, entries, mrtest.Param("k", 5))
-		want := map[int]Entry{}
-		for _, e := range entries {
-			ahead := slices.DeleteFunc(slices.Clone(entries), func(o Entry) bool { return o.Score < e.Score || o.Score == e.Score && o.Name >= e.Name })
-			if len(ahead) < 5 {
-				want[len(ahead)+1] = e
-			}
+		got, _ := mrtest.Run(t, topTen, entries)
+		slices.SortFunc(entries, func(a, b Entry) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Name, b.Name)) })
+		require.Len(t, got, min(n, 10))
+		for i, p := range got {
+			assert.Equal(t, entries[i], p.Key)
 		}
-		assert.Equal(t, want, asMap(got))
 	})
 }
 
@@ -271,6 +269,22 @@ func TestLookupOverHTTP(t *testing.T) {
 		{Name: "allowed", Input: hits, Want: []mapreduce.Pair[string, Origin]{{Key: "nz", Value: Origin{"NZ", 1}}}},
 		{Name: "refused", Input: hits, With: []mrtest.Option{mrtest.Param("token", "guess")}, Err: "403 Forbidden"},
 	}, mrtest.Param("service", server.URL+"/"), mrtest.Param("token", "open-sesame"))
+}
+
+func TestEnrichOverHTTP(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		hosts, _ := io.ReadAll(r.Body)
+		fmt.Fprintln(w, strings.ToUpper(strings.ReplaceAll(string(hosts), "nowhere", "")))
+	}))
+	defer server.Close()
+	hits := []Hit{{Host: "nz"}, {Host: "nowhere"}, {Host: "pt"}}
+	mrtest.Table(t, enrich, []mrtest.Case[Hit, string, Hit]{
+		{Name: "an unknown host", Input: hits, Err: "record 2: unknown host"},
+		{
+			Name: "is set aside alone", Input: hits, With: []mrtest.Option{mrtest.MaxBad(1)},
+			Want: []mapreduce.Pair[string, Hit]{{Key: "NZ", Value: hits[0]}, {Key: "PT", Value: hits[2]}},
+		},
+	}, mrtest.Param("service", server.URL), mrtest.Param("token", "open-sesame"))
 }
 
 func TestRecipesFitOnAPageAndUsePublicPackages(t *testing.T) {

@@ -7,17 +7,13 @@ import (
 	"github.com/sluice/sluice/mapreduce/format"
 )
 
-type Visitors struct{}
-
-func (Visitors) Map(h Hit, emit mapreduce.Emit[string, string]) error {
+func visitorOf(h Hit, emit mapreduce.Emit[string, string]) error {
 	emit(h.Page, h.Host)
 	return nil
 }
 
-// Changes counts distinct values in constant memory, since equal ones are adjacent.
-type Changes struct{}
-
-func (Changes) Reduce(page string, hosts iter.Seq[string], emit mapreduce.Emit[string, int]) error {
+// countChanges counts distinct values in constant memory, since equal ones are adjacent.
+func countChanges(page string, hosts iter.Seq[string], emit mapreduce.Emit[string, int]) error {
 	count, last := 0, ""
 	for host := range hosts {
 		if count == 0 || host != last {
@@ -28,4 +24,4 @@ func (Changes) Reduce(page string, hosts iter.Seq[string], emit mapreduce.Emit[s
 	return nil
 }
 
-var distinct = mapreduce.New("distinct", Visitors{}, Changes{}).Input(format.Lines(ParseHit)).SortValues()
+var distinct = mapreduce.New("distinct", mapreduce.MapFunc(visitorOf), mapreduce.ReduceFunc(countChanges)).Input(format.Lines(ParseHit)).SortValues()

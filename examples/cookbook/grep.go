@@ -25,24 +25,20 @@ type Ranked struct {
 	Text  string
 }
 
-type Rank struct{}
-
-func (Rank) Reduce(match string, counts iter.Seq[int], emit mapreduce.Emit[Ranked, mapreduce.None]) error {
+func rankMatch(match string, counts iter.Seq[int], emit mapreduce.Emit[Ranked, mapreduce.None]) error {
 	emit(Ranked{mapreduce.Sum(counts), match}, mapreduce.None{})
 	return nil
 }
 
-type Keys struct{}
-
-func (Keys) Reduce(key Ranked, _ iter.Seq[mapreduce.None], emit mapreduce.Emit[int, string]) error {
+func keysOf(key Ranked, _ iter.Seq[mapreduce.None], emit mapreduce.Emit[int, string]) error {
 	emit(key.Count, key.Text)
 	return nil
 }
 
 func grep() *flow.Step[mapreduce.Pair[int, string]] {
 	f := flow.New("grep")
-	counts := flow.Job(f, mapreduce.New("counts", &Matches{}, Rank{}).
+	counts := flow.Job(f, mapreduce.New("counts", &Matches{}, mapreduce.ReduceFunc(rankMatch)).
 		Combine(mapreduce.Add).
 		Param("pattern", regexp.MustCompile(`\w+`), "the regular expression to count"))
-	return flow.Job(f, mapreduce.ReduceOnly("sorted", Keys{}).TotalOrder(), counts)
+	return flow.Job(f, mapreduce.ReduceOnly("sorted", mapreduce.ReduceFunc(keysOf)).TotalOrder(), counts)
 }

@@ -17,9 +17,7 @@ func (o *Occurrences) Map(line string, emit mapreduce.Emit[string, string]) erro
 	return nil
 }
 
-type Postings struct{}
-
-func (Postings) Reduce(word string, files iter.Seq[string], emit mapreduce.Emit[string, []string]) error {
+func postings(word string, files iter.Seq[string], emit mapreduce.Emit[string, []string]) error {
 	var list []string
 	for file := range files {
 		if len(list) == 0 || file != list[len(list)-1] {
@@ -30,4 +28,4 @@ func (Postings) Reduce(word string, files iter.Seq[string], emit mapreduce.Emit[
 	return nil
 }
 
-var index = mapreduce.New("index", &Occurrences{}, Postings{}).SortValues()
+var index = mapreduce.New("index", &Occurrences{}, mapreduce.ReduceFunc(postings)).SortValues()

@@ -13,10 +13,8 @@ type Page struct {
 	Links []string
 }
 
-// Edges reads lines of the form "page link link...".
-type Edges struct{}
-
-func (Edges) Map(line string, emit mapreduce.Emit[string, []string]) error {
+// edges reads lines of the form "page link link...".
+func edges(line string, emit mapreduce.Emit[string, []string]) error {
 	pages := slices.Collect(mapreduce.Words(line))
 	for i, page := range pages {
 		if i == 0 {
@@ -28,11 +26,9 @@ func (Edges) Map(line string, emit mapreduce.Emit[string, []string]) error {
 	return nil
 }
 
-// Graph gives every page the same rank. One with no links keeps its rank, as if
+// graph gives every page the same rank. One with no links keeps its rank, as if
 // it linked to itself.
-type Graph struct{}
-
-func (Graph) Reduce(name string, lists iter.Seq[[]string], emit mapreduce.Emit[string, Page]) error {
+func graph(name string, lists iter.Seq[[]string], emit mapreduce.Emit[string, Page]) error {
 	links := slices.Concat(slices.Collect(lists)...)
 	if slices.Sort(links); len(links) == 0 {
 		links = []string{name}
@@ -41,4 +37,4 @@ func (Graph) Reduce(name string, lists iter.Seq[[]string], emit mapreduce.Emit[s
 	return nil
 }
 
-var links = mapreduce.New("links", Edges{}, Graph{})
+var links = mapreduce.New("links", mapreduce.MapFunc(edges), mapreduce.ReduceFunc(graph))

@@ -14,9 +14,7 @@ type Locator interface {
 	Country(ctx context.Context, host string) (string, error)
 }
 
-type Hosts struct{}
-
-func (Hosts) Map(h Hit, emit mapreduce.Emit[string, int]) error {
+func hostOf(h Hit, emit mapreduce.Emit[string, int]) error {
 	emit(h.Host, 1)
 	return nil
 }
@@ -41,10 +39,10 @@ func (l *Locate) Reduce(host string, hits iter.Seq[int], emit mapreduce.Emit[str
 	return nil
 }
 
-var lookup = mapreduce.New("lookup", Hosts{}, &Locate{}).
+var lookup = mapreduce.New("lookup", mapreduce.MapFunc(hostOf), &Locate{}).
 	Input(format.Lines(ParseHit)).
 	Combine(mapreduce.Add).
-	Param("service", "", "the URL that a host's name is appended to").
+	Param("service", mapreduce.Required[string]{}, "the URL that a host's name is appended to").
 	Secret("token", "the service's bearer token").
 	Setting("mapreduce.reduce.speculative", "false").
 	WireReduce(func(c *di.Container) { di.Bind[Locator](c, &WebLocator{}) })

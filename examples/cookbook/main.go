@@ -5,6 +5,6 @@ package main
 import "github.com/sluice/sluice/streaming"
 
 func main() {
-	streaming.Main(mostUsed, grep().Flow(), topK, distinct, index, sessions,
-		mapJoin, reduceJoin, totalSort, byDate, pageRank().Flow(), lookup)
+	streaming.Main(mostUsed, grep().Flow(), topTen, distinct, index, sessions,
+		mapJoin, reduceJoin, totalSort, byDate, pageRank().Flow(), lookup, enrich, load().Flow())
 }

@@ -6,9 +6,7 @@ import (
 	"github.com/sluice/sluice/mapreduce"
 )
 
-type Words struct{}
-
-func (Words) Map(line string, emit mapreduce.Emit[string, int]) error {
+func words(line string, emit mapreduce.Emit[string, int]) error {
 	for word := range mapreduce.Words(line) {
 		emit(word, 1)
 	}
@@ -32,4 +30,4 @@ func (l *Leader) Flush(emit mapreduce.Emit[string, int]) error {
 	return nil
 }
 
-var mostUsed = mapreduce.New("most-used", Words{}, &Leader{}).Combine(mapreduce.Add).Reducers(1)
+var mostUsed = mapreduce.New("most-used", mapreduce.MapFunc(words), &Leader{}).Combine(mapreduce.Add).Reducers(1)

@@ -14,9 +14,7 @@ type Vote struct {
 	Page  *Page
 }
 
-type Spread struct{}
-
-func (Spread) Map(p mapreduce.Pair[string, Page], emit mapreduce.Emit[string, Vote]) error {
+func spread(p mapreduce.Pair[string, Page], emit mapreduce.Emit[string, Vote]) error {
 	emit(p.Key, Vote{Page: &p.Value})
 	for _, link := range p.Value.Links {
 		emit(link, Vote{Share: p.Value.Rank / float64(len(p.Value.Links))})
@@ -44,7 +42,7 @@ func (g *Gather) Reduce(name string, votes iter.Seq[Vote], emit mapreduce.Emit[s
 	return nil
 }
 
-var ranks = mapreduce.New("ranks", Spread{}, &Gather{}).Param("tolerance", 1e-6, "stop once no rank moves by more")
+var ranks = mapreduce.New("ranks", mapreduce.MapFunc(spread), &Gather{}).Param("tolerance", 1e-6, "stop once no rank moves by more")
 
 func pageRank() *flow.Step[mapreduce.Pair[string, Page]] {
 	f := flow.New("pagerank")

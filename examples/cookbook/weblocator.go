@@ -11,7 +11,8 @@ import (
 	"time"
 )
 
-// WebLocator asks a service that answers a GET with the name of a country.
+// WebLocator asks a service that answers a GET with the name of a country, and a
+// POST of several hosts with a line for each.
 type WebLocator struct {
 	Service string `inject:""`
 	Token   string `inject:""`
@@ -19,9 +20,19 @@ type WebLocator struct {
 
 // Country implements [Locator].
 func (w *WebLocator) Country(ctx context.Context, host string) (string, error) {
+	return w.ask(ctx, http.MethodGet, url.PathEscape(host), "")
+}
+
+// Countries implements [BulkLocator].
+func (w *WebLocator) Countries(ctx context.Context, hosts []string) ([]string, error) {
+	answer, err := w.ask(ctx, http.MethodPost, "", strings.Join(hosts, "\n"))
+	return strings.Split(answer, "\n"), err
+}
+
+func (w *WebLocator) ask(ctx context.Context, method, path, question string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, w.Service+url.PathEscape(host), nil)
+	request, err := http.NewRequestWithContext(ctx, method, w.Service+path, strings.NewReader(question))
 	if err != nil {
 		return "", err
 	}
@@ -30,9 +41,9 @@ func (w *WebLocator) Country(ctx context.Context, host string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, 1<<10))
+	body, err := io.ReadAll(io.LimitReader(response.Body, 1<<20))
 	if response.StatusCode != http.StatusOK {
 		err = fmt.Errorf("%s: %s", request.URL, response.Status)
 	}
-	return strings.TrimSpace(string(body)), cmp.Or(err, response.Body.Close())
+	return strings.TrimSuffix(string(body), "\n"), cmp.Or(err, response.Body.Close())
 }

@@ -131,6 +131,7 @@ func TestAnotherModuleCanDependOnAClone(t *testing.T) {
 	require.NoError(t, err)
 	dir := testjob.Write(t, map[string]string{
 		"job/main.go": strings.Replace(read(t, root, "examples/wordcount/main.go"), "emit(word, 1)", "emit(word[:1], len(word))", 1),
+		"job/more.go": "package main\nimport (\n_ \"" + module + "mapreduce/format\"\n_ \"" + module + "mapreduce/mrtest\"\n)",
 		"job/input":   "gate go river",
 	})
 	var script []string
