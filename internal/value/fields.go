@@ -19,6 +19,9 @@ type Field struct {
 	Offset  uintptr  // from the start of the outermost struct
 	Options []string // what follows the name in the tag
 	Tag     reflect.StructTag
+
+	tagged bool  // Name is from the tag
+	rival  Match // how well the name of another field fits Name
 }
 
 // Has reports whether the field's tag has the option.
@@ -33,15 +36,15 @@ func (f *Field) Tags() Tags { return Tags{Layout: f.Tag.Get("time"), Digits: f.T
 // A mapreduce.Pair is its key's columns and then its value's; a key or value that is not a
 // plain struct is the one column "key" or "value". mapreduce.None takes no column.
 //
-// It is an error to have two names that [Fold] alike, an embedded pointer to a struct, which
-// has no offset, or an unexported field, which would be lost in writing and zero in reading.
+// It is an error to have two names that [Fold] alike, unless a tag tells them apart, an embedded
+// pointer to a struct, which has no offset, or an unexported field, which would be lost in writing and zero in reading.
 func Columns(g reflect.Type, tag string) ([]Field, error) {
 	if g.Kind() != reflect.Struct {
 		return nil, fmt.Errorf("%s is not a struct", g)
 	}
 	w := flattener{Rules: Rules{View: Record, Tag: tag}, inline: plain}
 	w.add(Field{Go: g})
-	switch a, b := clash(w.fields, Fold); {
+	switch a, b := rivals(w.fields); {
 	case w.pointer != "":
 		return nil, fmt.Errorf("%s: %s is an embedded pointer; embed the struct itself, or name it with a `%s:\"name\"` tag", g, w.pointer, tag)
 	case a != nil:
@@ -88,6 +91,23 @@ func (d describer) addFields(t *Type) {
 	}
 }
 
+// rivals notes the fields whose names fold alike, and finds two that no tag tells apart.
+func rivals(fields []Field) (first, second *Field) {
+	alike := map[string][]*Field{}
+	for i := range fields {
+		f, name := &fields[i], Fold(fields[i].Name)
+		for _, other := range alike[name] {
+			m := Matches(f.Name, other.Name)
+			if m == Same || !f.tagged && !other.tagged {
+				return other, f
+			}
+			f.rival, other.rival = max(f.rival, m), max(other.rival, m)
+		}
+		alike[name] = append(alike[name], f)
+	}
+	return nil, nil
+}
+
 // clash finds two fields whose names are the same after fold.
 func clash(fields []Field, fold func(string) string) (first, second *Field) {
 	seen := map[string]*Field{}
@@ -119,7 +139,7 @@ func (w *flattener) add(parent Field) {
 		parts := strings.Split(tag, ",")
 		f := Field{
 			Name: cmp.Or(parts[0], sf.Name), Path: strings.TrimPrefix(parent.Path+"."+sf.Name, "."),
-			Go: sf.Type, Offset: parent.Offset + sf.Offset, Options: parts[1:], Tag: sf.Tag,
+			Go: sf.Type, Offset: parent.Offset + sf.Offset, Options: parts[1:], Tag: sf.Tag, tagged: parts[0] != "",
 		}
 		if pair {
 			f.Name = strings.ToLower(sf.Name)

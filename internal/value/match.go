@@ -40,20 +40,36 @@ func Matches(a, b string) Match {
 	return Folded
 }
 
+// Matches compares one of the field's [Field.Names] with a name in a file. A name from a tag
+// means its leading underscore, so "id" is not "_id", and no field takes a name that is as
+// much a sibling's.
+func (f *Field) Matches(own, name string) Match {
+	m := Matches(own, name)
+	if m <= f.rival || f.tagged && strings.HasPrefix(own, "_") != strings.HasPrefix(name, "_") {
+		return NoMatch
+	}
+	return m
+}
+
+// Names gives the field's name, and then those of its "alias=" options.
+func (f *Field) Names() []string {
+	names := []string{f.Name}
+	options, _, _ := f.Default()
+	for _, option := range options {
+		if alias, ok := strings.CutPrefix(option, "alias="); ok {
+			names = append(names, alias)
+		}
+	}
+	return names
+}
+
 // Find gives the index of the name that best fits the field, or else one of its "alias="
 // options. It gives -1 for a field that may be absent: one that can be nil, or has a default.
 func (f *Field) Find(names []string) (at int, err error) {
-	wanted := []string{f.Name}
-	options, _, hasDefault := f.Default()
-	for _, option := range options {
-		if alias, ok := strings.CutPrefix(option, "alias="); ok {
-			wanted = append(wanted, alias)
-		}
-	}
-	for _, want := range wanted {
+	for _, want := range f.Names() {
 		best := NoMatch
 		for i, name := range names {
-			if m := Matches(name, want); m > best {
+			if m := f.Matches(want, name); m > best {
 				best, at, err = m, i, nil
 			} else if m == best && m > NoMatch {
 				err = fmt.Errorf("both %s and %s fit it; name one exactly in its tag", names[at], name)
@@ -63,7 +79,7 @@ func (f *Field) Find(names []string) (at int, err error) {
 			return at, err
 		}
 	}
-	if !hasDefault && !f.Type.Nilable {
+	if _, _, hasDefault := f.Default(); !hasDefault && !f.Type.Nilable {
 		err = fmt.Errorf("is not among the file's fields (%.400s); use a pointer, or tag it with alias= or default=", strings.Join(names, ", "))
 	}
 	return -1, err

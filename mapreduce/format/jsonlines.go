@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/sluice/sluice/internal/format/hive"
 	"github.com/sluice/sluice/internal/spec/record"
 	"github.com/sluice/sluice/internal/text/lines"
 	"github.com/sluice/sluice/internal/value"
@@ -43,7 +44,15 @@ func (f jsonLines[T]) Open(s mapreduce.Split) (mapreduce.Reader[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	return &jsonReader[T]{r, f.codec.NewDecoder(), f.codec.Root}, nil
+	decoder, folders := f.codec.NewDecoder(), hive.Of(s)
+	fields := f.codec.Root.Pointee().Fields
+	decoder.Fill = make([]func(unsafe.Pointer) error, len(fields))
+	for i := range fields {
+		if c := folders.Column(&fields[i]); c != nil {
+			decoder.Fill[i] = c.Fill
+		}
+	}
+	return &jsonReader[T]{r, decoder, f.codec.Root}, nil
 }
 
 type jsonReader[T any] struct {

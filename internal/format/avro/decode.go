@@ -1,6 +1,7 @@
 package avro
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -201,7 +202,9 @@ func (d *decoder) record(pl *plan, p unsafe.Pointer, depth int) (fault error) {
 		}
 	}
 	for _, f := range pl.missing {
-		if err := d.heap.Set(f.Type, unsafe.Add(p, f.Offset), f.text); err != nil && fault == nil {
+		if f.folder != nil {
+			fault = cmp.Or(fault, f.folder.Fill(p))
+		} else if err := d.heap.Set(f.Type, unsafe.Add(p, f.Offset), f.text); err != nil && fault == nil {
 			fault = value.In(f.Name, err)
 		}
 	}

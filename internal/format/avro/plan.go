@@ -8,6 +8,7 @@ import (
 
 	"github.com/twmb/avro"
 
+	"github.com/sluice/sluice/internal/format/hive"
 	"github.com/sluice/sluice/internal/value"
 )
 
@@ -56,15 +57,17 @@ type part struct {
 	name   string
 }
 
-// fallback is a field that the file lacks, and the text of its default.
+// fallback is a field that the file lacks, and its folder or else the text of its default.
 type fallback struct {
 	*value.Field
-	text string
+	folder *hive.Column
+	text   string
 }
 
 type planKey struct {
-	schema *avro.SchemaNode
-	to     *value.Type
+	schema    *avro.SchemaNode
+	to        *value.Type
+	outermost bool // it has folders, which the same record nested in itself has not
 }
 
 type planned struct {
@@ -76,10 +79,11 @@ type planner struct {
 	named      map[string]*avro.SchemaNode
 	plans      map[planKey]planned
 	references []*avro.SchemaNode
+	folders    hive.Folders // nil inside a record
 }
 
 // resolve plans the reading of a schema into t, or says why nothing could fit.
-func resolve(schema *avro.Schema, t *value.Type) (*plan, error) {
+func resolve(schema *avro.Schema, t *value.Type, folders hive.Folders) (*plan, error) {
 	pl := planner{named: map[string]*avro.SchemaNode{}, plans: map[planKey]planned{}}
 	root := schema.Root()
 	pl.define(root, "")
@@ -87,6 +91,9 @@ func resolve(schema *avro.Schema, t *value.Type) (*plan, error) {
 		if pl.named[n.Type] == nil {
 			return nil, fmt.Errorf("the schema uses the type %q where it is not defined", n.Type)
 		}
+	}
+	if t.Pointee().Kind == value.Struct {
+		pl.folders = folders
 	}
 	return pl.plan(root, t)
 }
@@ -128,7 +135,7 @@ func (pl *planner) plan(n *avro.SchemaNode, t *value.Type) (*plan, error) {
 	if definition := pl.named[n.Type]; definition != nil {
 		n = definition
 	}
-	key := planKey{n, t}
+	key := planKey{n, t, len(pl.folders) > 0}
 	if done, ok := pl.plans[key]; ok {
 		return done.plan, done.err
 	}
@@ -246,8 +253,11 @@ func (pl *planner) record(p *plan) error {
 	for i, w := range p.schema.Fields {
 		names[i] = w.Name
 	}
+	folders := pl.folders
+	pl.folders = nil
+	defer func() { pl.folders = folders }()
 	for i := 0; p.to != nil && i < len(p.to.Fields); i++ {
-		if err := pl.field(p, &p.to.Fields[i], names); err != nil {
+		if err := pl.field(p, &p.to.Fields[i], names, folders); err != nil {
 			return value.In(p.to.Fields[i].Name, err)
 		}
 	}
@@ -260,13 +270,13 @@ func (pl *planner) record(p *plan) error {
 	return nil
 }
 
-func (pl *planner) field(p *plan, f *value.Field, names []string) error {
-	switch i, err := f.Find(names); {
+func (pl *planner) field(p *plan, f *value.Field, names []string, folders hive.Folders) error {
+	switch i, folder, err := folders.Find(f, names); {
 	case err != nil:
 		return err
 	case i < 0:
-		if _, text, ok := f.Default(); ok {
-			p.missing = append(p.missing, fallback{f, text})
+		if _, text, ok := f.Default(); ok || folder != nil {
+			p.missing = append(p.missing, fallback{f, folder, text})
 		}
 		return nil
 	case p.parts[i].plan != nil:

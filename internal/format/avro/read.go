@@ -6,6 +6,7 @@ import (
 	"io"
 	"unsafe"
 
+	"github.com/sluice/sluice/internal/format/hive"
 	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/spec/record"
 	"github.com/sluice/sluice/internal/value"
@@ -41,7 +42,7 @@ func (c Codec[T]) Open(s spec.Split) (*Reader[T], error) {
 	if r.decompress, err = decompressorFor(r.codec); err != nil {
 		return nil, err
 	}
-	if r.plan, err = resolve(r.schema, c.tree.Root); err != nil {
+	if r.plan, err = resolve(r.schema, c.tree.Root, hive.Of(s)); err != nil {
 		return nil, fmt.Errorf("reading Avro into %s: %w", c.tree.Root.Go, err)
 	}
 	if r.blockAt = start; start > r.file.offset {

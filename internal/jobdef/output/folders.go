@@ -28,7 +28,7 @@ func checkFolder(name string) error {
 	case !fs.ValidPath(name) || name == ".":
 		why = `it must be a path below the output, in UTF-8, with no "..", "." or empty element`
 	case strings.ContainsAny(name, `\:`) || strings.ContainsFunc(name, unicode.IsControl):
-		why = "backslashes, colons and control characters are not portable: escape them, with url.QueryEscape for example"
+		why = "backslashes, colons and control characters are not portable: escape them as Hive does, such as %3A for a colon"
 	case strings.Contains("/"+name, "/_") || strings.Contains("/"+name, "/."):
 		why = "readers skip folders whose names start with _ or ."
 	default:

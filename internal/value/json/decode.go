@@ -15,6 +15,10 @@ import (
 
 // Decoder reads values, in one goroutine.
 type Decoder struct {
+	// Fill may have a function for each field of the outermost struct, which sets that field
+	// in the struct at p where the object has no key for it.
+	Fill []func(p unsafe.Pointer) error
+
 	scanner
 	codec   *Codec
 	heap    value.Heap

@@ -62,7 +62,7 @@ func (d *Decoder) bind(o *object, key string) binding {
 		}
 	}
 	for _, f := range o.byFold[value.Fold(key)] {
-		if m := value.Matches(key, f.Name); m > b.match && m >= leastMatch[d.codec.View] {
+		if m := f.Matches(f.Name, key); m > b.match && m >= leastMatch[d.codec.View] {
 			b = binding{f, m}
 		}
 	}
@@ -149,13 +149,27 @@ func (d *Decoder) object(o *object, start int, p unsafe.Pointer) int {
 		found++
 	}
 	if i != failed && found < len(o.fields) {
-		for _, f := range o.fields {
-			if !states[f.index].seen && !f.omittable && !f.Type.Nilable {
-				return d.fail(start, value.In(f.Name, absent(errMissing, f.Type)))
-			}
+		if err := d.missing(o, states, p); err != nil {
+			return d.fail(start, err)
 		}
 	}
 	return i
+}
+
+// missing deals with the fields that the object which has just ended had no key for.
+func (d *Decoder) missing(o *object, states []state, p unsafe.Pointer) error {
+	for n := range o.fields {
+		switch f := &o.fields[n]; {
+		case states[n].seen:
+		case d.depth == 0 && n < len(d.Fill) && d.Fill[n] != nil:
+			if err := d.Fill[n](p); err != nil {
+				return err
+			}
+		case !f.omittable && !f.Type.Nilable:
+			return value.In(f.Name, absent(errMissing, f.Type))
+		}
+	}
+	return nil
 }
 
 // repeat is the quick way through members that are led as they were last time, and

@@ -1,0 +1,88 @@
+package format_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sluice/sluice/internal/testing/splittest"
+	"github.com/sluice/sluice/mapreduce/format"
+)
+
+// everyFormat gives each format that reads and writes T.
+func everyFormat[T any]() map[string]format.Format[T] {
+	return map[string]format.Format[T]{"jsonl": format.JSONLines[T](), "avro": format.Avro[T]()}
+}
+
+type storedView struct{ Page string }
+
+type pageView struct {
+	Page  string
+	Day   time.Time
+	Hour  int
+	Place *string
+}
+
+func TestFoldersFillTheFieldsThatAFileLacks(t *testing.T) {
+	day := time.Date(2027, 1, 3, 0, 0, 0, 0, time.UTC)
+	tests := []struct {
+		name, path string
+		want       pageView
+		fault      string
+	}{
+		{name: "typed", path: "/w/day=2027-01-03/hour=07/place=Oslo/f", want: pageView{"a", day, 7, new("Oslo")}},
+		{name: "optional", path: "hdfs://nn/DAY=2027-01-03/x/hour=7/place=f", want: pageView{"a", day, 7, nil}},
+		{name: "escapes", path: "day=2027-01-03 00%3A00%3a00/h%6Fur=7/place=a%2Fb+c=%zz 5%/f", want: pageView{"a", day, 7, new("a/b+c=%zz 5%")}},
+		{name: "empty", path: "day=2027-01-03/hour=7/place=/f", want: pageView{"a", day, 7, new("")}},
+		{name: "null", path: "day=2027-01-03/hour=7/place=__HIVE_DEFAULT_PARTITION__/f", want: pageView{"a", day, 7, nil}},
+		{name: "a column wins, and then the inner folder", path: "page=b/hour=1/day=2027-01-03/Hour=7/f", want: pageView{"a", day, 7, nil}},
+		{name: "null for an int", path: "day=2027-01-03/hour=__HIVE_DEFAULT_PARTITION__/f", fault: "the folder hour=__HIVE_DEFAULT_PARTITION__: is null"},
+		{name: "misfit", path: "day=2027-01-03/hour=noon/f", fault: `the folder hour=noon: "noon" does not fit the type int`},
+	}
+	for name, reader := range everyFormat[pageView]() {
+		file, err := splittest.WriteAll(everyFormat[storedView]()[name], storedView{"a"}, storedView{"a"})
+		require.NoError(t, err)
+		for _, tt := range tests {
+			t.Run(name+"/"+tt.name, func(t *testing.T) {
+				got, bad, err := splittest.ReadAll(reader, splittest.Cut(tt.path, file, len(file)/2)...)
+				require.NoError(t, err)
+				if tt.fault != "" {
+					require.Len(t, bad, 2)
+					assert.ErrorContains(t, bad[0].Err, tt.fault)
+					return
+				}
+				require.Equal(t, []pageView{tt.want, tt.want}, got)
+				if got[0].Place != nil {
+					assert.NotSame(t, got[0].Place, got[1].Place)
+				}
+			})
+		}
+	}
+}
+
+func TestAFolderFillsAMissingKeyButNeverANull(t *testing.T) {
+	type node struct {
+		Day  *string
+		Next *node
+	}
+	file := strings.Join([]string{`{"day":null}`, `{"day":"own"}`, `{"next":{}}`}, "\n")
+	got, _, err := splittest.ReadAll(format.JSONLines[node](), splittest.Cut("day=3/f", []byte(file))...)
+	require.NoError(t, err)
+	assert.Equal(t, []node{{}, {Day: new("own")}, {Day: new("3"), Next: &node{}}}, got)
+}
+
+func TestAFolderFillsOnlyTheOutermostAvroRecord(t *testing.T) {
+	type stored struct{ Next *stored }
+	type node struct {
+		Day  string `avro:"day,default=none"`
+		Next *node
+	}
+	file, err := splittest.WriteAll(format.Avro[stored](), stored{&stored{}})
+	require.NoError(t, err)
+	got, _, err := splittest.ReadAll(format.Avro[node](), splittest.Cut("day=3/f", file)...)
+	require.NoError(t, err)
+	assert.Equal(t, []node{{"3", &node{Day: "none"}}}, got)
+}
