@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 	"log/slog"
+
+	spec "github.com/sluice/sluice/internal/spec"
 )
 
 // Engine runs jobs: package local on this machine, package hadoop on a cluster.
@@ -36,6 +38,13 @@ type Options struct {
 	Files map[string]string
 	// MaxBad is how many bad records to let through, in the whole job.
 	MaxBad int64
+	// MaxBadShare, unless 0, is the share of the input's records that may be bad,
+	// such as 0.001. If MaxBad is set too, both apply.
+	MaxBadShare float64
+	// Sample, unless 0, is the share of the records to read, such as 0.01. Every
+	// run on the same files reads the same ones. Of a join's sources, only the
+	// largest is sampled.
+	Sample float64
 
 	// Stdin and Stdout are the process's by default.
 	Stdin  io.Reader
@@ -60,6 +69,35 @@ type Progress struct {
 type Result struct {
 	// Counters is by group, then name. The job's own are grouped under its name.
 	Counters map[string]map[string]int64
+	Stats    Stats
 	// ID and URL identify the job on a cluster.
 	ID, URL string
 }
+
+// Stats says where the work of a run went.
+//
+//	struct {
+//		Tasks []TaskStats // those that succeeded
+//		Emits int64       // of mappers to reducers, before any combiner
+//		Keys  []KeyStats  // the heaviest first, estimated from a sample
+//	}
+type Stats = spec.Stats
+
+// TaskStats describes one task.
+//
+//	struct {
+//		Phase   string
+//		Number  int
+//		Path    string // of a map task's file
+//		Seconds float64
+//		Records int64 // that a map task read, or the keys of a reduce task
+//	}
+type TaskStats = spec.TaskStats
+
+// KeyStats is about how often mappers emitted a key.
+//
+//	struct {
+//		Key   string
+//		Emits int64
+//	}
+type KeyStats = spec.KeyStats

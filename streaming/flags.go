@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -77,7 +78,10 @@ func commonFlags() []cli.Flag {
 		&cli.StringFlag{Name: "output", Usage: "`DIR` for the result, written all or nothing", OnlyOnce: true},
 		countFlag("reducers", "`N` reducers, and so part files", "1"),
 		compressFlag(),
-		maxBadFlag(),
+		&cli.StringFlag{Name: "max-bad", Usage: "let `N` bad records through, or a share such as 0.1%, keeping them under _bad in the output"},
+		&cli.StringFlag{Name: "sample", Usage: "read only a `SHARE` of the records, such as 1%"},
+		&cli.StringFlag{Name: "cpuprofile", Usage: "write a CPU profile to `FILE`"},
+		&cli.StringFlag{Name: "memprofile", Usage: "write a profile of allocations to `FILE`"},
 		&cli.StringFlag{Name: "report", Usage: "write the outcome, times and counters to `FILE`, as JSON"},
 		&cli.BoolFlag{Name: "quiet", Usage: "print no progress and no counters"},
 	}
@@ -129,13 +133,53 @@ func jobFlags(j *jobdef.Job) []cli.Flag {
 func readCommon(c *cli.Command, sources []string) (mapreduce.Options, error) {
 	opts := mapreduce.Options{
 		Input: c.StringSlice("input"), Output: c.String("output"), Reducers: c.Int("reducers"),
-		Compress: c.String("compress"), MaxBad: c.Int64("max-bad"), Sources: readSources(c, sources),
+		Compress: c.String("compress"), Sources: readSources(c, sources),
+	}
+	var err error
+	if text := c.String("max-bad"); strings.HasSuffix(text, "%") {
+		opts.MaxBadShare, err = parseShare(text)
+	} else if c.IsSet("max-bad") {
+		opts.MaxBad, err = strconv.ParseInt(text, 10, 64)
+	}
+	if err != nil {
+		return opts, usage.Errorf("-max-bad: want a whole number, or a share such as 0.1%%")
+	}
+	if text, set := builtin(c, "sample"); set {
+		if opts.Sample, err = parseShare(text); err != nil || opts.Sample == 0 {
+			return opts, usage.Errorf("-sample: want a share above 0, such as 1%%")
+		}
 	}
 	// An unset variable in a script must not send a result to stdout.
 	if c.IsSet("output") && opts.Output == "" {
 		return opts, usage.Errorf("-output is empty")
 	}
 	return opts, nil
+}
+
+// parseShare moves the point in the text, since a division would round once more.
+func parseShare(text string) (float64, error) {
+	number, ok := strings.CutSuffix(text, "%")
+	if !ok {
+		return 0, strconv.ErrSyntax
+	}
+	return strconv.ParseFloat(number+"e-2", 64)
+}
+
+func isOwn(f cli.Flag) bool { return f.(cli.CategorizableFlag).GetCategory() == ownCategory }
+
+// yield drops each flag whose name a job has declared for itself.
+func yield(flags []cli.Flag) []cli.Flag {
+	return slices.DeleteFunc(slices.Clone(flags), func(f cli.Flag) bool {
+		return !isOwn(f) && slices.ContainsFunc(flags, func(own cli.Flag) bool { return isOwn(own) && own.Names()[0] == f.Names()[0] })
+	})
+}
+
+// builtin gives the value of a string flag, unless that has yielded to the job's own.
+func builtin(c *cli.Command, name string) (value string, set bool) {
+	if !c.IsSet(name) || slices.ContainsFunc(c.Flags, func(f cli.Flag) bool { return isOwn(f) && f.Names()[0] == name }) {
+		return "", false
+	}
+	return c.String(name), true
 }
 
 // readJob reads [jobFlags].

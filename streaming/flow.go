@@ -13,7 +13,6 @@ import (
 
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/jobdef/graph"
-	"github.com/sluice/sluice/internal/spec/usage"
 	"github.com/sluice/sluice/internal/wiring/param"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/flow"
@@ -73,8 +72,9 @@ func runFlow(ctx context.Context, c *cli.Command, f *flow.Flow, g graph.Graph, e
 	if err != nil {
 		return err
 	}
-	if asJSON.file != nil && isFile(asJSON.file, c.String("junit")) {
-		return usage.Errorf("-report and -junit name the same file")
+	profiled, err := startProfiles(ctx, c, &engine, opts.Output, inputs)
+	if err != nil {
+		return err
 	}
 	table := newStepTable(g, c.Bool("quiet"))
 	opts.Watch, opts.Logger = table.watch, table.logger()
@@ -82,13 +82,17 @@ func runFlow(ctx context.Context, c *cli.Command, f *flow.Flow, g graph.Graph, e
 	statuses, err := f.Run(ctx, engine, opts)
 	table.freeze()
 	r := newFlowReport(g.Name, start, statuses, err)
-	if !c.Bool("quiet") {
+	if r.Sample = opts.Sample; !c.Bool("quiet") {
 		printCounters(table, r.Counters)
+		for _, s := range r.Steps {
+			fmt.Fprint(table, s.skewNotes())
+		}
 	}
 	for _, s := range r.Steps {
 		fmt.Fprint(table, s.badNote(storage.Join(opts.Output, s.Name)))
 	}
-	return errors.Join(err, asJSON.write(r.asJSON), asJUnit.write(r.asJUnit))
+	fmt.Fprint(table, r.sampleNote())
+	return errors.Join(err, profiled(), asJSON.write(r.asJSON), asJUnit.write(r.asJUnit))
 }
 
 func printPlan(w io.Writer, statuses []flow.Status) error {

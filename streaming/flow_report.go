@@ -23,7 +23,7 @@ type stepReport struct {
 func newFlowReport(name string, start time.Time, statuses []flow.Status, err error) report {
 	r := newReport(name, start, mapreduce.Result{}, err)
 	for _, s := range statuses {
-		step := newReport(s.Name, s.Start, mapreduce.Result{Counters: s.Counters, ID: s.Progress.ID, URL: s.Progress.URL}, s.Err)
+		step := newReport(s.Name, s.Start, mapreduce.Result{Counters: s.Counters, Stats: s.Stats, ID: s.Progress.ID, URL: s.Progress.URL}, s.Err)
 		step.Outcome, step.End, step.Seconds = string(s.Outcome), s.End, s.End.Sub(s.Start).Seconds()
 		r.Steps = append(r.Steps, stepReport{step, s.Reason, s.Attempts, s.Round})
 		r.BadRecords += step.BadRecords

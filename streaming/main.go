@@ -6,6 +6,7 @@
 //	prog map     [job]                                stdin to stdout, as a streaming mapper
 //	prog reduce  [job]                                the same, as a streaming reducer
 //	prog explain [job]                                check the wiring, and show it
+//	prog bad -input DIR/_bad -output DIR              write bad records as files to mend
 //
 // The exit code is 0 for success, 1 for failure and 2 for wrong usage. Only
 // results go to stdout: anything else that is printed there lands on stderr.
@@ -67,7 +68,7 @@ func verbs() []verb {
 // leaves gives the command for each thing in p that v can name.
 func (v verb) leaves(p Program) (leaves []*cli.Command) {
 	add := func(name string, c *cli.Command) {
-		c.Name, c.Usage, leaves = name, v.usage, append(leaves, c)
+		c.Name, c.Usage, c.Flags, leaves = name, v.usage, yield(c.Flags), append(leaves, c)
 	}
 	switch p := p.(type) {
 	default:
@@ -124,7 +125,7 @@ func command(programs []Program) *cli.Command {
 		c.Name, c.Usage, c.OnUsageError, c.HideHelpCommand = v.name, v.usage, usageError, true
 		root.Commands = append(root.Commands, c)
 	}
-	root.OnUsageError = usageError
+	root.Commands, root.OnUsageError = append(root.Commands, badCommand()), usageError
 	return root
 }
 

@@ -24,14 +24,16 @@ type report struct {
 	URL        string                      `json:"url,omitempty"`
 	BadRecords int64                       `json:"bad_records"`
 	Counters   map[string]map[string]int64 `json:"counters"`
-	Steps      []stepReport                `json:"steps,omitempty"`
+	Sample     float64                     `json:"sample,omitempty"`
+	mapreduce.Stats
+	Steps []stepReport `json:"steps,omitempty"`
 }
 
 func newReport(name string, start time.Time, result mapreduce.Result, err error) report {
 	end := time.Now()
 	r := report{
 		Name: name, Outcome: "succeeded", Start: start, End: end, Seconds: end.Sub(start).Seconds(),
-		ID: result.ID, URL: result.URL, Counters: result.Counters, BadRecords: result.Counters[task.Group][task.BadRecords],
+		ID: result.ID, URL: result.URL, Stats: result.Stats, Counters: result.Counters, BadRecords: result.Counters[task.Group][task.BadRecords],
 	}
 	if r.Counters == nil {
 		r.Counters = map[string]map[string]int64{}
@@ -52,6 +54,14 @@ func (r report) badNote(output string) string {
 		note += ", kept in " + storage.Join(output, record.BadFolder)
 	}
 	return note + "\n"
+}
+
+// sampleNote is not hidden by -quiet either.
+func (r report) sampleNote() string {
+	if r.Sample == 0 || r.Error != "" {
+		return ""
+	}
+	return fmt.Sprintf("%s: this is the result of a sample of %s\n", r.Name, task.Percent(r.Sample))
 }
 
 func (r report) asJSON(w io.Writer) error {

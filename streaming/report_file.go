@@ -28,12 +28,12 @@ type reportFile struct {
 
 var errUnfinished = errors.New("the run has not finished: it is still going, or its process was killed")
 
-// openReport opens the file that flag names, if any. It refuses one that the run
+// openAside opens the file that flag names, if any. It refuses one that the run
 // would read or replace.
-func openReport(ctx context.Context, c *cli.Command, flag, output string, inputs []string) (reportFile, error) {
-	path := c.String(flag)
+func openAside(ctx context.Context, c *cli.Command, flag, output string, inputs []string) (reportFile, error) {
+	path, set := builtin(c, flag)
 	switch {
-	case !c.IsSet(flag):
+	case !set:
 		return reportFile{}, nil
 	case path == "" || path == storage.Stdin || storage.IsURL(path):
 		return reportFile{}, usage.Errorf("-%s %q: want the path of a local file", flag, path)
@@ -50,6 +50,11 @@ func openReport(ctx context.Context, c *cli.Command, flag, output string, inputs
 	if info, err := file.Stat(); err == nil && !info.Mode().IsRegular() {
 		return reportFile{file: file}, nil
 	}
+	for _, other := range []string{"report", "junit", "cpuprofile", "memprofile"} {
+		if name, _ := builtin(c, other); other != flag && isFile(file, name) {
+			return reportFile{}, errors.Join(usage.Errorf("-%s and -%s name the same file", flag, other), file.Close())
+		}
+	}
 	for _, input := range inputs {
 		if matches(ctx, input, file) {
 			_ = file.Close()
@@ -59,12 +64,20 @@ func openReport(ctx context.Context, c *cli.Command, flag, output string, inputs
 			return reportFile{}, usage.Errorf("-%s %s is, or would be, read as the input %s: name another file", flag, path, input)
 		}
 	}
+	return reportFile{file, true}, nil
+}
+
+// openReport is [openAside] for a report.
+func openReport(ctx context.Context, c *cli.Command, flag, output string, inputs []string) (reportFile, error) {
+	r, err := openAside(ctx, c, flag, output, inputs)
+	if !r.regular {
+		return r, err
+	}
 	unfinished := newReport(programName(), time.Now(), mapreduce.Result{}, errUnfinished)
 	encode := unfinished.asJSON
 	if flag == "junit" {
 		encode = unfinished.asJUnit
 	}
-	r := reportFile{file, true}
 	return r, r.replace(encode)
 }
 

@@ -58,14 +58,21 @@ func runJob(ctx context.Context, c *cli.Command, j *jobdef.Job, engine mapreduce
 	if err != nil {
 		return err
 	}
+	profiled, err := startProfiles(ctx, c, &engine, opts.Output, inputsOf(c, opts, j.Params))
+	if err != nil {
+		return err
+	}
 	screen := newDisplay(j, c.Bool("quiet"), opts.Output == "")
 	opts.Progress, opts.Logger = screen.progress, screen.logger()
 	start := time.Now()
 	result, err := engine.Run(ctx, jobdef.Hold(j), opts)
 	screen.finish(result, err)
 	r := newReport(j.Name, start, result, err)
-	fmt.Fprint(screen, r.badNote(opts.Output))
-	return errors.Join(err, file.write(r.asJSON))
+	if r.Sample = opts.Sample; !c.Bool("quiet") {
+		fmt.Fprint(screen, r.skewNotes())
+	}
+	fmt.Fprint(screen, r.badNote(opts.Output), r.sampleNote())
+	return errors.Join(err, profiled(), file.write(r.asJSON))
 }
 
 // openJob reads a job's options from its flags, and connects them.

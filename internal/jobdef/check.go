@@ -18,6 +18,8 @@ type Config struct {
 	Logger *slog.Logger
 	// MaxBad is how many bad records the process lets through.
 	MaxBad int64
+	// MaxBadShare is the share that MaxBad was worked out from, if any.
+	MaxBadShare float64
 	// Only is the one phase that this process runs, if it runs only one.
 	Only string
 }
@@ -32,7 +34,7 @@ type Checked struct {
 // Explain checks the job and constructs nothing. The error lists every fault; the
 // result is returned all the same, but must not then be started.
 func (j *Job) Explain(config Config) (_ *Checked, err error) {
-	c := &Checked{Job: j, tasks: task.Config{Reducer: j.Reducer, MaxBad: config.MaxBad}}
+	c := &Checked{Job: j, tasks: task.Config{Reducer: j.Reducer, MaxBad: config.MaxBad, MaxBadShare: config.MaxBadShare}}
 	faults := append(slices.Clone(j.Faults),
 		param.CheckName("job", j.Name), param.CheckFlags(j.Params, j.Files, j.SourceNames()), j.End.Check(j.ExactOutput))
 	var workers []wiring.Worker
@@ -70,6 +72,9 @@ func (j *Job) Prepare(config Config) (*Checked, error) {
 	}
 	return c, nil
 }
+
+// LimitBad lowers the count of bad records that processes let through.
+func (c *Checked) LimitBad(count int64) { c.tasks.MaxBad = min(c.tasks.MaxBad, count) }
 
 // Lenient returns the same job for a trial run, in which bad records are no reason
 // to stop: the real run will judge them.

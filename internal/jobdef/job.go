@@ -35,6 +35,9 @@ type Job struct {
 	TotalOrder  bool
 	ExactOutput bool // without a format, write files that read back exactly
 
+	// Trial, unless 0, is about how many records of each source are read, from a few places.
+	Trial int64
+
 	// Faults are the mistakes made while declaring the job.
 	Faults []error
 }
@@ -50,6 +53,17 @@ type Source struct {
 	// Reading gives s with another format, which is nil for the default, if that
 	// is a mapreduce.Input of its records.
 	Reading func(s Source, format any) (_ Source, ok bool)
+}
+
+// Grain is how many bytes of s it takes to hold the start of a record. It is 1 only for text.
+func (s Source) Grain() int64 {
+	if f, ok := s.Format.(interface{ Grain() int64 }); ok {
+		return f.Grain()
+	}
+	if s.Splitting == spec.ByLine {
+		return 1
+	}
+	return 32 << 20
 }
 
 // Handle lets engines reach the Job inside a public type that embeds it.

@@ -48,6 +48,7 @@ type Shuffle interface {
 	// MaxOpen is how many partitions may then be open at once.
 	MaxOpen() int
 	Spilled() int64
+	Stats() spec.Stats
 	Close() error
 }
 

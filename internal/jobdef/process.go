@@ -2,10 +2,13 @@ package jobdef
 
 import (
 	"context"
+	"path"
 
 	"github.com/sluice/sluice/internal/jobdef/output"
+	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/internal/task/guard"
+	"github.com/sluice/sluice/internal/wiring/param"
 )
 
 // Process is one run of a job in this process.
@@ -41,7 +44,17 @@ func (f Filter) through(out *task.Sink, run func() error) error {
 
 // Map runs one map task.
 func (p *Process) Map(t task.MapTask) error {
-	return p.job.Sources[t.Source].Filter.through(&t.Out, func() error { return p.Process.Map(t) })
+	s := p.job.Sources[t.Source]
+	if keep := t.Keep; keep != nil {
+		t.Keep = func(b task.Bad) error {
+			b.Name = path.Join(param.Flag(s.Name), output.MendName(b.File, b.Name))
+			if s.Splitting == spec.ByOffset && s.Grain() > 1 {
+				b.Name += ".txt" // the record is only described
+			}
+			return keep(b)
+		}
+	}
+	return s.Filter.through(&t.Out, func() error { return p.Process.Map(t) })
 }
 
 // Reduce runs one reduce task.

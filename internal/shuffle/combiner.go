@@ -1,6 +1,9 @@
 package shuffle
 
-import "github.com/sluice/sluice/internal/shuffle/mem"
+import (
+	"github.com/sluice/sluice/internal/shuffle/mem"
+	spec "github.com/sluice/sluice/internal/spec"
+)
 
 // Combiner combines the records of one goroutine, with no shuffle behind it.
 type Combiner[K, V any] struct {
@@ -21,6 +24,9 @@ func NewCombiner[K, V any](cfg Config[K, V], out func(key *K, value *V)) *Combin
 
 // Emit is like Collector.Emit.
 func (f *Combiner[K, V]) Emit() func(K, V) { return f.emitBuffer.emitter(nil) }
+
+// Stats estimates the heaviest keys, as they were before they were combined.
+func (f *Combiner[K, V]) Stats() spec.Stats { return f.emitBuffer.keys.Stats(f.emitBuffer.cfg.showKey) }
 
 // Close passes on what is left, and releases the memory.
 func (f *Combiner[K, V]) Close() error { return f.emitBuffer.close() }

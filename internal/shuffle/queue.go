@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 
+	"github.com/sluice/sluice/internal/shuffle/hot"
 	"github.com/sluice/sluice/internal/shuffle/mem"
 	"github.com/sluice/sluice/internal/shuffle/table"
 )
@@ -31,6 +32,7 @@ type queue struct {
 	store  store
 	task   context.Context // of the task that is emitting
 	err    error
+	keys   hot.Sampler
 }
 
 var zeros [table.BatchSize]byte
@@ -112,6 +114,7 @@ func (q *queue) drain(flush bool) (err error) {
 	if q.err != nil {
 		return q.err
 	}
+	q.keys.Add(n, q.table.Key)
 	full, err := q.store.addBatch(n)
 	if err == nil && (full || flush) {
 		err = q.store.flush()

@@ -3,6 +3,7 @@ package shuffle
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -10,6 +11,7 @@ import (
 	"github.com/sluice/sluice/internal/codec"
 	"github.com/sluice/sluice/internal/shuffle/run"
 	"github.com/sluice/sluice/internal/shuffle/spool"
+	spec "github.com/sluice/sluice/internal/spec"
 )
 
 // Config describes a shuffle.
@@ -86,6 +88,29 @@ func (s *Shuffle[K, V]) MaxOpen() int {
 	fit := s.cfg.Memory / 2 / (minReader + recordCopies*int64(largest))
 	inOnePass := s.cfg.Memory / 2 / (perRun*int64(runs) + 1)
 	return int(max(1, min(int64(s.cfg.Workers), int64(s.cfg.Partitions), fit, max(inOnePass, int64(s.cores)))))
+}
+
+// Stats estimates the heaviest keys. All collectors must be closed.
+func (s *Shuffle[K, V]) Stats() spec.Stats {
+	var all []spec.Stats
+	for _, o := range s.writers {
+		all = append(all, o.queue.keys.Stats(s.cfg.showKey))
+	}
+	return spec.SumStats(spec.HeaviestKeys, all...)
+}
+
+func (c Config[K, V]) showKey(packed string) string {
+	key := new(K)
+	c.Key.UnpackString(packed, key)
+	return ShowKey(key)
+}
+
+// ShowKey spells a key for a person: as the default output does, if that can.
+func ShowKey[K any](key *K) string {
+	if text, err := codec.NewText[K](); err == nil {
+		return string(text.Append(nil, key))
+	}
+	return fmt.Sprintf("%+v", *key)
 }
 
 // Spilled returns how many bytes have been written to disk.

@@ -97,6 +97,7 @@ type feeder[I, K, V any] struct {
 	*run
 	MapTask
 	reader spec.Reader[I]
+	framer framer
 	_      [64]byte
 	rec    I
 	_      [64]byte
@@ -109,7 +110,11 @@ func (m *Mapping[I, K, V]) run(r *run, t MapTask) error {
 		if f.reader, _ = t.In.(spec.Reader[I]); f.reader == nil {
 			f.reader, err = m.input.Open(t.In)
 		}
-		if err == nil && r.setsAside() {
+		if err != nil {
+			return err
+		}
+		f.framer, _ = f.reader.(framer)
+		if f.reader = sampled(f.reader, t.In); r.setsAside() {
 			out, err = staged(r, t.Out.(Emitter[K, V]).Emit())
 			out = checked(r, out)
 		}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/sluice/sluice/di"
 	spec "github.com/sluice/sluice/internal/spec"
@@ -37,6 +38,8 @@ type Config struct {
 	Named   []Named
 	// MaxBad is how many bad records the process lets through.
 	MaxBad int64
+	// MaxBadShare is the share that MaxBad was worked out from, if any.
+	MaxBadShare float64
 }
 
 // Process is one run of a job in this process: what its tasks share.
@@ -53,6 +56,7 @@ type Process struct {
 
 	mu      sync.Mutex
 	running map[*run]struct{}
+	stats   spec.Stats
 }
 
 // Start begins a run. Its tasks stop when ctx is done.
@@ -93,6 +97,28 @@ func (p *Process) Counters() map[string]map[string]int64 {
 	return map[string]map[string]int64{p.Name(): spec.Values(&p.user, p.Hide), Group: spec.Values(&p.framework, p.Hide)}
 }
 
+// Stats describes the tasks that have succeeded, and the keys that were noted.
+func (p *Process) Stats() spec.Stats {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return spec.SumStats(len(p.stats.Keys), p.stats)
+}
+
+// NoteKeys takes the heaviest keys of the process's map tasks from their sink.
+func (p *Process) NoteKeys(sink interface{ Stats() spec.Stats }) {
+	// A key's marshaler may fail, which is no reason to fail the job here.
+	_ = guard.Protect(func() error {
+		s := sink.Stats()
+		for i, k := range s.Keys {
+			s.Keys[i].Key = p.Hide(k.Key)
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.stats.Emits, p.stats.Keys = s.Emits, s.Keys
+		return nil
+	})
+}
+
 // Count adds to a counter of [Group].
 func (p *Process) Count(name string, n int64) { p.framework.Get(name).Add(n) }
 
@@ -108,12 +134,14 @@ type run struct {
 	staging   bool      // whether the current record may yet be set aside
 	unsettled []settler // the stages that hold something of that record
 	tally     string    // the counter of Group that done goes to
+	published int64
 	done      int64
 	_         [64]byte // done is written for every record: keep other tasks off its line
 }
 
 // task runs body, then closes what was built for it.
-func (p *Process) task(facts spec.Task, also Opener, tally string, body func(*run) error) error {
+func (p *Process) task(facts spec.Task, also Opener, tally string, body func(*run) error) (err error) {
+	start := time.Now()
 	facts.Tasks, facts.AtOnce = max(facts.Tasks, 1), max(facts.AtOnce, 1)
 	r := &run{Process: p, facts: facts, also: also, tally: tally, counters: spec.TaskCounters(&p.user)}
 	r.owner.Claim(p.refuseEmit)
@@ -123,10 +151,13 @@ func (p *Process) task(facts spec.Task, also Opener, tally string, body func(*ru
 	defer func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		delete(p.running, r)
+		if delete(p.running, r); err == nil {
+			p.stats.Tasks = append(p.stats.Tasks, spec.TaskStats{
+				Phase: facts.Phase, Number: facts.Partition, Path: p.HideWhole(facts.Path), Seconds: time.Since(start).Seconds(), Records: r.published,
+			})
+		}
 	}()
-	err := p.stopped()
-	if err == nil {
+	if err = p.stopped(); err == nil {
 		err = body(r)
 	}
 	if r.container != nil {
@@ -140,7 +171,7 @@ func (p *Process) task(facts spec.Task, also Opener, tally string, body func(*ru
 func (r *run) publish(last bool) {
 	spec.Publish(r.counters, last)
 	r.Count(r.tally, r.done)
-	r.done = 0
+	r.published, r.done = r.published+r.done, 0
 }
 
 // answer responds to a poke.

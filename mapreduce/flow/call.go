@@ -3,6 +3,7 @@ package flow
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/jobdef"
@@ -66,7 +67,10 @@ func (r *run) callOf(n *node) call {
 		return c
 	}
 	r.addInputs(&c, n)
-	if c.MaxBad = r.MaxBad; n.job.Reducer != nil && n.job.Reducers == 0 {
+	if len(slices.Concat(n.sources...)) == 0 && len(c.outside["input"]) >= len(n.reads) { // what steps wrote is a sample already
+		c.Sample = r.Sample
+	}
+	if c.MaxBad, c.MaxBadShare = r.MaxBad, r.MaxBadShare; n.job.Reducer != nil && n.job.Reducers == 0 {
 		c.Reducers = cmp.Or(r.Reducers, 1)
 	}
 	if !n.exact && n.asText == "" {

@@ -22,6 +22,7 @@ import (
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/jobdef"
 	"github.com/sluice/sluice/internal/spec/usage"
+	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/internal/wiring/param"
 	"github.com/sluice/sluice/mapreduce"
 )
@@ -84,6 +85,9 @@ func (r *run) digest(ctx context.Context, dir string) (string, error) {
 func (r *run) fingerprintOf(ctx context.Context, n *node, call call) (fp fingerprint, err error) {
 	// One binary may hold several flows, whose steps have the same names.
 	fp = fingerprint{flowKey: r.Name}
+	if r.Sample > 0 {
+		fp[sampleKey] = task.Percent(r.Sample)
+	}
 	for _, needed := range n.needs {
 		fp["the output of "+needed.name] = r.entryOf(needed).ID
 	}
@@ -181,6 +185,9 @@ func (r *run) addJob(fp fingerprint, n *node, opts mapreduce.Options) (err error
 	}
 	fp["the job"] = n.job.Name
 	fp["the form of the output"] = fmt.Sprint(opts.Reducers, opts.Compress, opts.MaxBad, n.job.ExactOutput)
+	if opts.MaxBadShare > 0 {
+		fp["the share of bad records"] = task.Percent(opts.MaxBadShare)
+	}
 	if n.loop != nil {
 		fp["the number of rounds"] = strconv.Itoa(n.loop.most)
 	}

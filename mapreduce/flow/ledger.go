@@ -20,6 +20,7 @@ const (
 	ledgerDir     = "_flow"
 	ledgerVersion = 1
 	flowKey       = "the flow" // in a fingerprint
+	sampleKey     = "the sample"
 )
 
 // entry records that a step, or a round of one, finished. Whenever an entry is

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"math"
 	"strconv"
 
 	"github.com/sluice/sluice/internal/files/storage"
-	"github.com/sluice/sluice/internal/hadoop/contract"
 	"github.com/sluice/sluice/internal/jobdef"
 	"github.com/sluice/sluice/internal/jobdef/output"
 	"github.com/sluice/sluice/internal/spec/record"
@@ -59,16 +59,16 @@ func (r *run) repeat(ctx context.Context, n *node, opts mapreduce.Options, fp fi
 	if err == nil && stale != "" {
 		last, err = entry{}, r.forgetRounds(ctx, n)
 	}
+	var result mapreduce.Result
 	for err == nil {
 		var done bool
 		if done, err = n.finished(last); done || err != nil {
 			break
 		}
 		r.update(n, func(s *Status) { s.Round, s.Progress = last.Round+1, mapreduce.Progress{} })
-		last, err = r.round(ctx, n, opts, fp, last)
+		last, err = r.round(ctx, n, opts, fp, last, &result.Stats)
 	}
-	result := mapreduce.Result{Counters: last.Counters}
-	if err != nil {
+	if result.Counters = last.Counters; err != nil {
 		return result, err
 	}
 	r.update(n, func(s *Status) { s.Round = last.Round })
@@ -85,7 +85,7 @@ func (r *run) repeat(ctx context.Context, n *node, opts mapreduce.Options, fp fi
 // keepBad moves the bad records of each round into the step's output, since the
 // rounds are about to be removed.
 func (r *run) keepBad(ctx context.Context, n *node, rounds int) error {
-	for round := 1; round <= rounds && r.MaxBad > 0; round++ {
+	for round := 1; round <= rounds && (r.MaxBad > 0 || r.MaxBadShare > 0); round++ {
 		bad := storage.Join(r.roundDir(n, round), record.BadFolder)
 		if _, err := r.fs.Stat(ctx, bad); errors.Is(err, fs.ErrNotExist) {
 			continue
@@ -120,24 +120,29 @@ func (n *node) finished(last entry) (done bool, err error) {
 }
 
 // round runs the round after last.
-func (r *run) round(ctx context.Context, n *node, opts mapreduce.Options, fp fingerprint, last entry) (entry, error) {
+func (r *run) round(ctx context.Context, n *node, opts mapreduce.Options, fp fingerprint, last entry, stats *mapreduce.Stats) (entry, error) {
 	job, number := n.job, last.Round+1
 	opts.Params, opts.Output, opts.Compress = maps.Clone(opts.Params), r.roundDir(n, number), ""
 	if number > 1 {
-		job, opts.Input = n.again, []string{r.roundDir(n, last.Round)}
+		job, opts.Input, opts.Sample = n.again, []string{r.roundDir(n, last.Round)}, 0
 	}
 	if err := n.derive(opts.Params, func(s *step) (Counters, bool) { return n.counters(last), s == n.step && number > 1 }); err != nil {
 		return last, err
 	}
 	result, err := r.engine.Run(ctx, jobdef.Hold(job), opts)
-	if err != nil {
+	if *stats = result.Stats; err != nil {
 		return last, fmt.Errorf("round %d: %w", number, err)
 	}
 	// A record that one round sets aside is missing from all that follow.
-	if before := last.Counters[task.Group][task.BadRecords]; before > 0 {
-		result.Counters[task.Group][task.BadRecords] += before
+	own, before := result.Counters[task.Group], last.Counters[task.Group][task.BadRecords]
+	if before > 0 {
+		own[task.BadRecords] += before
 	}
-	if err := contract.TooBad(result.Counters[task.Group][task.BadRecords], opts.MaxBad); err != nil {
+	if opts.MaxBadShare > 0 && opts.MaxBad == 0 {
+		opts.MaxBad = math.MaxInt64
+	}
+	soFar := map[string]int64{task.BadRecords: own[task.BadRecords], task.InputRecords: own[task.InputRecords] + before}
+	if err := task.TooBad(soFar, opts.MaxBad, opts.MaxBadShare); err != nil {
 		return last, fmt.Errorf("by round %d: %w", number, err)
 	}
 	next, err := r.save(ctx, roundsOf(n), opts.Output, entry{Fingerprint: fp, Round: number, Counters: result.Counters})

@@ -104,6 +104,8 @@ func (r *run) bringUpToDate(ctx context.Context, n *node) (Outcome, error) {
 		r.states[n].entry = e
 		r.update(n, func(s *Status) { s.Counters, s.Round = e.Counters, e.Round })
 		return UpToDate, nil
+	case r.Sample > 0 && e.ID != "" && e.Fingerprint[sampleKey] == "" && !r.Overwrite:
+		return Failed, usage.Errorf("-sample would replace its whole result: give the sample an output of its own, or use -overwrite")
 	}
 	if r.setReason(n, stale); r.DryRun {
 		return WouldRun, nil
@@ -124,7 +126,7 @@ func (r *run) redo(ctx context.Context, n *node, c call, fp fingerprint) error {
 	var result mapreduce.Result
 	for wait, left := n.backoff, n.retries; ; wait, left = 2*min(wait, 24*time.Hour), left-1 {
 		result, err = r.limited(ctx, n, c, fp)
-		r.update(n, func(s *Status) { s.Counters = result.Counters })
+		r.update(n, func(s *Status) { s.Counters, s.Stats = result.Counters, result.Stats })
 		if err == nil {
 			break
 		}

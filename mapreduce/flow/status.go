@@ -35,6 +35,8 @@ type Status struct {
 	// Counters is by group, then name. An up-to-date step has those of the run
 	// that made its output.
 	Counters map[string]map[string]int64
+	// Stats are those of a job that ran, or of a loop's last round.
+	Stats mapreduce.Stats
 }
 
 // update changes the status of n, and shows it to the watcher.

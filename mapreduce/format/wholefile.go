@@ -4,6 +4,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/sluice/sluice/internal/spec/record"
 	"github.com/sluice/sluice/internal/text/lines"
 	"github.com/sluice/sluice/mapreduce"
 )
@@ -55,4 +56,4 @@ func (r *fileReader) Read(rec *File) error {
 	return nil
 }
 
-func (r *fileReader) Last() (place, text string) { return "the whole file", r.text }
+func (r *fileReader) Last() (place, text string) { return record.WholeFile, r.text }

@@ -77,7 +77,7 @@ func (e Engine) Run(ctx context.Context, job mapreduce.AnyJob, opts mapreduce.Op
 	err = r.commit(ctx)
 	var result mapreduce.Result
 	if process := r.process.Load(); process != nil {
-		result.Counters = process.Counters()
+		result.Counters, result.Stats = process.Counters(), process.Stats()
 	}
 	return result, p.HideError(err)
 }

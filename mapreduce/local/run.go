@@ -56,7 +56,11 @@ func (r *run) execute(ctx context.Context) (err error) {
 	if r.Size() == 0 || r.Size() > minSplit { // a stream may be of any size
 		defer mem.PadHeap(r.Memory)()
 	}
-	r.progress.start(r.Size(), routing.Reducers)
+	var size int64
+	for _, s := range splits {
+		size += s.Len()
+	}
+	r.progress.start(size, routing.Reducers)
 
 	budget := r.Budget
 	budget.Workers = min(r.Workers, r.gate.MaxTasks())
@@ -66,9 +70,10 @@ func (r *run) execute(ctx context.Context) (err error) {
 		r.forNamed = r.Memory / 8 / int64(budget.Workers)
 	}
 	if r.Job.Reducer == nil {
-		return r.writeParts(ctx, len(splits), budget.Workers, budget.Memory, func(ctx context.Context, n int, out task.Sink) error {
+		err := r.writeParts(ctx, len(splits), budget.Workers, budget.Memory, func(ctx context.Context, n int, out task.Sink) error {
 			return r.mapSplit(ctx, n, splits[n], out)
 		})
+		return cmp.Or(err, r.TooBad(process.Counters()))
 	}
 	// Records that wait for their folder or their turn share the memory with the shuffle.
 	forOutput := r.Memory / 16
@@ -81,9 +86,10 @@ func (r *run) execute(ctx context.Context) (err error) {
 		process.Count(task.SpilledBytes, shuffle.Spilled())
 		err = cmp.Or(err, shuffle.Close())
 	}()
-	if err := r.mapAll(ctx, splits, shuffle); err != nil {
+	if err := cmp.Or(r.mapAll(ctx, splits, shuffle), r.TooBad(process.Counters())); err != nil {
 		return err
 	}
+	process.NoteKeys(shuffle)
 	return r.writeParts(ctx, routing.Reducers, shuffle.MaxOpen(), forOutput, func(ctx context.Context, n int, out task.Sink) error {
 		groups := shuffle.Groups(n)
 		defer groups.Close()

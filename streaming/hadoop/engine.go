@@ -18,6 +18,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/sluice/sluice/internal/files/plan"
 	"github.com/sluice/sluice/internal/hadoop/conf"
@@ -45,6 +46,8 @@ type Engine struct {
 	Memory int64
 	// Stderr gets what tasks print under the local job runner; os.Stderr by default.
 	Stderr io.Writer
+	// Profile, if set, gets Go's profiles of each task of a job, once all have succeeded.
+	Profile func(took time.Duration, cpu, memory []byte)
 }
 
 var _ mapreduce.Engine = Engine{}
@@ -64,7 +67,7 @@ func (e Engine) Run(ctx context.Context, job mapreduce.AnyJob, opts mapreduce.Op
 	if result, err = s.launch(ctx); err != nil {
 		return result, err
 	}
-	if result.Counters, err = s.sumCounters(ctx); err != nil {
+	if err := s.sumCounters(ctx, &result); err != nil {
 		return result, err
 	}
 	if err := s.checkUnchanged(ctx); err != nil {
@@ -83,7 +86,9 @@ func (e Engine) DryRun(ctx context.Context, job mapreduce.AnyJob, opts mapreduce
 		return "", err
 	}
 	defer s.end(ctx)
-	s.dry = true
+	if s.dry = true; opts.MaxBadShare > 0 {
+		return "", usage.Errorf("-dry-run has no command that holds all tasks to a share: give -max-bad a number")
+	}
 	if err := s.prepare(ctx); err != nil {
 		return "", err
 	}

@@ -42,7 +42,7 @@ func (s *submission) paths() (paths []string) {
 // canFeed reports whether the job could take its input as Hadoop's lines.
 func (s *submission) canFeed() bool {
 	return !s.Job.IsJoin() && mapreduce.Splitting(s.Job.Sources[0].Splitting) == mapreduce.ByLine &&
-		(!s.Job.TotalOrder || s.Options.Reducers == 1) &&
+		(!s.Job.TotalOrder || s.Options.Reducers == 1) && s.Options.Sample == 0 &&
 		// Hadoop reads zstd only with its native library, no hidden name at all, and
 		// a file as often as it is named.
 		!slices.ContainsFunc(s.Inputs[0], func(f storage.File) bool { return path.Ext(f.Path) == ".zst" || f.Repeated }) &&

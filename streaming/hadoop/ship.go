@@ -43,7 +43,8 @@ func link(ctx context.Context, target, name string) error {
 
 func (s *submission) packManifest(ctx context.Context) error {
 	m := &s.manifest
-	m.MaxBad, m.Compress, m.Params = s.Options.MaxBad, s.Options.Compress, map[string]string{}
+	m.MaxBad, m.Compress, m.Params = s.MostBad(), s.Options.Compress, map[string]string{}
+	m.MaxBadShare, m.Profile = s.Options.MaxBadShare, s.engine.Profile != nil
 	m.Secrets = map[string]string{}
 	if s.out.direct {
 		m.Output = s.out.dir

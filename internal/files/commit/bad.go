@@ -20,8 +20,8 @@ type badKey [sha256.Size]byte
 // keyOf identifies a line of _bad by its file, place and text. The cause may be
 // worded differently each time.
 func keyOf(line []byte) badKey {
-	if fields := bytes.SplitN(line, []byte{'\t'}, 4); len(fields) == 4 {
-		line = bytes.Join(slices.Delete(fields, 2, 3), []byte{'\t'})
+	if fields := bytes.SplitN(bytes.TrimSuffix(line, []byte{'\n'}), []byte{'\t'}, 5); len(fields) >= 4 {
+		line = bytes.Join(slices.Delete(fields[:4], 2, 3), []byte{'\t'})
 	}
 	return sha256.Sum256(line)
 }

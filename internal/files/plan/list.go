@@ -27,6 +27,10 @@ func (p *Plan) ListWith(ctx context.Context, find Finder) (err error) {
 			return err
 		}
 	}
+	if (p.Options.Sample > 0 || p.Job.Trial > 0) && slices.ContainsFunc(slices.Concat(p.Inputs...), isStream) {
+		return errSampledStream
+	}
+	p.LimitBad(p.MostBad())
 	return p.listSideFiles(ctx, find)
 }
 

@@ -45,8 +45,12 @@ func Check(job *jobdef.Job, opts mapreduce.Options, config jobdef.Config) (*Plan
 	for name := range opts.Files {
 		p.files[name] = new(jobdef.File)
 	}
-	config.Params, config.Files, config.Logger, config.MaxBad = opts.Params, p.files, opts.Logger, opts.MaxBad
-	var err error
+	err := p.checkShares()
+	if err != nil {
+		return nil, err
+	}
+	config.Params, config.Files, config.Logger = opts.Params, p.files, opts.Logger
+	config.MaxBad, config.MaxBadShare = p.Options.MaxBad, opts.MaxBadShare
 	if p.Checked, err = job.Prepare(config); err != nil {
 		return nil, err
 	}
@@ -142,17 +146,13 @@ type Split struct {
 }
 
 // Size is how many bytes the inputs hold, streams aside.
-func (p *Plan) Size() (total int64) {
-	for _, f := range slices.Concat(p.Inputs...) {
-		total += max(f.Size, 0)
-	}
-	return total
-}
+func (p *Plan) Size() int64 { return sizeOf(slices.Concat(p.Inputs...)) }
 
-// Splits cuts the inputs into splits of about size bytes, source by source.
+// Splits cuts the inputs into splits of about size bytes, source by source. Under a
+// sample it gives only some, of a size of their own.
 func (p *Plan) Splits(size int64) (splits []Split) {
-	for i, files := range p.Inputs {
-		for _, s := range storage.Plan(files, p.Job.Sources[i].Splitting, size) {
+	for i := range p.Inputs {
+		for _, s := range p.cut(i, size) {
 			splits = append(splits, Split{s, i})
 		}
 	}

@@ -2,8 +2,10 @@ package storage
 
 import (
 	"cmp"
+	"errors"
 	"sync"
 
+	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/text/lines"
 )
 
@@ -17,6 +19,9 @@ type LineCounts interface {
 
 // LinesBefore counts the lines that end before offset.
 func (s *Source) LinesBefore(offset int64) (before int64, err error) {
+	if s.split.Sample != (spec.Sample{}) && offset > 1<<20 {
+		return 0, errors.New("a sample does not read what lies before it")
+	}
 	count := func(from, to int64) (int64, error) {
 		own := s.split.Source(s.ctx, s.store)
 		n, err := lines.Count(own, from, to)

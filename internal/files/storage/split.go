@@ -3,6 +3,7 @@ package storage
 import (
 	"math"
 
+	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -14,8 +15,12 @@ type Split struct {
 	// Stride is about how far apart the file's splits start.
 	Stride int64
 	// Whole is whether the file is read as one thing, rather than as a series of records.
-	Whole bool
+	Whole  bool
+	Sample spec.Sample
 }
+
+// Sample says which of the split's records are to be read.
+func (s *Source) Sample() spec.Sample { return s.split.Sample }
 
 // Plan divides each file evenly, into splits of as near to size bytes as that
 // allows. Streams, compressed files and the files of a ByFile format stay whole.

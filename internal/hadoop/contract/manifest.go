@@ -10,7 +10,6 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/gob"
-	"fmt"
 
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/jobdef"
@@ -21,7 +20,7 @@ const (
 	// SubmitVar is set for the workers of submit, to [Version].
 	SubmitVar = "SLUICE_SUBMIT"
 	// Version changes whenever anything in this package does.
-	Version = "2"
+	Version = "3"
 	// ManifestFile holds the Manifest.
 	ManifestFile = "sluice-manifest"
 )
@@ -32,13 +31,15 @@ func SecretFile(name string) string { return "sluice-secret-" + name }
 
 // Manifest is one run of a job.
 type Manifest struct {
-	Params   map[string]string
-	Secrets  map[string]string // the path of each
-	Files    map[string][]storage.File
-	Routing  jobdef.Routing
-	MaxBad   int64
-	Compress string
-	Splits   int // of all assignments together
+	Params      map[string]string
+	Secrets     map[string]string // the path of each
+	Files       map[string][]storage.File
+	Routing     jobdef.Routing
+	MaxBad      int64
+	MaxBadShare float64
+	Profile     bool
+	Compress    string
+	Splits      int // of all assignments together
 
 	// HadoopInputs is set if Hadoop reads the inputs, and writes their lines to stdin.
 	// If not, tasks get assignments.
@@ -81,11 +82,3 @@ func Decode[T any](line []byte) (v T, err error) {
 
 // ErrorName names the file in which an attempt, by Hadoop's id, says why it failed.
 func ErrorName(attempt string) string { return "errors/" + attempt }
-
-// TooBad is the error of a job whose tasks together set too many records aside.
-func TooBad(count, limit int64) error {
-	if count <= limit {
-		return nil
-	}
-	return fmt.Errorf("the job has at least %d bad records, more than -max-bad %d allows", count, limit)
-}

@@ -99,7 +99,8 @@ func (w *worker) handIn(ctx context.Context, counters contract.Counters) (err er
 }
 
 func (w *worker) writeCounters(ctx context.Context, dir string, counters contract.Counters) error {
-	return contract.WriteCounters(ctx, w.fs, dir, fmt.Sprintf("%s-%d", w.Phase, w.number), w.env.attempt(), counters)
+	return contract.WriteCounters(ctx, w.fs, dir, fmt.Sprintf("%s-%d", w.Phase, w.number), w.env.attempt(),
+		contract.Tally{Counters: counters, Stats: w.process.Load().Stats(), Profiles: w.profiles})
 }
 
 // checkTotals holds the tasks of a hand-typed command, together, to Hadoop's limit
@@ -127,5 +128,5 @@ func (w *worker) checkTotals(ctx context.Context, own contract.Counters) error {
 	if err != nil {
 		return fmt.Errorf("the job may pass -max-bad, or Hadoop's limit of %d counters, and its tasks cannot compare theirs: %w", w.reporter.limit, err)
 	}
-	return cmp.Or(w.reporter.tooMany(len(total[w.Job.Name])), contract.TooBad(total[task.Group][task.BadRecords], w.manifest.MaxBad))
+	return cmp.Or(w.reporter.tooMany(len(total[w.Job.Name])), task.TooBad(total[task.Group], w.manifest.MaxBad, 0))
 }

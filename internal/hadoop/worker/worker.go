@@ -25,6 +25,7 @@ import (
 	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/spec/usage"
 	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/task/profile"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -52,6 +53,7 @@ type worker struct {
 	bundled   bool
 	number    int // of the task, which names its files
 	process   atomic.Pointer[jobdef.Process]
+	profiles  profile.Profiles
 	moved     atomic.Int64 // bytes
 }
 
@@ -81,6 +83,13 @@ func (w *worker) run(ctx context.Context) (contract.Counters, error) {
 		return nil, err
 	}
 	err := w.watch(ctx, func() error {
+		if w.manifest.Profile {
+			stop, err := profile.Start()
+			if err != nil {
+				return err
+			}
+			defer func() { w.profiles = stop() }()
+		}
 		p, err := w.wiring.Start(ctx)
 		if err != nil {
 			return err
@@ -115,7 +124,7 @@ func (w *worker) prepare(ctx context.Context) (err error) {
 		files[name] = plan.SideFile(ctx, w.fs, parts)
 	}
 	w.wiring, err = w.Job.Prepare(jobdef.Config{
-		Params: w.manifest.Params, Files: files, MaxBad: w.manifest.MaxBad, Only: w.Phase,
+		Params: w.manifest.Params, Files: files, MaxBad: w.manifest.MaxBad, MaxBadShare: w.manifest.MaxBadShare, Only: w.Phase,
 		Logger: slog.New(slog.NewTextHandler(w.Stderr, nil)),
 	})
 	if err == nil && !w.submitted { // submit ships the defaults too, and has checked the rest
@@ -223,6 +232,7 @@ func (w *worker) toWire(source int, body func(task.Sink) error) error {
 	if err := wire.Close(); err != nil {
 		return err
 	}
+	w.process.Load().NoteKeys(wire.(interface{ Stats() spec.Stats }))
 	return bundles.Close()
 }
 

@@ -21,6 +21,7 @@ type writer[K, V any] struct {
 	routes    []string
 	partition func(*K) int
 	combiner  *shuffle.Combiner[K, V]
+	keys      *keySampler // nil if there is a combiner
 	pair      spec.Pair[K, V]
 }
 
@@ -39,6 +40,9 @@ func NewWriter[K, V any](out io.Writer, l Layout, source int, route Route[K], c 
 	}
 	if c.Combine != nil && c.Memory > 0 {
 		w.combiner = shuffle.NewCombiner(c, w.write)
+	} else {
+		w.keys = &keySampler{out: out, routed: w.routes != nil}
+		w.W = w.keys
 	}
 	return w
 }
@@ -78,4 +82,18 @@ func (w *writer[K, V]) Close() error {
 		}
 	}
 	return w.Flush()
+}
+
+// Stats estimates the heaviest keys, once w is closed.
+func (w *writer[K, V]) Stats() spec.Stats {
+	if w.combiner != nil {
+		return w.combiner.Stats()
+	}
+	return w.keys.Stats(func(text string) string {
+		key := new(K)
+		if w.key.ParseWire(text, key, w.ascii) != nil {
+			return text
+		}
+		return shuffle.ShowKey(key)
+	})
 }

@@ -23,6 +23,7 @@ import (
 
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/testing/hadooptest"
+	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/streaming/hdfs"
 )
 
@@ -88,6 +89,7 @@ type Outcome struct {
 type Report struct {
 	Outcome, Error, ID, URL string
 	Counters                map[string]map[string]int64
+	mapreduce.Stats
 }
 
 // Running is a command that has been started.
