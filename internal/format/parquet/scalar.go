@@ -43,9 +43,10 @@ func scalarFor(n *column.Node, t *value.Type) (s scalar, err error) {
 	integer := n.Type == format.Int32 || n.Type == format.Int64
 	switch {
 	case n.Logical == column.Null:
-		s.word = func(unsafe.Pointer, uint64) error { return errors.New("a column of nulls has a value") }
 		if n.IsBytes() {
-			s = scalar{text: func(p unsafe.Pointer, _ string) error { return errors.New("a column of nulls has a value") }}
+			s.text = func(unsafe.Pointer, string) error { return errNotNull }
+		} else {
+			s.word = func(unsafe.Pointer, uint64) error { return errNotNull }
 		}
 	case n.Logical == column.Decimal && t.Kind != value.Bytes:
 		s = fromDecimal(n, t)
@@ -79,7 +80,10 @@ func scalarFor(n *column.Node, t *value.Type) (s scalar, err error) {
 	return s, nil
 }
 
-var errInexact = errors.New("it would lose digits")
+var (
+	errInexact = errors.New("it would lose digits")
+	errNotNull = errors.New("a column of nulls has a value")
+)
 
 func fromInteger(n *column.Node, t *value.Type) (s scalar) {
 	signed := n.Logical != column.Unsigned

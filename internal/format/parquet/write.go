@@ -3,7 +3,6 @@ package parquet
 import (
 	"cmp"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -155,13 +154,11 @@ func (w *writer) converted(s *slot, c *column.Writer, p unsafe.Pointer) (err err
 	return err
 }
 
-var errNotUTF8 = errors.New("is not valid UTF-8, as a string in Parquet must be; use []byte")
-
 func (w *writer) text(c *column.Writer, text string, isString bool) error {
 	if w.size += len(text); w.size > record.MaxSize {
 		return record.ErrTooLarge
 	} else if isString && !utf8.ValidString(text) {
-		return fmt.Errorf("%s %w", value.Excerpt(text), errNotUTF8)
+		return fmt.Errorf("%s is not valid UTF-8, as a string in Parquet must be; use []byte", value.Excerpt(text))
 	}
 	c.Text(text)
 	return nil

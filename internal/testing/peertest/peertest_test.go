@@ -9,5 +9,5 @@ import (
 )
 
 func TestPeersAreInstalled(t *testing.T) {
-	assert.Contains(t, string(peertest.Python(t, "-c", "import duckdb, polars, pyarrow; print(duckdb.sql('select 6 * 7').fetchone())")), "42")
+	assert.Contains(t, string(peertest.Python(t, "-c", "import duckdb, polars, pyarrow; print(duckdb.sql('select 6 * 7').fetchall())")), "42")
 }

@@ -47,7 +47,7 @@ func (w *Writer) Word(word uint64) { w.page.words = append(w.page.words, word) }
 // Text adds a copy of a byte array.
 func (w *Writer) Text(text string) { w.page.addText(text) }
 
-// encoder has the buffers that the columns of a file share.
+// encoder has the buffers that columns use in turn.
 type encoder struct {
 	compress   compressor
 	body, part []byte

@@ -30,9 +30,12 @@ func (d *dictionary) number(index []int32, page *staged) {
 			index[i] = d.added(slot)
 		}
 	}
+	for i := range page.ends { // apart, so that the loop below can wait for several slots at once
+		index[i] = d.hash(page.text(i))
+	}
 	for i := range page.ends {
 		s := page.text(i)
-		slot := d.findText(s)
+		slot := d.findText(s, index[i])
 		if index[i] = *slot - 1; *slot == 0 {
 			d.addText(s)
 			index[i] = d.added(slot)
@@ -49,9 +52,11 @@ func (d *dictionary) findWord(w uint64) *int32 {
 	}
 }
 
-func (d *dictionary) findText(s string) *int32 {
-	for i := maphash.String(d.seed, s); ; i++ {
-		if slot := &d.slots[i&uint64(len(d.slots)-1)]; *slot == 0 || d.text(int(*slot-1)) == s {
+func (d *dictionary) hash(s string) int32 { return int32(maphash.String(d.seed, s)) }
+
+func (d *dictionary) findText(s string, hash int32) *int32 {
+	for i := int(hash); ; i++ {
+		if slot := &d.slots[i&(len(d.slots)-1)]; *slot == 0 || d.text(int(*slot-1)) == s {
 			return slot
 		}
 	}
@@ -66,7 +71,7 @@ func (d *dictionary) added(slot *int32) int32 {
 			*d.findWord(w) = int32(i + 1)
 		}
 		for i := range d.ends {
-			*d.findText(d.text(i)) = int32(i + 1)
+			*d.findText(d.text(i), d.hash(d.text(i))) = int32(i + 1)
 		}
 	}
 	return n - 1

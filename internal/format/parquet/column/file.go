@@ -6,9 +6,13 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"runtime"
+	"slices"
+	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
+	"golang.org/x/sync/errgroup"
 )
 
 // A page or a row group ends at whichever of its two bounds comes first.
@@ -19,6 +23,8 @@ const (
 	groupBytes = 16 << 20 // compressed pages and dictionaries
 )
 
+const maxEncoders = 4
+
 // WriterMemory is about how many bytes a [File] holds.
 const WriterMemory = groupBytes + 4*pageBytes
 
@@ -26,11 +32,11 @@ const WriterMemory = groupBytes + 4*pageBytes
 type File struct {
 	Columns []Writer // by [Node.Column]
 
-	out     *bufio.Writer // which keeps the first error
-	offset  int64
-	codec   format.CompressionCodec
-	encoder encoder
-	meta    format.FileMetaData
+	out      *bufio.Writer // which keeps the first error
+	offset   int64
+	codec    format.CompressionCodec
+	encoders []encoder // one for each goroutine
+	meta     format.FileMetaData
 
 	rows, bytes int   // in the open pages
 	group       int64 // rows in the row group's finished pages
@@ -39,10 +45,11 @@ type File struct {
 // Create starts a file. The codec is snappy, unless named: zstd, gzip, lz4 or none.
 func Create(w io.Writer, schema *Schema, codec string) (*File, error) {
 	f := &File{out: bufio.NewWriterSize(w, 64<<10), Columns: make([]Writer, len(schema.Columns))}
-	var err error
-	if f.codec, f.encoder.compress, err = compressorFor(codec); err != nil {
+	number, compress, err := compressorFor(codec)
+	if err != nil {
 		return nil, err
 	}
+	f.codec, f.encoders = number, slices.Repeat([]encoder{{compress: compress}}, min(runtime.GOMAXPROCS(0), maxEncoders))
 	f.meta = format.FileMetaData{Version: 1, Schema: schema.elements, RowGroups: []format.RowGroup{}, CreatedBy: "sluice version 1 (build 0)"}
 	for i, n := range schema.Columns {
 		f.Columns[i].node = n
@@ -67,11 +74,11 @@ func (f *File) EndRow(size int) error {
 
 // flush ends the pages, and the row group too if it is full or the last.
 func (f *File) flush(last bool) error {
+	if err := f.endPages(); err != nil {
+		return err
+	}
 	var memory int64
-	for i := 0; f.rows > 0 && i < len(f.Columns); i++ {
-		if err := f.Columns[i].endPage(&f.encoder); err != nil {
-			return err
-		}
+	for i := range f.Columns {
 		memory += f.Columns[i].memory()
 	}
 	f.group, f.rows, f.bytes = f.group+int64(f.rows), 0, 0
@@ -81,10 +88,33 @@ func (f *File) flush(last bool) error {
 	return nil
 }
 
+// endPages shares the columns among goroutines, since a job's one reducer would leave
+// the other cores idle. The bytes do not depend on who encodes them.
+func (f *File) endPages() error {
+	if f.rows == 0 {
+		return nil
+	}
+	var group errgroup.Group
+	var taken atomic.Int64
+	for e := range min(len(f.encoders), len(f.Columns)) {
+		group.Go(func() (err error) {
+			for err == nil {
+				i := int(taken.Add(1)) - 1
+				if i >= len(f.Columns) {
+					break
+				}
+				err = f.Columns[i].endPage(&f.encoders[e])
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
 func (f *File) endGroup() error {
 	group := format.RowGroup{NumRows: f.group, FileOffset: f.offset, Ordinal: int16(min(len(f.meta.RowGroups), math.MaxInt16))}
 	for i := range f.Columns {
-		pages, meta, err := f.Columns[i].endChunk(&f.encoder, f.offset)
+		pages, meta, err := f.Columns[i].endChunk(&f.encoders[0], f.offset)
 		if err != nil {
 			return err
 		}
