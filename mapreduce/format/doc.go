@@ -7,8 +7,8 @@
 //	job.Input(format.JSONLines[Rating]())
 //	job.Output(format.Avro[mapreduce.Pair[Year, Summary]]())
 //
-// [CSV], [TSV], [JSONLines] and [Avro] read and write. [Lines] reads with a
-// function of yours, and [WholeFile] hands over a file at a time. Anything else is
+// [CSV], [TSV], [JSONLines], [Avro] and [Parquet] read and write. [Lines] reads
+// with a function of yours, and [WholeFile] hands over a file at a time. Anything else is
 // a [mapreduce.Input] or [mapreduce.Output] of your own.
 //
 // Every format reads a [time.Time] in the usual forms, such as 2024-01-31 or RFC 3339.

@@ -35,7 +35,7 @@ func TestEveryRowBelongsToOneSplit(t *testing.T) {
 }
 
 func TestSplitsShareALargeRowGroupUnlessAColumnIsRepeated(t *testing.T) {
-	groups := []column.Group{{Rows: 1000, Start: 4, End: 1 << 30}}
+	groups := []column.Group{{Rows: 1000, Start: 4, End: 4 + 1<<30}}
 	assert.Equal(t, []span{{0, 504, 1000}}, spans(groups, 1<<29, math.MaxInt64, true))
 	assert.Empty(t, spans(groups, 1<<29, math.MaxInt64, false))
 }
