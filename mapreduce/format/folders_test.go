@@ -14,7 +14,7 @@ import (
 
 // everyFormat gives each format that reads and writes T.
 func everyFormat[T any]() map[string]format.Format[T] {
-	return map[string]format.Format[T]{"jsonl": format.JSONLines[T](), "avro": format.Avro[T]()}
+	return map[string]format.Format[T]{"jsonl": format.JSONLines[T](), "avro": format.Avro[T](), "parquet": format.Parquet[T]()}
 }
 
 type storedView struct{ Page string }

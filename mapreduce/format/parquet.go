@@ -36,6 +36,12 @@ type parquetFormat[T any] struct {
 
 func (parquetFormat[T]) Splitting() mapreduce.Splitting { return mapreduce.ByOffset }
 func (parquetFormat[T]) WriterMemory() int64            { return parquet.WriterMemory }
+func (parquetFormat[T]) Extension() string              { return ".parquet" }
+
+func (f parquetFormat[T]) WithCompression(codec string) mapreduce.Output[T] {
+	f.compression = codec
+	return f
+}
 
 func (f parquetFormat[T]) ReaderMemory(s mapreduce.Split) int64 {
 	if f.err != nil {

@@ -21,9 +21,7 @@ func each(c *codec, s spec.Split, yield func(rec reflect.Value, r *reader, err e
 	}
 	g := c.tree.Root.Go
 	records := reflect.MakeSlice(reflect.SliceOf(g), r.batch.size, r.batch.size)
-	if err := r.use(records.UnsafePointer()); err != nil {
-		return err
-	}
+	r.use(records.UnsafePointer())
 	for {
 		if err := r.advance(); errors.Is(err, io.EOF) {
 			return nil

@@ -3,7 +3,9 @@ package parquet
 import (
 	"errors"
 	"fmt"
+	"unsafe"
 
+	"github.com/sluice/sluice/internal/format/hive"
 	"github.com/sluice/sluice/internal/format/parquet/column"
 	"github.com/sluice/sluice/internal/value"
 )
@@ -32,10 +34,20 @@ type part struct {
 	offset uintptr
 }
 
-// fallback is a field that the file lacks, and the text that it is filled from.
+// fallback is a field that the file lacks, and its folder or else the text of its default.
 type fallback struct {
 	*value.Field
-	text string
+	folder *hive.Column
+	text   string
+}
+
+func (f *fallback) fill(rec unsafe.Pointer, heap *value.Heap) error {
+	if f.folder != nil {
+		return f.folder.Fill(rec)
+	} else if err := heap.Set(f.Type, unsafe.Add(rec, f.Offset), f.text); err != nil {
+		return value.In(f.Name, err)
+	}
+	return nil
 }
 
 // resolve plans the reading of n into t, or says why nothing could fit. With item, n is
@@ -57,7 +69,7 @@ func resolve(n *column.Node, t *value.Type, item bool) (p *plan, err error) {
 	case wrapper && (n.Logical == column.List || n.Logical == column.Map):
 		err = p.list(n.Children[0], element(n))
 	case p.to.Kind == value.Struct:
-		err = p.record()
+		err = p.record(nil)
 	default:
 		err = misfit(n.TypeName(), p.to)
 	}
@@ -102,13 +114,13 @@ func (p *plan) entries(repeated *column.Node) (err error) {
 	return err
 }
 
-func (p *plan) record() error {
+func (p *plan) record(folders hive.Folders) error {
 	names, taken := make([]string, len(p.node.Children)), map[int]bool{}
 	for i, child := range p.node.Children {
 		names[i] = child.Name
 	}
 	for i := range p.to.Fields {
-		if err := p.field(&p.to.Fields[i], names, taken); err != nil {
+		if err := p.field(&p.to.Fields[i], names, taken, folders); err != nil {
 			return value.In(p.to.Fields[i].Name, err)
 		}
 	}
@@ -126,13 +138,13 @@ func (p *plan) record() error {
 	return nil
 }
 
-func (p *plan) field(f *value.Field, names []string, taken map[int]bool) error {
-	switch i, err := f.Find(names); {
+func (p *plan) field(f *value.Field, names []string, taken map[int]bool, folders hive.Folders) error {
+	switch i, folder, err := folders.Find(f, names); {
 	case err != nil:
 		return err
 	case i < 0:
-		if _, text, ok := f.Default(); ok {
-			p.missing = append(p.missing, fallback{f, text})
+		if _, text, ok := f.Default(); ok || folder != nil {
+			p.missing = append(p.missing, fallback{f, folder, text})
 		}
 		return nil
 	case taken[i]:

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/sluice/sluice/internal/format/hive"
 	"github.com/sluice/sluice/internal/format/parquet/column"
 	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/spec/record"
@@ -46,7 +47,8 @@ func (c Codec[T]) Open(s spec.Split) (*Reader[T], error) {
 		return nil, err
 	}
 	records := make([]T, r.batch.size)
-	return &Reader[T]{r, records}, r.use(unsafe.Pointer(&records[0]))
+	r.use(unsafe.Pointer(&records[0]))
+	return &Reader[T]{r, records}, nil
 }
 
 // ReaderMemory is about how many bytes the reader of a split holds.
@@ -70,7 +72,8 @@ func (c *codec) open(s spec.Split) (r *reader, err error) {
 		return nil, err
 	}
 	root := c.tree.Root
-	if r.rest, err = resolve(r.footer.Root, root, false); err != nil {
+	r.rest = &plan{node: r.footer.Root, to: root}
+	if err := r.rest.record(hive.Of(s)); err != nil {
 		return nil, fmt.Errorf("reading Parquet into %s: %w", root.Go, err)
 	}
 	r.columns = r.rest.columns
@@ -89,23 +92,16 @@ func (c *codec) open(s spec.Split) (r *reader, err error) {
 	return r, nil
 }
 
-// use gives the batch its records, and fills in once those defaults that records can share.
-func (r *reader) use(records unsafe.Pointer) error {
+// use gives the batch its records, and fills in once the missing fields that records can share.
+func (r *reader) use(records unsafe.Pointer) {
 	r.batch.base = records
-	var own []fallback
-	for _, f := range r.rest.missing {
-		if f.Type.Kind > value.Time {
-			own = append(own, f)
-			continue
+	r.rest.missing = slices.DeleteFunc(r.rest.missing, func(f fallback) bool {
+		shared := f.Type.Kind <= value.Time
+		for i := 0; shared && i < r.batch.size; i++ {
+			shared = f.fill(r.rest.to.At(records, i), &r.rows.heap) == nil // or else each record reports it
 		}
-		for i := range r.batch.size {
-			if err := r.rows.heap.Set(f.Type, unsafe.Add(r.rest.to.At(records, i), f.Offset), f.text); err != nil {
-				return value.In(f.Name, err)
-			}
-		}
-	}
-	r.rest.missing = own
-	return nil
+		return shared
+	})
 }
 
 // Read overwrites *rec with the next record, or returns io.EOF.

@@ -140,9 +140,9 @@ func (a *assembler) record(p *plan, to unsafe.Pointer, rep int32) (fault error) 
 			fault = value.In(f.node.Name, err)
 		}
 	}
-	for _, f := range p.missing {
-		if err := a.heap.Set(f.Type, unsafe.Add(to, f.Offset), f.text); err != nil && fault == nil {
-			fault = value.In(f.Name, err)
+	for i := range p.missing {
+		if err := p.missing[i].fill(to, &a.heap); fault == nil {
+			fault = err
 		}
 	}
 	if p.probe {
