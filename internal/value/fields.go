@@ -137,6 +137,9 @@ func (w *flattener) add(parent Field) {
 			continue
 		}
 		parts := strings.Split(tag, ",")
+		if w.Tag == "csv" { // a title may hold commas, but people add omitempty out of habit
+			parts = []string{strings.TrimSuffix(strings.TrimSuffix(tag, ",omitempty"), ",omitzero")}
+		}
 		f := Field{
 			Name: cmp.Or(parts[0], sf.Name), Path: strings.TrimPrefix(parent.Path+"."+sf.Name, "."),
 			Go: sf.Type, Offset: parent.Offset + sf.Offset, Options: parts[1:], Tag: sf.Tag, tagged: parts[0] != "",

@@ -118,7 +118,11 @@ var (
 // An error gives only the cause: see [Type.Misfit].
 func (t *Type) Parse(p unsafe.Pointer, text string) (err error) {
 	switch t.Kind {
-	case Int, Uint, Float:
+	case Int, Uint:
+		if n, err := strconv.Atoi(text); err != nil || !t.SetInt(p, n < 0, uint64(max(int64(n), -int64(n)))) {
+			return t.parseNumber(p, text)
+		}
+	case Float:
 		if end, ok := t.ScanNumber(p, text, 0, '.'); !ok || end != len(text) {
 			return t.parseNumber(p, text)
 		}

@@ -3,7 +3,10 @@ package format
 import (
 	"io"
 	"reflect"
+	"strings"
 	"unsafe"
+
+	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/sluice/sluice/internal/format/csv"
 	"github.com/sluice/sluice/mapreduce"
@@ -14,6 +17,7 @@ import (
 // Each field is the column that a file's header calls by the field's `csv:"name"`
 // tag or else its Go name, whatever the order, letter case, spaces and
 // underscores. Other columns are skipped, and so are blank rows and a title.
+// A field that has no column is filled from a name=value folder in the file's path.
 // Files separated by semicolons, tabs or bars are read too.
 //
 // An empty cell makes a pointer nil. A cell that is empty, ambiguous or misspelt
@@ -50,9 +54,45 @@ func DateLayout(layout string) CSVOption {
 // Use it only for files that no spreadsheet will open.
 func NoFormulaGuard() CSVOption { return CSVOption{func(o *csv.Options) { o.NoGuard = true }} }
 
+// Encoding names the encoding of files that are not UTF-8, as a browser would:
+// "windows-1252", "shift_jis", "utf-16le". With "bytes", strings keep whatever
+// bytes they have. Without the option, a string that is not UTF-8 is refused.
+func Encoding(name string) CSVOption {
+	charset, _ := htmlindex.Get(name) // Check reports a name that is not known
+	if charset != nil {
+		name, _ = htmlindex.Name(charset)
+	}
+	if name == "utf-8" {
+		name, charset = "", nil
+	}
+	return CSVOption{func(o *csv.Options) { o.Encoding, o.Charset = name, charset }}
+}
+
+// Comment skips the lines that start with prefix. The header may be one of them.
+func Comment(prefix string) CSVOption { return CSVOption{func(o *csv.Options) { o.Comment = prefix }} }
+
+// Null sets the spelling of nil, such as `\N` or "NULL". In quotes it is text. An
+// empty cell is then the empty string.
+func Null(text string) CSVOption { return CSVOption{func(o *csv.Options) { o.Null = text }} }
+
+// NoQuotes is for files in which a quote is only text.
+func NoQuotes() CSVOption { return CSVOption{func(o *csv.Options) { o.NoQuotes = true }} }
+
+// Escape sets the character, usually a backslash, that makes the next one text and
+// spells \n and \t. It acts inside quotes or, with [NoQuotes], everywhere.
+func Escape(char rune) CSVOption { return CSVOption{func(o *csv.Options) { o.Escape = char }} }
+
+// KeepSpaces keeps the spaces and tabs round text that is not in quotes.
+func KeepSpaces() CSVOption { return CSVOption{func(o *csv.Options) { o.KeepSpaces = true }} }
+
+// Footer drops the last lines of each file, such as a total. Blank lines do not
+// count. It is only for reading.
+func Footer(lines int) CSVOption { return CSVOption{func(o *csv.Options) { o.Footer = lines }} }
+
 type delimited[T any] struct {
 	checked
-	table *csv.Table
+	table     *csv.Table
+	extension string
 }
 
 func newDelimited[T any](name, sep string, options []CSVOption) Format[T] {
@@ -63,8 +103,11 @@ func newDelimited[T any](name, sep string, options []CSVOption) Format[T] {
 		}
 	}
 	table, err := csv.NewTable(reflect.TypeFor[T](), o)
-	return delimited[T]{check(name, err), table}
+	return delimited[T]{check(name, err), table, "." + strings.ToLower(name)}
 }
+
+// Extension ends the names of part files.
+func (d delimited[T]) Extension() string { return d.extension }
 
 func (delimited[T]) Splitting() mapreduce.Splitting { return mapreduce.ByOffset }
 

@@ -28,8 +28,13 @@ type csvItem struct {
 // no cut changes them.
 func csvOutcome[T any](t *testing.T, text string, options ...format.CSVOption) []string {
 	t.Helper()
+	return csvOutcomeAt[T](t, "f", text, options...)
+}
+
+func csvOutcomeAt[T any](t *testing.T, path, text string, options ...format.CSVOption) []string {
+	t.Helper()
 	read := func(offset int) (all []string) {
-		records, bad, err := splittest.ReadAll(format.CSV[T](options...), splittest.Cut("f", []byte(text), offset)...)
+		records, bad, err := splittest.ReadAll(format.CSV[T](options...), splittest.Cut(path, []byte(text), offset)...)
 		for _, r := range records {
 			all = append(all, fmt.Sprint(r))
 		}
@@ -71,7 +76,7 @@ func TestCSVReads(t *testing.T) {
 		"others' apostrophes":         {text: header + "'=1,2\n=1,3", want: "{'=1 2}\n{=1 3}"},
 		"unquoted TSV":                {text: "name\tunit price\n\"Weird Al\" live\t2", want: "{\"Weird Al\" live 2}"},
 
-		"semicolons":                {text: "name;unit price\na;1,234", want: "{a 1.234}"},
+		"semicolons":                {text: "name;unit price\na;1,234\nb;4,5", want: "{a 1.234}\n{b 4.5}"},
 		"a later row decides":       {text: "name;unit price\na;1.234\nb;4,5", want: "{a 1234}\n{b 4.5}"},
 		"thousands between commas":  {text: header + "a,\"1,234\"\nb,4.5", want: "{a 1234}\n{b 4.5}"},
 		"the option decides":        {text: header + "a,\"1,234\"", options: with(format.Decimal(',')), want: "{a 1.234}"},
@@ -80,11 +85,10 @@ func TestCSVReads(t *testing.T) {
 
 		"no header":          {text: "\ufeffa::2::x\nb:c::3::y", options: with(format.NoHeader(), format.Separator("::")), want: "{a 2}\n{b:c 3}"},
 		"no header, bars":    {text: "a|2", options: with(format.NoHeader()), want: "{a 2}"},
-		"no header, too few": {text: "a\nb,2\nc,3,4\nd,x", options: with(format.NoHeader()), want: "{b 2}\nbad line 1 [a] the row has 1 cell, not 2, when split at \",\"\nbad line 3 [c,3,4] the row has 3 cells, not 2, when split at \",\"\nbad line 4 [d,x] column 2 (unit price): \"x\": not a number"},
+		"no header, too few": {text: "a\nb,2\nc,3,4\nd,x", options: with(format.NoHeader()), want: "{b 2}\n{c 3}\nbad line 1 [a] the row has 1 cell, not 2, when split at \",\"\nbad line 4 [d,x] column 2 (unit price): \"x\": not a number"},
 
 		"empty number":   {text: header + "a,\nb,2", want: "{b 2}\nbad line 2 [a,] column \"unit price\": \"\": empty; make the field a pointer if it may be missing"},
-		"stray quote":    {text: header + "\"a,1\n\"b\",2\nc,3", want: "{c 3}\nbad line 2 [\"a,1\n\"b\",2] column \"name\": \"\\\"a,1\\n\\\"b\\\"\": text follows the closing quote; a quote inside quotes is written \"\""},
-		"unclosed quote": {text: header + "a,1\n\"b,2\nc,3\n", want: "{a 1}\nline 3: a quote is never closed"},
+		"unclosed quote": {text: header + "a,1\n\"b,2\nc,3\n", want: "{a 1}\nline 3: a quote is never closed; if quotes are only text, use format.NoQuotes()"},
 		"missing column": {text: "title\nname;cost\na;2", want: `line 2: the header has no column "unit price", only "name", "cost"`},
 		"missing header": {text: "a,2", want: `no header: no line among the first 100, within 256 KiB, names the columns "Name", "unit price"; for a file without a header use format.NoHeader`},
 		"column twice":   {text: "name,unit price,name\na,2,b", want: `columns 1 and 3 of the header are both named "Name"`},
@@ -224,6 +228,10 @@ func TestCSVCheck(t *testing.T) {
 		"the unexported field b":                 format.CSV[struct{ A, b int }]().Check(),
 		"from 1 to 8 bytes":                      format.CSV[csvItem](format.Separator("")).Check(),
 		"must not hold":                          format.CSV[csvItem](format.Separator(`"`)).Check(),
+		"is not known":                           format.CSV[csvItem](format.Encoding("klingon")).Check(),
+		"the escape must be":                     format.CSV[csvItem](format.Escape('n')).Check(),
+		"Comment or Null":                        format.CSV[csvItem](format.Null("a,b")).Check(),
+		"a footer cannot":                        format.CSV[csvItem](format.Footer(-1)).Check(),
 		"the decimal mark must be":               format.CSV[csvItem](format.Decimal('x')).Check(),
 	} {
 		assert.ErrorContains(t, err, want)

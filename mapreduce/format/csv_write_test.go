@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"net/netip"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -59,9 +60,9 @@ func TestCSVTextStaysTextInASpreadsheet(t *testing.T) {
 	const guard = "'\u2060"
 	type row struct{ Text string }
 	for text, want := range map[string]string{
-		"=1+1": guard + "=1+1", "+cmd|' /C calc'!A0": guard + "+cmd|' /C calc'!A0", "-2+3": guard + "-2+3", "@SUM(A1)": guard + "@SUM(A1)",
+		"=1+1": guard + "=1+1", "+cmd|' /C calc'!A0": guard + "+cmd|' /C calc'!A0", "-2+A3": guard + "-2+A3", "@SUM(A1)": guard + "@SUM(A1)",
 		"\t=1": `"` + guard + "\t=1\"", "=A(1,2)": `"` + guard + `=A(1,2)"`, "a;=1": `"a;=1"`, guard + "x": guard + guard + "x",
-		"-1.5": "-1.5", "+44": "+44", "-": "-", "a=b": "a=b", "'=1": "'=1",
+		"-1.5": "-1.5", "+44 (20) 7946-0000": "+44 (20) 7946-0000", "-": "-", "a=b": "a=b", "'=1": "'=1",
 	} {
 		assert.Equal(t, want+"\n", csvTrip(t, format.CSV[row](format.NoHeader()), row{text}))
 	}
@@ -87,17 +88,20 @@ type csvEverything struct {
 var csvOptions = [][]format.CSVOption{
 	nil, {format.NoHeader()}, {format.Separator(";")}, {format.Separator("\t"), format.NoFormulaGuard()}, {format.Decimal(',')},
 	{format.Separator("::"), format.NoHeader()}, {format.Separator(" ")}, {format.Separator(", "), format.Decimal(',')},
+	{format.Escape('\\'), format.Comment("#")}, {format.Null("NULL"), format.KeepSpaces()}, {format.Null("1"), format.Encoding("utf-16le")},
+	{format.Separator("\t"), format.NoQuotes(), format.Escape('\\'), format.Null(`\N`), format.KeepSpaces()},
+	{format.Separator("::"), format.NoQuotes(), format.Escape('\\'), format.Null(`\N`)},
 }
 
 func TestCSVReadsBackEverything(t *testing.T) {
-	piece := rapid.SampledFrom([]string{"a", " ", "\t", "\r", "\n", `"`, ",", ";", ":", "=", "-", "'", "'\u2060", "\ufeff", "sep=", "Obj\x01", "NULL", `\ufffd`})
+	piece := rapid.SampledFrom([]string{"a", " ", "\t", "\r", "\n", `"`, ",", ";", ":", "=", "-", "'", "'\u2060", "\ufeff", "sep=", "Obj\x01", "NULL", `\ufffd`, `\`, `\N`, "#"})
 	text := rapid.Map(rapid.SliceOfN(piece, 0, 4), func(s []string) string { return strings.Join(s, "") })
 	record := rapid.Custom(func(t *rapid.T) (r csvEverything) {
 		r.Text, r.Maybe = text.Draw(t, "text"), rapid.Ptr(text, true).Draw(t, "maybe")
 		if rapid.Bool().Draw(t, "sparse") {
 			return r
 		}
-		r.Bytes, r.Small = append([]byte{}, rapid.SliceOf(rapid.Byte()).Draw(t, "bytes")...), rapid.Int8().Draw(t, "small")
+		r.Bytes, r.Small = append([]byte{}, text.Draw(t, "bytes")...), rapid.Int8().Draw(t, "small")
 		r.Count, r.OK = rapid.Ptr(rapid.Uint64(), true).Draw(t, "count"), rapid.Bool().Draw(t, "ok")
 		r.Float = rapid.OneOf(rapid.Float64(), rapid.SampledFrom([]float64{1.234, math.NaN(), math.Inf(1), math.Inf(-1)})).Draw(t, "float")
 		r.Time = time.Unix(0, rapid.Int64().Draw(t, "time")).In(time.FixedZone("", 30*rapid.IntRange(-1000, 1000).Draw(t, "zone")))
@@ -128,8 +132,8 @@ func FuzzCSVReadsBack(f *testing.F) {
 		if flags&0x20 != 0 {
 			r.X = nil
 		}
-		options := csvOptions[flags&7]
-		file := csvTrip(t, format.CSV[row](options...), r, row{B: a}, r)
+		options := csvOptions[int(flags&15)%len(csvOptions)]
+		file := csvTrip(t, format.CSV[row](append(slices.Clip(options), format.Encoding("bytes"))...), r, row{B: a}, r)
 		if options == nil {
 			rows, err := csv.NewReader(strings.NewReader(file)).ReadAll()
 			require.NoError(t, err)
@@ -149,6 +153,7 @@ func TestCSVRefusesToLoseData(t *testing.T) {
 		"the unexported field b would be lost": csvWriteError(hidden{b: 1}),
 		"unexported field b would be lost":     csvWriteError[struct{ List []hidden }](),
 		"cannot be read back":                  csvWriteError[struct{ List []any }](),
+		`format.Encoding("bytes") writes`:      csvWriteError(struct{ A string }{"K\xf6ln"}),
 		"not valid UTF-8":                      csvWriteError(struct{ List []string }{[]string{"\xff"}}),
 		"year is outside the range":            csvWriteError(struct{ T time.Time }{time.Unix(1<<40, 0)}),
 	} {

@@ -14,7 +14,7 @@ import (
 
 // everyFormat gives each format that reads and writes T.
 func everyFormat[T any]() map[string]format.Format[T] {
-	return map[string]format.Format[T]{"jsonl": format.JSONLines[T](), "avro": format.Avro[T](), "parquet": format.Parquet[T]()}
+	return map[string]format.Format[T]{"csv": format.CSV[T](), "jsonl": format.JSONLines[T](), "avro": format.Avro[T](), "parquet": format.Parquet[T]()}
 }
 
 type storedView struct{ Page string }
@@ -47,6 +47,9 @@ func TestFoldersFillTheFieldsThatAFileLacks(t *testing.T) {
 		require.NoError(t, err)
 		for _, tt := range tests {
 			t.Run(name+"/"+tt.name, func(t *testing.T) {
+				if name == "csv" { // in which a pointer needs a column or a folder too
+					tt.path = "place=__HIVE_DEFAULT_PARTITION__/" + tt.path
+				}
 				got, bad, err := splittest.ReadAll(reader, splittest.Cut(tt.path, file, len(file)/2)...)
 				require.NoError(t, err)
 				if tt.fault != "" {

@@ -1,11 +1,11 @@
 package csv
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/internal/format/hive"
 	"github.com/sluice/sluice/internal/text/lines"
 	"github.com/sluice/sluice/internal/value"
 	"github.com/sluice/sluice/internal/value/cell"
@@ -21,19 +21,22 @@ const (
 // layout from these bytes and no others, so all of them agree on it.
 type head struct {
 	*Table
-	text  string
-	whole bool // whether the file ends here
+	text    string
+	whole   bool           // whether the file ends here
+	folders []*hive.Column // for each field, or nil
 }
 
 // layout is what is the same for all the rows of a file.
 type layout struct {
 	*syntax
 	columns []column
-	top     int      // the offset of the first row
-	eol     string   // the likely ending of a row
-	header  string   // as it is spelt, or "" if there is none
-	titles  []string // its cells, folded
-	wary    bool     // whether a repeat of the header would pass for a record
+	folders []*hive.Column // of the fields that have no column
+	least   int            // the fewest cells that a row may have
+	top     int            // the offset of the first row
+	eol     string         // the likely ending of a row
+	header  string         // as it is spelt, or "" if there is none
+	titles  []string       // its cells, folded
+	wary    bool           // whether a repeat of the header would pass for a record
 }
 
 // setHeader notes the header, which files that were joined repeat. The title of a
@@ -61,7 +64,7 @@ func (l *layout) isHeader(cells []token) (again, moved bool) {
 		if c.field == nil {
 			continue
 		}
-		name := value.Fold(c.name)
+		name := value.Fold(c.Name)
 		if !slices.Contains(names, name) {
 			return false, false
 		}
@@ -72,21 +75,18 @@ func (l *layout) isHeader(cells []token) (again, moved bool) {
 	return again, again && moved
 }
 
-func (l *layout) startsAsHeader(text string) bool {
-	return strings.HasPrefix(strings.TrimPrefix(text, lines.BOM), l.header)
-}
-
 // column is one column of a file. Its field is nil if the struct has none for it.
 type column struct {
 	*field
 	title  string
 	parser cell.Parser
+	empty  bool // whether it only follows a separator at the end of each row
 }
 
 // layout returns nil for a file with nothing in it.
 func (h *head) layout() (*layout, error) {
 	top := len(h.text) - len(strings.TrimPrefix(h.text, lines.BOM))
-	if h.whole && strings.Trim(h.text[top:], " \t\r\n") == "" {
+	if h.whole && !h.NoHeader && strings.Trim(h.text[top:], " \t\r\n") == "" {
 		return nil, nil
 	}
 	seps := []string{h.Separator}
@@ -127,131 +127,54 @@ func (h *head) rows(s *syntax, p int, yield func([]token) bool) {
 	}
 }
 
-// byName finds the header: the first line that, with one of the separators, names
-// every field.
-func (h *head) byName(top int, seps []string) (*layout, error) {
-	nearest := fmt.Errorf("no header: no line among the first %d, within %d KiB, names the columns %s; for a file without a header use format.NoHeader",
-		maxTitle, headSize>>10, quoteAll(h.fields, func(f field) string { return f.name }))
-	found := 0
-	for p, line := top, 1; p < len(h.text) && line <= maxTitle; line++ {
-		for _, sep := range seps {
-			l := &layout{syntax: newSyntax(sep)}
-			cells, r := l.row(h.text[p:], nil, headSize)
-			if r.open || p+r.end+1 >= len(h.text) && !h.whole {
-				continue
-			}
-			missing, err := h.bind(l, cells)
-			if n := len(h.fields) - len(missing); len(missing) == 0 {
-				l.top = afterBreak(h.text, p+r.end)
-				l.setHeader(h.text[p:p+r.end], cells)
-				return l, cmp.Or(err, h.checkTitle(l, top, p))
-			} else if n > found {
-				found, nearest = n, fmt.Errorf("line %d: the header has no column %s, only %s",
-					1+countBreaks(h.text[:p]), quoteAll(missing, func(s string) string { return s }), quoteAll(cells, func(t token) string { return t.text }))
-			}
-		}
-		_, next := cutLine(h.text[p:])
-		p += next
-	}
-	return nil, nearest
-}
-
-// bind gives each field the column that has its name.
-func (h *head) bind(l *layout, cells []token) (missing []string, err error) {
-	titles, byName := make([]string, len(cells)), make(map[string][]int)
-	for i, t := range cells {
-		if titles[i] = strings.TrimPrefix(t.text, guard); t.doubled {
-			titles[i] = strings.ReplaceAll(titles[i], `""`, `"`)
-		}
-		name := value.Fold(titles[i])
-		byName[name] = append(byName[name], i)
-	}
-	for i := range h.fields {
-		f := &h.fields[i]
-		alike := byName[value.Fold(f.name)]
-		if len(alike) == 0 {
-			missing = append(missing, f.name)
-			continue
-		}
-		at := alike[0]
-		if len(alike) > 1 {
-			if exact := slices.DeleteFunc(slices.Clone(alike), func(j int) bool { return titles[j] != f.name }); len(exact) == 1 {
-				at = exact[0]
-			} else {
-				err = fmt.Errorf("columns %d and %d of the header are both named %q", at+1, alike[1]+1, f.name)
-			}
-		}
-		if l.columns == nil {
-			l.columns = make([]column, len(cells))
-		}
-		l.columns[at] = column{field: f, title: value.Excerpt(titles[at])}
-	}
-	return missing, err
-}
-
-// checkTitle refuses to pass over a record, as in a file that was sorted with its
-// header. Only numbers, dates and the like can tell one from a title.
-func (h *head) checkTitle(l *layout, from, to int) (err error) {
-	title := head{Table: h.Table, text: h.text[:to], whole: true}
-	title.rows(l.syntax, from, func(cells []token) bool {
-		if len(cells) != len(l.columns) {
-			return true
-		}
-		typed := false
-		for i, c := range l.columns {
-			if c.field == nil || c.typ.Textual() {
-				continue
-			}
-			if typed = typed || cells[i].text != ""; !c.typ.Fits(cells[i].text, h.style(l.sep, 0, 0)) {
-				return true
-			}
-		}
-		if typed {
-			err = fmt.Errorf("line %d is the header, but there is a record above it; move the header to the top", 1+countBreaks(title.text))
-		}
-		return !typed
-	})
-	return err
-}
-
-// byPosition binds the fields to the first columns. The separator is the first
+// byPosition binds the fields to the first columns, and any that are left to folders.
+// The separator is the first
 // of seps, unless that gives too few columns and just one other gives enough.
 func (h *head) byPosition(top int, seps []string) (*layout, error) {
+	needed := len(h.fields)
+	for needed > 1 && h.folders[needed-1] != nil {
+		needed--
+	}
 	var fitting []*layout
 	for i, sep := range seps {
-		s := newSyntax(sep)
-		width := h.usualWidth(s, top)
-		if width >= len(h.fields) {
-			fitting = append(fitting, &layout{syntax: s, columns: make([]column, width)})
+		s := h.syntax(sep)
+		width, least := h.widths(s, top, needed)
+		if width >= needed {
+			fitting = append(fitting, &layout{syntax: s, columns: make([]column, width), least: least})
 		}
 		if i == 0 && (len(fitting) == 1 || width == 0) {
 			break
 		}
 	}
-	l := &layout{syntax: newSyntax(seps[0]), columns: make([]column, len(h.fields))}
+	l := &layout{syntax: h.syntax(seps[0]), columns: make([]column, needed), least: needed}
 	if len(fitting) == 1 {
 		l = fitting[0]
 	}
-	for i := range h.fields {
-		l.columns[i] = column{field: &h.fields[i], title: fmt.Sprintf("%d (%s)", i+1, h.fields[i].name)}
+	bound := min(len(h.fields), len(l.columns))
+	l.folders, l.least = h.folders[bound:], max(l.least, bound)
+	for i := range bound {
+		l.columns[i] = column{field: &h.fields[i], title: fmt.Sprintf("%d (%s)", i+1, h.fields[i].Name)}
 	}
 	l.top = top
 	return l, nil
 }
 
-// usualWidth is the commonest number of cells in the first rows, or 0 if the
-// head holds no whole row.
-func (h *head) usualWidth(s *syntax, top int) int {
-	counts, usual, seen := map[int]int{}, 0, 0
+// widths gives the commonest number of cells in the first rows, or 0 if the head
+// holds no whole row, and the least number that is enough.
+func (h *head) widths(s *syntax, top, enough int) (usual, least int) {
+	counts, seen := map[int]int{}, 0
 	h.rows(s, top, func(cells []token) bool {
 		width := len(cells)
-		if counts[width]++; counts[width] > counts[usual] || counts[width] == counts[usual] && width == len(h.fields) {
+		if counts[width]++; counts[width] > counts[usual] || counts[width] == counts[usual] && width == enough {
 			usual = width
+		}
+		if width >= enough && (least == 0 || width < least) {
+			least = width
 		}
 		seen++
 		return seen < sampleRows
 	})
-	return usual
+	return usual, least
 }
 
 // settleStyles lets the first rows decide how 1,234 and 03/04/2020 are read.
@@ -274,18 +197,8 @@ func (h *head) settleStyles(l *layout) {
 	for i := range l.columns {
 		if c := &l.columns[i]; c.field != nil {
 			c.parser = c.typ.NewParser(h.style(l.sep, clues[i], all))
+			// A writer that had decimal commas would not put commas between cells.
+			c.parser.Thousands = l.sep == "," && c.parser.Likely == '.' && all&value.Comma == 0
 		}
 	}
-}
-
-func quoteAll[T any](items []T, text func(T) string) string {
-	const most = 20
-	var list []string
-	for _, item := range items[:min(most, len(items))] {
-		list = append(list, value.Excerpt(text(item)))
-	}
-	if len(items) > most {
-		list = append(list, fmt.Sprintf("and %d more", len(items)-most))
-	}
-	return strings.Join(list, ", ")
 }

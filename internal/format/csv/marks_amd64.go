@@ -2,7 +2,14 @@
 
 package csv
 
-// mark is markPortably in SSE2, which every amd64 has.
-//
+import "golang.org/x/sys/cpu"
+
+func mark(all, odd, text *byte, size int, sep, special byte) (ascii bool) {
+	if cpu.X86.HasAVX2 {
+		return markAVX2(all, odd, text, size, sep, special)
+	}
+	return markPortably(all, odd, text, size, sep, special)
+}
+
 //go:noescape
-func mark(bits, text *byte, size int, sep byte)
+func markAVX2(all, odd, text *byte, size int, sep, special byte) (ascii bool)

@@ -2,45 +2,50 @@
 
 #include "textflag.h"
 
-// SPREAD fills X with the low byte of AX.
-#define SPREAD(X) \
-	IMULL  $0x01010101, AX \
-	MOVD   AX, X           \
-	PSHUFD $0, X, X
-
-// MARK writes the two bytes of bits at out(DI) for the sixteen of text at in(SI).
+// MARK writes four bytes of each bitmap at out for the 32 of text at in(SI).
 #define MARK(in, out) \
-	MOVOU    in(SI), X0 \
-	MOVO     X0, X1     \
-	MOVO     X0, X2     \
-	PMINUB   X6, X2     \
-	PCMPEQB  X0, X2     \
-	PCMPEQB  X4, X0     \
-	PCMPEQB  X5, X1     \
-	POR      X1, X0     \
-	POR      X2, X0     \
-	PMOVMSKB X0, AX     \
-	MOVW     AX, out(DI)
+	VMOVDQU   in(SI), Y0  \
+	VPOR      Y0, Y7, Y7  \
+	VPMINUB   Y0, Y6, Y2  \
+	VPCMPEQB  Y0, Y2, Y2  \
+	VPCMPEQB  Y0, Y5, Y1  \
+	VPCMPEQB  Y0, Y4, Y0  \
+	VPOR      Y1, Y2, Y1  \
+	VPOR      Y0, Y1, Y2  \
+	VPANDN    Y1, Y0, Y1  \
+	VPMOVMSKB Y2, AX      \
+	VPMOVMSKB Y1, BX      \
+	MOVL      AX, out(DI) \
+	MOVL      BX, out(DX)
 
-// func mark(bits, text *byte, size int, sep byte)
-TEXT ·mark(SB), NOSPLIT, $0-25
-	MOVQ    bits+0(FP), DI
-	MOVQ    text+8(FP), SI
-	MOVQ    size+16(FP), CX
-	MOVBLZX sep+24(FP), AX
-	SPREAD(X4)
-	MOVL    $0x22, AX // a quote
-	SPREAD(X5)
-	MOVL    $0x0d, AX // CR
-	SPREAD(X6)
+// func markAVX2(all, odd, text *byte, size int, sep, special byte) (ascii bool)
+TEXT ·markAVX2(SB), NOSPLIT, $0-41
+	MOVQ         all+0(FP), DI
+	MOVQ         odd+8(FP), DX
+	MOVQ         text+16(FP), SI
+	MOVQ         size+24(FP), CX
+	MOVBLZX      sep+32(FP), AX
+	VMOVD        AX, X4
+	VPBROADCASTB X4, Y4
+	MOVBLZX      special+33(FP), AX
+	VMOVD        AX, X5
+	VPBROADCASTB X5, Y5
+	MOVL         $0x0d, AX // CR
+	VMOVD        AX, X6
+	VPBROADCASTB X6, Y6
+	VPXOR        Y7, Y7, Y7
 
 loop:
 	MARK(0, 0)
-	MARK(16, 2)
 	MARK(32, 4)
-	MARK(48, 6)
 	ADDQ $64, SI
 	ADDQ $8, DI
+	ADDQ $8, DX
 	SUBQ $64, CX
 	JG   loop
+
+	VPMOVMSKB Y7, AX
+	TESTL     AX, AX
+	SETEQ     ascii+40(FP)
+	VZEROUPPER
 	RET

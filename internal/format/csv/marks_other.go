@@ -2,4 +2,4 @@
 
 package csv
 
-func mark(bits, text *byte, size int, sep byte) { markPortably(bits, text, size, sep) }
+var mark = markPortably

@@ -6,10 +6,12 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/sluice/sluice/internal/format/hive"
 	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/text/lines"
 	"github.com/sluice/sluice/internal/value"
@@ -27,17 +29,17 @@ func (t *Table) open(s spec.Split, near, span int64) (*Reader, error) {
 		return nil, err
 	}
 	start, end := s.Bounds()
-	file, utf16, err := openText(s)
+	file, decoded, err := t.openText(s)
 	if err != nil {
 		return nil, err
 	}
 	none := &Reader{end: -1}
-	if utf16 { // its offsets are not those of the text, so the first split reads it all
+	if decoded { // its offsets are not those of the text, so the first split reads it all
 		if end = math.MaxInt64; start > 0 {
 			return none, nil
 		}
 	}
-	r := &Reader{blocks: lines.NewBlocks(file), end: end, span: span}
+	r := &Reader{options: &t.Options, blocks: lines.NewBlocks(dropFooter(file, t.Footer)), end: end, span: span}
 	for len(r.text) <= headSize && !r.ended {
 		if err := r.extend(); err != nil {
 			return nil, err
@@ -47,15 +49,24 @@ func (t *Table) open(s spec.Split, near, span int64) (*Reader, error) {
 		return nil, err
 	}
 	h := head{Table: t, text: r.text[:min(headSize, len(r.text))], whole: len(r.text) <= headSize}
+	folders := hive.Of(s)
+	for i := range t.fields {
+		h.folders = append(h.folders, folders.Column(&t.fields[i].Field))
+	}
 	l, err := h.layout()
 	if l == nil || err != nil {
 		return none, err
 	}
-	r.layout, r.ops = *l, compile(l)
+	r.layout, r.ops = *l, compile(l, t.Null)
 	if top := int64(l.top); start == 0 || start < top {
 		r.pos, r.from, r.line = l.top, l.top, countBreaks(r.text[:top])
 	} else if err := r.seek(&seeker{syntax: l.syntax, split: s, top: top, end: end, near: near, span: span}, start); err != nil {
 		return nil, fmt.Errorf("looking for the first row after byte %d: %w", start, err)
+	}
+	for _, c := range l.columns {
+		if c.field != nil && c.typ.Kind == value.String && !c.typ.Pointer {
+			r.strings = append(r.strings, c.Offset)
+		}
 	}
 	r.reuse = !slices.ContainsFunc(t.fields, func(f field) bool { return f.typ.Kind == value.String })
 	r.openFastPath()
@@ -71,21 +82,56 @@ func (r *Reader) seek(s *seeker, start int64) error {
 	r.numbering = lines.Numbering{Split: s.split, Offset: row}
 	if row <= r.end {
 		file, err := s.split.Open(row)
-		r.blocks = lines.NewBlocks(file)
+		r.blocks = lines.NewBlocks(dropFooter(file, r.options.Footer))
 		return err
 	}
 	return nil
 }
 
 // openText opens a file at its start, as UTF-8.
-func openText(s spec.Split) (file io.Reader, utf16 bool, err error) {
+func (t *Table) openText(s spec.Split) (file io.Reader, decoded bool, err error) {
 	if file, err = s.Open(0); err != nil {
 		return nil, false, err
 	}
+	if t.Charset != nil {
+		return transform.NewReader(file, unicode.BOMOverride(t.Charset.NewDecoder())), true, nil
+	}
 	mark, err := io.ReadAll(io.LimitReader(file, 2))
 	file = io.MultiReader(bytes.NewReader(mark), file)
-	if utf16 = string(mark) == "\xff\xfe" || string(mark) == "\xfe\xff"; utf16 {
+	if decoded = string(mark) == "\xff\xfe" || string(mark) == "\xfe\xff"; decoded {
 		file = transform.NewReader(file, unicode.BOMOverride(transform.Nop))
 	}
-	return file, utf16, err
+	return file, decoded, err
+}
+
+// footless holds back the last lines of a stream, and ends without them.
+type footless struct {
+	blocks *lines.Blocks
+	lines  int    // that are not blank
+	text   string // what has not been given out
+	ready  int    // how much of text is known to lie above the footer
+	err    error
+}
+
+func dropFooter(file io.Reader, n int) io.Reader {
+	if n == 0 {
+		return file
+	}
+	return &footless{blocks: lines.NewBlocks(file), lines: n}
+}
+
+func (f *footless) Read(p []byte) (int, error) {
+	for f.ready == 0 {
+		if f.err != nil {
+			return 0, f.err
+		}
+		f.text, f.err = f.blocks.Extend(f.text)
+		f.ready = len(f.text)
+		for n := 0; n < f.lines && f.ready > 0; n++ {
+			f.ready = 1 + strings.LastIndexAny(strings.TrimRight(f.text[:f.ready], " \t\r\n,;|"), "\r\n")
+		}
+	}
+	n := copy(p, f.text[:f.ready])
+	f.text, f.ready = f.text[n:], f.ready-n
+	return n, nil
 }

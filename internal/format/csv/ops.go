@@ -2,9 +2,10 @@ package csv
 
 import (
 	"encoding/binary"
-	"unsafe"
+	"strings"
 
 	"github.com/sluice/sluice/internal/value"
+	"github.com/sluice/sluice/internal/value/cell"
 )
 
 type opcode uint8
@@ -27,13 +28,14 @@ type op struct {
 	max       uint64 // of an integer
 	unsure    int    // a number of decimals that has two readings, or 0
 	column    int
-	typ       *value.Type
+	run       int // how many cells follow that are skipped like this one
+	parser    *cell.Parser
 	mark      byte // the decimal mark
 	code      opcode
 	last      bool
 }
 
-func compile(l *layout) []op {
+func compile(l *layout, null string) []op {
 	ops := make([]op, len(l.columns))
 	for i, c := range l.columns {
 		o, end := &ops[i], l.sep
@@ -44,11 +46,14 @@ func compile(l *layout) []op {
 		o.endSize = copy(word[:], end)
 		o.end, o.mask = binary.LittleEndian.Uint64(word[:]), 1<<(8*len(end))-1
 		if c.field == nil {
+			if c.empty {
+				o.code = opOther
+			}
 			continue
 		}
-		o.code, o.offset, o.size, o.typ = opOther, c.offset, c.typ.Size, c.typ.Type
+		o.code, o.offset, o.size, o.parser = opOther, c.Offset, c.typ.Size, &l.columns[i].parser
 		switch kind := c.typ.Kind; {
-		case c.typ.Pointer:
+		case c.typ.Pointer, strings.ContainsAny(null, "0123456789"):
 		case kind == value.String:
 			o.code = opString
 		case kind == value.Float:
@@ -59,12 +64,11 @@ func compile(l *layout) []op {
 			o.code, o.max = opInteger, c.typ.Max()
 		}
 	}
+	for i := len(ops) - 2; i >= 0 && len(l.sep) == 1; i-- {
+		if ops[i].code == opSkip && ops[i+1].code == opSkip {
+			ops[i].run = ops[i+1].run + 1
+		}
+	}
 	ops[0].shortest = 1
 	return ops
-}
-
-// number stores text if it is a plain number with only one reading.
-func (o *op) number(text string, dst unsafe.Pointer) bool {
-	end, ok := o.typ.ScanNumber(dst, text, 0, o.mark)
-	return ok && end == len(text) && (o.unsure == 0 || end <= o.unsure || text[end-1-o.unsure] != o.mark)
 }

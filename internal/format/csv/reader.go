@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 	"unsafe"
 
 	"github.com/sluice/sluice/internal/spec/record"
@@ -14,6 +15,7 @@ import (
 
 var (
 	errStray  = errors.New(`text follows the closing quote; a quote inside quotes is written ""`)
+	errFilled = errors.New("the header has no such column")
 	errMoved  = errors.New("the row is a header with its columns in other places, as in files that were joined: give them as separate files")
 	errHeader = errors.New("the row repeats the header, as in files that were joined: remove it, or if it is data, quote it differently")
 )
@@ -26,9 +28,15 @@ type Reader struct {
 	safe   int    // the fast path may take rows that start before this
 	line   int64  // the lines before pos
 	breaks int64  // in the quotes of the row that the fast path is in
+	picky  bool   // whether rows of the fast path need a second look
 	marks  marks
 	ops    []op
 	layout
+
+	options *Options
+	strings []uintptr // the offsets of the string fields
+	blanks  int64     // rows that were skipped
+	unsaid  int       // where a bad row ends, whose lines from pos on are yet to be reported
 
 	blocks    *lines.Blocks
 	base      int64 // the file offset of text
@@ -38,38 +46,98 @@ type Reader struct {
 	reuse     bool // whether records keep no part of text
 	numbering lines.Numbering
 	cells     []token
-	spare     []byte // for undouble
+	spare     []byte // for unescaped cells
 }
 
 // readSlowly is the whole of the reader; the fast path only gets there sooner.
 func (r *Reader) readSlowly(rec unsafe.Pointer) error {
+	if r.pos < r.unsaid {
+		return r.badLine(errors.New("an open quote makes the line a part of the bad row above it"))
+	}
 	for {
 		row, err := r.nextRow()
 		if err != nil {
 			return err
 		}
-		if err = r.convert(row, rec); err != nil {
-			if again, moved := r.isHeader(r.cells); moved {
-				return errMoved
-			} else if !again {
-				return err
+		text := r.text[r.from : r.from+row.end]
+		if row.blank {
+			// Only where a null or an empty string has no other spelling is this a record.
+			bare := len(r.columns) == 1 || !r.quotes || r.options.Null != ""
+			if bare && row.width == len(r.columns) && r.convert(row, rec) == nil {
+				return nil
 			}
-		} else if text := r.text[r.from : r.from+row.end]; !r.wary || strings.TrimPrefix(text, lines.BOM) != r.header {
+			r.blanks += int64(min(row.width, 1))
+			continue
+		}
+		joined := row.quoted && strings.ContainsAny(text, "\r\n")
+		doubtful := joined && swallows(text, r.sep, len(r.columns))
+		if doubtful && r.loose {
+			return errSwallowed
+		}
+		err = r.convert(row, rec)
+		if err == nil && !r.passesForHeader(text) {
 			return nil
-		} else if text == r.header { // with a BOM, it can only be the start of a file
+		}
+		switch again, moved := r.isHeader(r.cells); {
+		case moved:
+			return errMoved
+		case err == nil && !strings.HasPrefix(text, lines.BOM): // with a BOM, it can only be the start of a file
 			return record.Bad(errHeader)
+		case again || err == nil:
+		case doubtful || joined && (row.width != len(r.columns) || errors.Is(err, errStray)):
+			// The quote may have swallowed rows, so each line counts.
+			r.unsaid, r.pos, r.line, r.safe = r.pos, r.from, r.line-1-countBreaks(text), 0
+			return r.badLine(r.options.advise(err, text))
+		default:
+			return record.Bad(r.options.advise(err, text))
 		}
 	}
 }
 
+func (r *Reader) passesForHeader(text string) bool {
+	return r.wary && shuffles(strings.TrimPrefix(text, lines.BOM), r.header, r.sep)
+}
+
+// badLine sets aside the next line of a bad row.
+func (r *Reader) badLine(cause error) error {
+	_, next := cutLine(r.text[r.pos:r.unsaid])
+	r.from, r.pos, r.line = r.pos, r.pos+next, r.line+1
+	if r.pos == r.unsaid {
+		r.unsaid, r.safe = 0, r.marks.safe
+	}
+	return record.Bad(cause)
+}
+
+// advise adds to the fault in a row the option that its text calls for.
+func (o *Options) advise(err error, row string) error {
+	var advice string
+	switch lower := strings.ToLower(row[:min(len(row), 40)]); {
+	case o.Comment == "" && strings.HasPrefix(row, "#"):
+		advice = `if # starts a comment or the header, use format.Comment("#")`
+	case o.Escape == 0 && (strings.Contains(row, `\"`) || strings.Contains(row, "\\"+o.Separator) || strings.HasSuffix(row, `\`)):
+		advice = `if \ is an escape, use format.Escape('\\')`
+	case o.Null == "" && o.Escape != 0 && strings.Contains(row, `\N`):
+		advice = "if \\N is a null, use format.Null(`\\N`)"
+	case errors.Is(err, errStray):
+		advice = sayNoQuotes
+	case o.Encoding == "" && !utf8.ValidString(row) && !errors.Is(err, errNotUTF8):
+		advice = "the line is " + errNotUTF8.Error()
+	case o.Footer == 0 && (strings.Contains(lower, "total") || strings.Contains(lower, " rows")):
+		advice = "if such a line ends the file, use format.Footer(1)"
+	default:
+		return err
+	}
+	return fmt.Errorf("%w; %s", err, advice)
+}
+
 // convert sets the fields of the struct at rec from r.cells.
 func (r *Reader) convert(row shape, rec unsafe.Pointer) (err error) {
-	if row.width != len(r.columns) {
+	if row.width < r.least || row.width > len(r.columns) && !r.options.NoHeader {
 		cells := "cells"
 		if row.width == 1 {
 			cells = "cell"
 		}
-		return record.Bad(fmt.Errorf("the row has %d %s, not %d, when split at %q", row.width, cells, len(r.columns), r.sep))
+		return fmt.Errorf("the row has %d %s, not %d, when split at %q", row.width, cells, len(r.columns), r.sep)
 	}
 	for i := range r.cells {
 		t := &r.cells[i]
@@ -84,19 +152,29 @@ func (r *Reader) convert(row shape, rec unsafe.Pointer) (err error) {
 			if title == "" {
 				title = fmt.Sprint(i + 1)
 			}
-			return record.Bad(fmt.Errorf("column %s: %s: %w", title, value.Excerpt(t.text), err))
+			return fmt.Errorf("column %s: %s: %w", title, value.Excerpt(t.text), err)
+		}
+	}
+	return r.fill(rec)
+}
+
+// fill sets the fields that come from folders.
+func (r *Reader) fill(rec unsafe.Pointer) error {
+	for _, folder := range r.folders {
+		if err := folder.Fill(rec); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// nextRow puts the next row that is not blank in r.cells.
+// nextRow puts the next row in r.cells.
 func (r *Reader) nextRow() (row shape, err error) {
 	for r.base+int64(r.pos) <= r.end && (r.pos < len(r.text) || !r.ended) {
 		rest := r.text[r.pos:]
 		r.cells, row = r.row(rest, r.cells[:0], len(r.columns))
 		var breaks int64
-		if row.quoted {
+		if row.quoted || r.escape != 0 {
 			breaks = countBreaks(rest[:row.end])
 		}
 		// A CR at the end of a block may be half of a CRLF.
@@ -122,9 +200,8 @@ func (r *Reader) nextRow() (row shape, err error) {
 			return row, err
 		}
 		r.pos += afterBreak(rest, row.end)
-		if r.line += breaks + 1; !row.blank {
-			return row, nil
-		}
+		r.line += breaks + 1
+		return row, nil
 	}
 	return row, io.EOF
 }
@@ -137,7 +214,7 @@ func (r *Reader) extend() (err error) {
 	}
 	r.base += int64(r.pos)
 	r.text, err = r.blocks.Extend(rest)
-	r.pos, r.from, r.safe = 0, 0, 0
+	r.pos, r.from, r.safe, r.marks.safe = 0, 0, 0, 0
 	if r.ended = lines.AtEnd(err); r.ended {
 		return nil
 	}
@@ -151,38 +228,46 @@ func (r *Reader) openFastPath() {
 	r.safe = strings.LastIndexAny(r.text[:max(0, 1+min(marked-2, r.end-r.base))], "\r\n") + 1
 	if r.safe > 0 {
 		r.safe = afterBreak(r.text, r.safe-1)
-		r.marks.set(r.text[:(r.safe+63)&^63], r.sep[0])
+		r.marks.set(r.text[:(r.safe+63)&^63], r.sep[0], r.special())
 	}
+	r.marks.safe = r.safe
+	r.picky = r.wary || len(r.folders) > 0 || r.comment != "" || len(r.strings) > 0 && (!r.marks.ascii || r.options.Null != "")
 }
 
 // store sets the field of the ith column, if it has one.
 func (r *Reader) store(i int, t *token, rec unsafe.Pointer) error {
 	c := &r.columns[i]
 	if c.field == nil {
+		if c.empty && t.text != "" {
+			return errFilled
+		}
 		return nil
 	}
-	text := t.text
-	if t.doubled {
-		text = r.undouble(text)
+	text, dst, null := t.text, unsafe.Add(rec, c.Offset), r.options.Null
+	if null != "" && text == null && !t.quoted {
+		return c.parser.SetNull(dst)
 	}
-	return c.parser.Parse(strings.TrimPrefix(text, guard), t.quoted, unsafe.Add(rec, c.offset))
+	if r.escaped(t) {
+		// The results share blocks that, like those of the file, are never written twice.
+		if cap(r.spare) < len(text) {
+			r.spare = make([]byte, 0, max(len(text), min(len(r.text), 32<<10)))
+		}
+		out, err := r.unescape(r.spare, text)
+		if err != nil {
+			return err
+		}
+		text, r.spare = unsafe.String(unsafe.SliceData(out), len(out)), out[len(out):]
+	}
+	if c.typ.Kind == value.String {
+		if err := r.options.checkString(text); err != nil {
+			return err
+		}
+	}
+	return c.parser.Parse(strings.TrimPrefix(text, guard), t.quoted || null != "", dst)
 }
 
-// undouble returns text with " for each "". The results share blocks that, like
-// those of the file, are never written twice.
-func (r *Reader) undouble(text string) string {
-	if len(r.spare) < len(text) {
-		r.spare = make([]byte, max(len(text), min(len(r.text), 32<<10)))
-	}
-	out, n := r.spare, 0
-	for i := strings.IndexByte(text, '"'); i >= 0; i = strings.IndexByte(text, '"') {
-		n += copy(out[n:], text[:i+1])
-		text = text[i+2:]
-	}
-	n += copy(out[n:], text)
-	r.spare = out[n:]
-	return unsafe.String(&out[0], n)
-}
+// Blanks is how many blank rows have been skipped.
+func (r *Reader) Blanks() int64 { return r.blanks }
 
 // Last gives the place and the text of the row that was read last.
 func (r *Reader) Last() (place, text string) {

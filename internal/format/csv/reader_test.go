@@ -1,7 +1,6 @@
 package csv
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -71,11 +70,23 @@ type trial struct {
 	wrap       func(io.Reader) io.Reader
 }
 
+// setDialect turns on an option for each bit.
+func (tr *trial) setDialect(bits uint8) {
+	tr.NoQuotes, tr.KeepSpaces, tr.Footer = bits&1 != 0, bits&2 != 0, int(bits>>2&1)
+	if bits&8 != 0 {
+		tr.Escape = '\\'
+	}
+	if bits&16 != 0 {
+		tr.Comment = "#"
+	}
+	tr.Null = []string{"", "", `\N`, "1"}[bits>>5&3]
+}
+
 // transcript lists every record and bad record, with its place and text.
 func transcript[T any](t require.TestingT, tr trial, text string, cuts ...int64) (all []string, err error) {
 	table, err := NewTable(reflect.TypeFor[T](), tr.Options)
 	require.NoError(t, err)
-	var start int64
+	var start, blanks int64
 	for _, end := range append(cuts[:len(cuts):len(cuts)], math.MaxInt64) {
 		if end == start {
 			continue
@@ -91,6 +102,7 @@ func transcript[T any](t require.TestingT, tr trial, text string, cuts ...int64)
 		for {
 			var rec T
 			if err = read(unsafe.Pointer(&rec)); errors.Is(err, io.EOF) {
+				blanks += r.Blanks()
 				break
 			} else if err != nil && !record.IsBad(err) {
 				return all, err
@@ -99,7 +111,7 @@ func transcript[T any](t require.TestingT, tr trial, text string, cuts ...int64)
 			all = append(all, fmt.Sprintf("%s %q %s", place, row, describe(rec, err)))
 		}
 	}
-	return all, nil
+	return append(all, fmt.Sprint(blanks, " blank")), nil
 }
 
 func describe(rec any, err error) string {
@@ -133,12 +145,13 @@ var (
 func TestCutsChangeNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		sep := rapid.SampledFrom(separators).Draw(t, "sep")
-		piece := rapid.SampledFrom([]string{"a", "bcd", `"`, `""`, sep, sep + `"`, `"` + sep, "\"\n", "\n", "\n", "\r", "\r\n", " ", ":"})
+		piece := rapid.SampledFrom([]string{"a", "bcd", `"`, `""`, sep, sep + `"`, `"` + sep, "\"\n", "\n", "\n", "\r", "\r\n", " ", ":", `\`, `\`, "#", "\xe9"})
 		text := strings.Join(rapid.SliceOfN(piece, 10, 60).Draw(t, "pieces"), "")
 		tr := trial{
 			Options: Options{Separator: sep, Fixed: true, NoHeader: rapid.Bool().Draw(t, "bare")},
 			near:    rapid.Int64Range(1, 16).Draw(t, "near"), span: rapid.Int64Range(8, 80).Draw(t, "span"),
 		}
+		tr.setDialect(rapid.Uint8().Draw(t, "dialect"))
 		if !tr.NoHeader {
 			text = "\ufeffa \"title\r\nb" + sep + "a\r\n" + text
 		}
@@ -159,11 +172,12 @@ func TestFastPathAgrees(t *testing.T) {
 		rapid.StringMatching(`[0-9]{1,3}[.,][0-9]{14,19}`),
 		rapid.StringMatching(`[0-9 ".,:a\t\r\n/-]{0,6}`),
 		rapid.StringMatching(`("")?x{50,130}\n?`),
-		rapid.SampledFrom([]string{"", " ", guard, guard + "=", "'", "32767", "32768", "-32768", "1\xb0", "16777217"}),
+		rapid.SampledFrom([]string{"", " ", guard, guard + "=", "'", "32767", "32768", "-32768", "1\xb0", "16777217", `\N`, `a\`, `\"`, "#", "é"}),
 	)
 	rapid.Check(t, func(t *rapid.T) {
 		sep, eol := rapid.SampledFrom(separators).Draw(t, "sep"), rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "eol")
 		tr := trial{Options: Options{Separator: sep, Decimal: rapid.SampledFrom([]rune{0, 0, '.', ','}).Draw(t, "mark")}, near: 64, span: maxSpan}
+		tr.setDialect(rapid.Uint8().Draw(t, "dialect"))
 		header := rapid.Permutation([]string{"a", "b", "c", "d", "e"}).Draw(t, "header")
 		text := strings.Join(header, sep) + eol
 		for range 40 { // one odd cell in a row, so that it decides the outcome
@@ -175,6 +189,7 @@ func TestFastPathAgrees(t *testing.T) {
 		cut := rapid.Int64Range(0, int64(len(text))).Draw(t, "cut")
 		agree[mixed](t, tr, text+tail)
 		agree[numbers](t, tr, text+tail, cut)
+		agree[struct{ E string }](t, tr, text+tail)
 	})
 }
 
@@ -233,17 +248,17 @@ func TestFastPathStopsAtTheSplit(t *testing.T) {
 }
 
 func FuzzReader(f *testing.F) {
-	f.Add("a,b,c,d\n1,2.5,\"x\"\"\r\ny\",-4\r\n,,,\n 7 ,\"1,234\",3,123456789012\n", uint8(0), uint16(20), uint16(30))
-	f.Add("sep=;\ntitle\nd;c;b;a\n1;2;3,5;4\r1;2;1.234;4", uint8(0), uint16(3), uint16(31))
-	f.Add("1::2.25::\"x\" y::4\n1::2::3::4\n", uint8(0x83), uint16(9), uint16(18))
-	f.Add("\xff\xfea\x00,\x00b\x00\n\x001\x00,\x002\x00", uint8(0x40), uint16(1), uint16(9))
-	f.Fuzz(func(t *testing.T, text string, flags uint8, a, b uint16) {
+	f.Add("a,b,c,d\n1,2.5,\"x\"\"\r\ny\",-4\r\n,,,\n 7 ,\"1,234\",3,123456789012\n", uint8(0), uint16(20), uint16(30), uint8(0))
+	f.Add("sep=;\ntitle\nd;c;b;a\n1;2;3,5;4\r1;2;1.234;4", uint8(0), uint16(3), uint16(31), uint8(0x14))
+	f.Add("1::2.25::\"x\" y::4\n1::2::3::4\n", uint8(0x83), uint16(9), uint16(18), uint8(0x4b))
+	f.Add("\xff\xfea\x00,\x00b\x00\n\x001\x00,\x002\x00", uint8(0x40), uint16(1), uint16(9), uint8(8))
+	f.Fuzz(func(t *testing.T, text string, flags uint8, a, b uint16, dialect uint8) {
 		tr := trial{Options: Options{Separator: separators[int(flags&7)%len(separators)], NoHeader: flags&0x80 != 0}, near: 8, span: 24}
-		if flags&0x40 == 0 {
+		if tr.setDialect(dialect); flags&0x40 == 0 {
 			text, tr.span = text+tail, 1024
 		}
 		cuts := []int64{int64(min(a, b)), int64(max(a, b))}
-		[]func(require.TestingT, trial, string, ...int64){agree[texts], agree[mixed], agree[numbers], agree[struct{ B float64 }]}[flags>>4&3](t, tr, text, cuts...)
+		[]func(require.TestingT, trial, string, ...int64){agree[texts], agree[mixed], agree[numbers], agree[struct{ D float64 }]}[flags>>4&3](t, tr, text, cuts...)
 	})
 }
 
@@ -305,14 +320,24 @@ func TestMarks(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		sep := rapid.Byte().Draw(t, "sep")
 		text := rapid.SliceOfN(rapid.OneOf(rapid.Byte(), rapid.SampledFrom([]byte{sep, '"', '\r', '\r' + 1, 0x80, sep ^ 0x80})), 128, 128).Draw(t, "text")
-		want, fast, portable := make([]byte, 16), make([]byte, 16), make([]byte, 16)
-		for i, c := range text {
-			if c == sep || c == '"' || c <= '\r' {
+		special, ascii := rapid.SampledFrom([]byte{'"', '\\', 0}).Draw(t, "special"), rapid.Bool().Draw(t, "ascii")
+		want, wantASCII := make([]byte, 32), true
+		for i := range text {
+			if ascii {
+				text[i] &= 0x7f
+			}
+			c := text[i]
+			if wantASCII = wantASCII && c < 0x80; c == sep || c == special || c <= '\r' {
 				want[i/8] |= 1 << (i % 8)
 			}
+			if c != sep && (c == special || c <= '\r') {
+				want[16+i/8] |= 1 << (i % 8)
+			}
 		}
-		mark(&fast[0], &text[0], len(text), sep)
-		markPortably(&portable[0], &text[0], len(text), sep)
-		require.True(t, bytes.Equal(want, fast) && bytes.Equal(want, portable), "%x %x %x", want, fast, portable)
+		for _, mark := range []func(_, _, _ *byte, _ int, _, _ byte) bool{mark, markPortably} {
+			got := make([]byte, 32)
+			require.Equal(t, wantASCII, mark(&got[0], &got[16], &text[0], len(text), sep, special))
+			require.Equal(t, want, got)
+		}
 	})
 }

@@ -3,8 +3,10 @@ package csv
 import (
 	"encoding/binary"
 	"math/bits"
+	"strings"
 	"unsafe"
 
+	"github.com/sluice/sluice/internal/text/lines"
 	"github.com/sluice/sluice/internal/value"
 	"github.com/sluice/sluice/internal/value/digits"
 )
@@ -23,11 +25,11 @@ const (
 
 // Read sets the fields of the struct at rec from the next row, or returns io.EOF.
 func (r *Reader) Read(rec unsafe.Pointer) error {
-	if r.pos >= r.safe || r.wary && r.startsAsHeader(r.text[r.pos:]) {
+	if r.pos >= r.safe {
 		return r.readSlowly(rec)
 	}
 	o, p := r.scan(unsafe.SliceData(r.ops), r.pos, rec)
-	if o != nil {
+	if o != nil || r.picky {
 		if p = r.finish(o, p, rec); p == 0 {
 			return r.readSlowly(rec)
 		}
@@ -37,8 +39,8 @@ func (r *Reader) Read(rec unsafe.Pointer) error {
 	return nil
 }
 
-// finish does the rest of a row in which scan stopped at p. It returns the place
-// of the next row, or 0 if this one needs readSlowly.
+// finish does the rest of a row in which scan stopped at p, and checks it. It
+// returns the place of the next row, or 0 if this one needs readSlowly.
 func (r *Reader) finish(o *op, p int, rec unsafe.Pointer) int {
 	for r.breaks = 0; o != nil; {
 		if p = r.take(o, p, rec); p == 0 {
@@ -47,29 +49,68 @@ func (r *Reader) finish(o *op, p int, rec unsafe.Pointer) int {
 		if o.last {
 			break
 		}
-		if o = o.next(); o.code != opOther && r.text[p] != '"' {
+		if o = o.skip(1); o.code != opOther && r.text[p] != '"' {
 			o, p = r.scan(o, p, rec)
 		}
+	}
+	if r.picky && (r.suspect(r.text[r.pos:p], rec) || r.fill(rec) != nil) || r.breaks > 0 && r.loose {
+		return 0
 	}
 	r.line += r.breaks
 	return p
 }
 
-func (o *op) next() *op { return (*op)(unsafe.Add(unsafe.Pointer(o), unsafe.Sizeof(*o))) }
+// suspect reports whether a row may not be the record that it has been read as.
+func (r *Reader) suspect(row string, rec unsafe.Pointer) bool {
+	for _, offset := range r.strings {
+		text := *(*string)(unsafe.Add(rec, offset))
+		if text != "" && (text == r.options.Null || !r.marks.ascii && r.options.checkString(text) != nil) {
+			return true
+		}
+	}
+	return r.isComment(row) || r.wary && uint(len(row)-len(r.header)) <= uint(len(lines.BOM+"\r\n")) && r.passesForHeader(strings.TrimRight(row, "\r\n"))
+}
+
+func (o *op) skip(n int) *op {
+	return (*op)(unsafe.Add(unsafe.Pointer(o), uintptr(n)*unsafe.Sizeof(*o)))
+}
 
 // scan takes cells, from the one of o at p, for as long as they are plain. It
 // returns the first op that it could not do and the place of its cell, or nil and
 // the place of the next row. It calls nothing, so that all stays in registers.
 func (r *Reader) scan(o *op, p int, rec unsafe.Pointer) (*op, int) {
 	text := unsafe.Pointer(unsafe.StringData(r.text))
-	for ahead := r.marksFrom(p); ; o = o.next() {
+	for ahead := r.marks.all.from(p); ; o = o.skip(1) {
+		if o.run > 0 { // pass over the separators of a run, up to its last cell
+			if o.shortest != 0 && (ahead&1 != 0 || at(text, p) == ' ') { // the row may be blank
+				return o, p
+			}
+			from, stop := p, r.marks.odd.next(p)
+			ahead = r.marks.all.from(from)
+			for left := o.run; ; ahead &= ahead - 1 {
+				for ahead == 0 {
+					if from += window; from > stop {
+						return o, p
+					}
+					ahead = r.marks.all.from(from)
+				}
+				if left--; left == 0 {
+					break
+				}
+			}
+			n := bits.TrailingZeros64(ahead)
+			if from+n >= stop {
+				return o, p
+			}
+			o, p, ahead = o.skip(o.run), from+n+1, ahead>>((n+1)&63)
+		}
 		var n int // the size of the cell
 		if ahead != 0 {
 			n = bits.TrailingZeros64(ahead)
 			ahead >>= (n + o.endSize) & 63
 		} else {
-			n = r.nextMark(p) - p
-			ahead = r.marksFrom(p + n + o.endSize)
+			n = r.marks.all.next(p) - p
+			ahead = r.marks.all.from(p + n + o.endSize)
 		}
 		if load(text, p+n)&o.mask != o.end {
 			return o, p
@@ -134,8 +175,8 @@ func (r *Reader) take(o *op, p int, rec unsafe.Pointer) int {
 	text := unsafe.Pointer(unsafe.StringData(r.text))
 	var t token
 	var end int
-	if t.quoted = at(text, p) == '"'; t.quoted {
-		for end = r.nextMark(p + 1); ; end = r.nextMark(end + 1) {
+	if t.quoted = r.quotes && at(text, p) == '"'; t.quoted {
+		for end = r.marks.all.next(p + 1); ; end = r.marks.all.next(end + 1) {
 			if c := at(text, end); c == '"' {
 				if at(text, end+1) != '"' {
 					break
@@ -151,14 +192,18 @@ func (r *Reader) take(o *op, p int, rec unsafe.Pointer) int {
 				}
 			}
 		}
-		t.text = r.text[p+1 : end]
+		if t.text = r.text[p+1 : end]; r.escape != 0 && strings.IndexByte(t.text, r.escape) >= 0 {
+			return 0
+		}
 		end++
 	} else {
-		end = r.nextMark(p)
+		end = r.marks.all.next(p)
 		t.text = r.text[p:end]
 	}
 	if load(text, end)&o.mask == o.end && (t.quoted || end == p || at(text, p) != ' ' && at(text, end-1) != ' ') {
 		end += o.endSize
+	} else if r.escape != 0 {
+		return 0
 	} else {
 		quoted := t.quoted
 		if end = r.next(r.text[:r.safe], p, &t); t.open || t.stray || t.last != o.last {
@@ -177,24 +222,11 @@ func (r *Reader) take(o *op, p int, rec unsafe.Pointer) int {
 	case o.code == opSkip:
 	case o.code == opString && !t.doubled && (t.text == "" || t.text[0] != guard[0]):
 		*(*string)(unsafe.Add(rec, o.offset)) = t.text
-	case (o.code == opInteger || o.code == opFloat) && o.number(t.text, unsafe.Add(rec, o.offset)):
+	case (o.code == opInteger || o.code == opFloat) && o.parser.Plain(t.text, unsafe.Add(rec, o.offset)):
 	case r.store(o.column, &t, rec) != nil:
 		return 0
 	}
 	return end
-}
-
-// marksFrom has the mark of p in its lowest bit.
-func (r *Reader) marksFrom(p int) uint64 {
-	return load(unsafe.Pointer(unsafe.SliceData(r.marks)), p>>3) >> (p & 7) & (1<<window - 1)
-}
-
-func (r *Reader) nextMark(p int) int {
-	for ; ; p += window {
-		if ahead := r.marksFrom(p); ahead != 0 {
-			return p + bits.TrailingZeros64(ahead)
-		}
-	}
 }
 
 func at(text unsafe.Pointer, p int) byte { return *(*byte)(unsafe.Add(text, p)) }

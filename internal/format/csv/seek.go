@@ -13,7 +13,7 @@ import (
 
 // seeker finds the first row of a split.
 //
-// A line starts either a row or inside quotes. From some way back, both readings
+// A line starts either a row or inside a cell. From some way back, both readings
 // are followed until they agree, or until one of them needs a row longer than
 // span. Were that one the true reading, the split that owns the row would fail
 // the job.
@@ -66,13 +66,16 @@ func (s *seeker) follow(offset, start int64) (int64, error) {
 	for blocks.Scan() {
 		block := unsafe.String(unsafe.SliceData(blocks.Bytes()), len(blocks.Bytes()))
 		for block != "" {
-			line, next := "", unquotedLines(block[:max(0, min(int64(len(block)), start-offset))])
+			line, next := "", 0
+			if s.quotes {
+				next = unquotedLines(block[:max(0, min(int64(len(block)), start-offset))])
+			}
 			if next == 0 {
 				line, next = cutLine(block)
 			}
 			if readings == nil {
 				readings = []reading{{row: offset + int64(next)}, {open: true, row: offset}}
-			} else if readings = s.advance(readings, line, offset+int64(next)); len(readings) == 0 {
+			} else if readings = s.advance(readings, line, block[len(line):next], offset+int64(next)); len(readings) == 0 {
 				return 0, errSpan
 			}
 			offset, block = offset+int64(next), block[next:]
@@ -95,10 +98,10 @@ func (s *seeker) follow(offset, start int64) (int64, error) {
 }
 
 // advance takes the readings past a line, after which the next starts at next.
-func (s *seeker) advance(readings []reading, line string, next int64) []reading {
+func (s *seeker) advance(readings []reading, line, ending string, next int64) []reading {
 	left := readings[:0]
 	for _, r := range readings {
-		if r.open = s.endsOpen(line, r.open); !r.open {
+		if r.open = s.endsOpen(line, ending, r.open); !r.open {
 			r.row = next
 		}
 		switch {

@@ -2,16 +2,24 @@ package csv
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // maxSpan limits a row that has line breaks in quotes, which in turn limits how
 // far a split has to look back for an opening quote.
 const maxSpan = 8 << 20
 
+const sayNoQuotes = "if quotes are only text, use format.NoQuotes()"
+
 var (
-	errSpan     = errors.New("a quote is still open after 8 MiB, the limit for a row with line breaks; is a closing quote missing?")
-	errUnclosed = errors.New("a quote is never closed")
+	errSpan      = errors.New("a quote is still open after 8 MiB, the limit for a row with line breaks; is a closing quote missing? " + sayNoQuotes)
+	errUnclosed  = errors.New("a quote is never closed; " + sayNoQuotes)
+	errSwallowed = errors.New("ambiguous: a quote joins lines that could each be a row; " + sayNoQuotes +
+		`, and if they enclose cells, format.Escape('"')`)
 )
 
 // guard goes before text that a spreadsheet would run as a formula. The word
@@ -21,17 +29,34 @@ const guard = "'\u2060"
 // syntax finds the cells in text. A cell is quoted if its first byte, padding
 // aside, is a quote; any other quote outside a quoted cell is an ordinary byte.
 type syntax struct {
-	sep  string
-	pad  [256]bool // what may stand round a cell
-	stop [256]bool // what may end a cell
+	sep, comment string
+	quotes       bool
+	escape       byte      // or 0. It acts inside quotes or, if there are none, everywhere
+	textCR       bool      // whether a CR that no LF follows is text
+	loose        bool      // whether writers of such files often do not quote
+	pad          [256]bool // what may stand round a cell
+	stop         [256]bool // what may end a cell
 }
 
-func newSyntax(sep string) *syntax {
-	s := &syntax{sep: sep}
-	s.pad[' '], s.pad['\t'] = true, true
+// syntax gives the syntax of the file, were sep its separator.
+func (h *head) syntax(sep string) *syntax {
+	s := &syntax{sep: sep, comment: h.Comment, quotes: !h.NoQuotes, escape: h.escape()}
+	s.loose = s.quotes && h.Escape == 0 && isLoose(sep)
+	s.pad[' '], s.pad['\t'] = !h.KeepSpaces, !h.KeepSpaces
 	s.pad[sep[0]] = false
 	s.stop['\r'], s.stop['\n'], s.stop[sep[0]] = true, true, true
+	if s.escapesAll() { // MySQL escapes an LF, but not a CR
+		s.stop[s.escape], s.textCR = true, strings.Contains(h.text, "\n")
+	}
 	return s
+}
+
+func isLoose(sep string) bool { return sep != "," && sep != ";" }
+
+func (s *syntax) escapesAll() bool { return !s.quotes && s.escape != 0 }
+
+func (s *syntax) isComment(line string) bool {
+	return s.comment != "" && strings.HasPrefix(line, s.comment)
 }
 
 // token is one cell as it stands in the file.
@@ -50,10 +75,10 @@ func (s *syntax) next(text string, p int, t *token) int {
 	for p < len(text) && s.pad[text[p]] {
 		p++
 	}
-	*t = token{quoted: p < len(text) && text[p] == '"'}
+	*t = token{quoted: s.quotes && p < len(text) && text[p] == '"'}
 	from, closed := p, p
 	if t.quoted {
-		if closed, t.doubled = closeQuote(text, p+1); closed < 0 {
+		if closed, t.doubled = s.closeQuote(text, p+1); closed < 0 {
 			t.text, t.open, t.last = text[p:], true, true
 			return len(text)
 		}
@@ -62,6 +87,9 @@ func (s *syntax) next(text string, p int, t *token) int {
 	to := end
 	for to > closed && s.pad[text[to-1]] {
 		to--
+	}
+	if to < end && s.escapesAll() && s.endsInEscape(text[from:to]) {
+		to++
 	}
 	if t.stray = t.quoted && to > closed; t.quoted && !t.stray {
 		from, to = from+1, to-1
@@ -75,24 +103,41 @@ func (s *syntax) next(text string, p int, t *token) int {
 
 // closeQuote returns the offset after the quote that closes the cell in which p
 // lies, or -1.
-func closeQuote(text string, p int) (end int, doubled bool) {
+func (s *syntax) closeQuote(text string, p int) (end int, doubled bool) {
 	for {
 		i := strings.IndexByte(text[p:], '"')
 		if i < 0 {
 			return -1, doubled
 		}
-		if p += i + 1; p == len(text) || text[p] != '"' {
+		escaped := s.escape != 0 && s.endsInEscape(text[p:p+i])
+		if p += i + 1; escaped {
+			continue
+		}
+		if p == len(text) || text[p] != '"' {
 			return p, doubled
 		}
 		p, doubled = p+1, true
 	}
 }
 
+// endsInEscape reports whether the byte that follows text is escaped.
+func (s *syntax) endsInEscape(text string) (escaped bool) {
+	for i := len(text) - 1; i >= 0 && text[i] == s.escape; i-- {
+		escaped = !escaped
+	}
+	return escaped
+}
+
 // end finds the first separator or line break from p on.
 func (s *syntax) end(text string, p int) int {
 	for ; p < len(text); p++ {
-		if c := text[p]; s.stop[c] && (len(s.sep) == 1 || isBreak(c) || strings.HasPrefix(text[p:], s.sep)) {
-			break
+		switch c := text[p]; {
+		case !s.stop[c]:
+		case c == s.escape && c != 0:
+			p = afterBreak(text, p+1) - 1
+		case c == '\r' && s.textCR && !strings.HasPrefix(text[p:], "\r\n"):
+		case isBreak(c) || strings.HasPrefix(text[p:], s.sep):
+			return p
 		}
 	}
 	return p
@@ -101,7 +146,10 @@ func (s *syntax) end(text string, p int) int {
 // row appends the first most cells of the row that starts text to cells. It also
 // returns how many there are in all, and where the last one ends.
 func (s *syntax) row(text string, cells []token, most int) (_ []token, r shape) {
-	r.blank = true
+	if r.blank = true; s.isComment(text) {
+		line, _ := cutLine(text)
+		return cells, shape{end: len(line), blank: true}
+	}
 	for t := (token{}); !t.last; r.width++ {
 		r.end = s.next(text, r.end, &t)
 		if r.width < most {
@@ -112,33 +160,91 @@ func (s *syntax) row(text string, cells []token, most int) (_ []token, r shape) 
 	return cells, r
 }
 
-// shape describes a row.
+// shape describes a row. A comment is a blank one of no width.
 type shape struct {
 	width, end          int
 	open, quoted, blank bool
 }
 
-// endsOpen reports whether a line, which may start inside quotes, ends inside them.
-func (s *syntax) endsOpen(line string, open bool) bool {
+// endsOpen reports whether a row goes on after a line and its ending. open is
+// whether it went on after the line before.
+func (s *syntax) endsOpen(line, ending string, open bool) bool {
+	switch {
+	case !open && s.isComment(line):
+		return false
+	case !s.quotes:
+		return s.escape != 0 && s.endsInEscape(line) || s.textCR && ending == "\r"
+	}
+	var t token
+	p := 0
 	if open {
-		p, _ := closeQuote(line, 0)
-		if p < 0 {
+		if p, _ = s.closeQuote(line, 0); p < 0 {
 			return true
 		}
-		if p = s.end(line, p); p == len(line) {
+		if p = s.end(line, p) + len(s.sep); p > len(line) {
 			return false
 		}
-		line = line[p+len(s.sep):]
 	}
-	_, r := s.row(line, nil, 0)
-	return r.open
+	for !t.last {
+		p = s.next(line, p, &t)
+	}
+	return t.open
 }
 
-// literal reports whether a stray cell is text that merely starts with a quote, as
-// in the files with tabs, bars or colons whose writers never quote.
+// literal reports whether a stray cell is text that merely starts with a quote.
 func (s *syntax) literal(t *token) bool {
-	return s.sep != "," && s.sep != ";" && s.end(t.text, 0) == len(t.text)
+	return s.loose && s.end(t.text, 0) == len(t.text) && !strings.Contains(t.text, `\"`)
 }
+
+// swallows reports whether text, which is one row of several lines, is also a
+// row on each line. A guard shows that its writer quotes.
+func swallows(text, sep string, width int) bool {
+	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if strings.Count(line, sep) != width-1 {
+			return false
+		}
+	}
+	return width > 1 && !strings.Contains(text, `"`+guard)
+}
+
+// shuffles reports whether line has just the cells of header, in any order.
+func shuffles(line, header, sep string) bool {
+	if first, _, _ := strings.Cut(line, sep); len(line) != len(header) || !strings.Contains(header, first) {
+		return false
+	}
+	return slices.Equal(slices.Sorted(strings.SplitSeq(line, sep)), slices.Sorted(strings.SplitSeq(header, sep)))
+}
+
+// The letters that may follow an escape, and the bytes that they stand for.
+const escapeLetters, escapedBytes = "0bfnrtvZ", "\x00\b\f\n\r\t\v\x1a"
+
+// escaped reports whether t needs unescape.
+func (s *syntax) escaped(t *token) bool {
+	return t.doubled || s.escape != 0 && t.quoted == s.quotes && strings.IndexByte(t.text, s.escape) >= 0
+}
+
+// unescape appends the value of a cell in which "" or an escape may stand for one byte.
+func (s *syntax) unescape(out []byte, text string) ([]byte, error) {
+	for i := 0; i < len(text); i++ {
+		c := text[i]
+		if c == '"' && s.quotes {
+			i++
+		} else if c == s.escape && c != 0 {
+			if i++; i == len(text) {
+				return out, errors.New("nothing follows the escape")
+			}
+			if at := strings.IndexByte(escapeLetters, text[i]); at >= 0 {
+				c = escapedBytes[at]
+			} else if c = text[i]; c < utf8.RuneSelf && isAlphanumeric(rune(c)) {
+				return out, fmt.Errorf("%s is no known escape", text[i-1:i+1])
+			}
+		}
+		out = append(out, c)
+	}
+	return out, nil
+}
+
+func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 func isBreak(c byte) bool { return c == '\n' || c == '\r' }
 

@@ -3,25 +3,12 @@
 package csv
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
-	"strings"
-	"unicode"
 
 	"github.com/sluice/sluice/internal/value"
 	"github.com/sluice/sluice/internal/value/cell"
 )
-
-// Options are the choices of a format's user.
-type Options struct {
-	Separator string
-	Fixed     bool // whether Separator is the only one that a file may have
-	NoHeader  bool
-	NoGuard   bool
-	Decimal   rune
-	Layout    string
-}
 
 // Table is a struct seen as columns. It is safe for concurrent use.
 type Table struct {
@@ -31,18 +18,14 @@ type Table struct {
 }
 
 type field struct {
-	name, path string
-	offset     uintptr
-	typ        cell.Type
+	value.Field
+	typ cell.Type
 }
 
 // NewTable finds the columns of the struct t.
 func NewTable(t reflect.Type, o Options) (*Table, error) {
-	if err := checkSeparator(o.Separator); err != nil {
+	if err := o.check(); err != nil {
 		return nil, err
-	}
-	if o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',' {
-		return nil, fmt.Errorf("the decimal mark must be '.' or ',', not %q", o.Decimal)
 	}
 	all, err := value.Columns(t, "csv")
 	if err != nil {
@@ -57,29 +40,16 @@ func NewTable(t reflect.Type, o Options) (*Table, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s.%s: %w; leave it out with the tag `csv:\"-\"`", t, f.Path, err)
 		}
-		table.fields = append(table.fields, field{f.Name, f.Path, f.Offset, typ})
+		table.fields = append(table.fields, field{f, typ})
 	}
 	return table, nil
-}
-
-func checkSeparator(sep string) error {
-	reserved := func(r rune) bool {
-		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("\"\r\n.+-\ufeff\ufffd"+guard, r)
-	}
-	switch {
-	case sep == "" || len(sep) > 8:
-		return errors.New("a separator must be from 1 to 8 bytes long")
-	case strings.ContainsFunc(sep, reserved):
-		return fmt.Errorf("the separator %q must not hold a letter, a digit, a quote, a line break or any of . + -", sep)
-	}
-	return nil
 }
 
 // each returns the first error that check finds in a field's type.
 func (t *Table) each(check func(cell.Type) error) error {
 	for _, f := range t.fields {
 		if err := check(f.typ); err != nil {
-			return fmt.Errorf("%s.%s: %w", t.record, f.path, err)
+			return fmt.Errorf("%s.%s: %w", t.record, f.Path, err)
 		}
 	}
 	return nil
@@ -105,9 +75,9 @@ func (t *Table) style(sep string, own, all value.Clues) value.Style {
 	case marks == value.Comma && sep != ",":
 		style.Decimal = ','
 	// Between commas, one "4,5" is too little to make thousands of every 1.234.
-	case marks == value.Comma, marks == 0 && sep == ";":
+	case marks == value.Comma:
 		style.Likely = ','
-	case marks == 0, sep == ",":
+	case marks == 0 && sep != ";", sep == ",":
 		style.Likely = '.'
 	}
 	return style

@@ -2,19 +2,24 @@ package csv
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 	"unsafe"
 
+	"golang.org/x/text/encoding"
+
 	"github.com/sluice/sluice/internal/spec/record"
-	"github.com/sluice/sluice/internal/text/lines"
 	"github.com/sluice/sluice/internal/value"
 	"github.com/sluice/sluice/internal/value/cell"
 )
 
 const flushSize = 64 << 10
+
+const needsQuotes, notASCII = 1, 2
 
 // Writer writes one file, which a [Reader] of the same [Table] reads back whole.
 type Writer struct {
@@ -25,8 +30,10 @@ type Writer struct {
 	header  string
 	scratch []byte
 	style   value.Style
-	special [256]uint8 // 1 for the bytes that put a cell in quotes
+	special [256]uint8 // of needsQuotes and notASCII
 	atStart bool
+	joined  bool              // whether the row has a line break
+	encoder *encoding.Encoder // or nil
 }
 
 // Create starts a file with its header.
@@ -34,21 +41,35 @@ func (t *Table) Create(out io.Writer) (*Writer, error) {
 	if err := t.each(cell.Type.Writable); err != nil {
 		return nil, err
 	}
+	if t.Footer > 0 {
+		return nil, errors.New("format.Footer is only for reading: it would drop the last rows of this file")
+	}
 	w := &Writer{Table: t, out: out, style: t.style(t.Separator, 0, 0), atStart: true}
+	if t.Charset != nil {
+		w.encoder = t.Charset.NewEncoder()
+	}
+	for c := utf8.RuneSelf; c < len(w.special); c++ {
+		w.special[c] = notASCII
+	}
 	// A spreadsheet may split at any of the usual separators.
 	for _, c := range []byte("\"\r\n,;\t" + t.Separator) {
-		w.special[c] = 1
+		w.special[c] |= needsQuotes
 	}
-	if !t.NoHeader {
-		for _, f := range t.fields {
-			start := len(w.buf)
-			w.buf = append(w.protect(append(w.buf, f.name...), start), t.Separator...)
-			w.atStart = false
+	if t.NoHeader {
+		return w, nil
+	}
+	var buf []byte
+	for i, f := range t.fields {
+		var err error
+		if i > 0 {
+			buf = append(buf, t.Separator...)
 		}
-		w.header = string(w.buf[:len(w.buf)-len(t.Separator)])
-		w.buf = append(w.buf[:len(w.header)], '\n')
+		if buf, err = w.protect(append(buf, f.Name...), len(buf), i == 0, true); err != nil {
+			return nil, fmt.Errorf("the title %q: %w", f.Name, err)
+		}
 	}
-	return w, nil
+	w.header = string(buf)
+	return w, w.endRow(buf, 0)
 }
 
 // Write adds the struct at rec as a row.
@@ -61,32 +82,64 @@ func (w *Writer) Write(rec unsafe.Pointer) error {
 			}
 		}
 		f, start := &w.fields[i], len(buf)
-		more, absent, err := f.typ.Append(buf, unsafe.Add(rec, f.offset), &w.style)
+		more, absent, err := f.typ.Append(buf, unsafe.Add(rec, f.Offset), &w.style)
 		switch buf = more; {
 		case err != nil:
-			return fmt.Errorf("column %q: %w", f.name, err)
+		case absent:
+			buf = append(buf, w.Null...)
 		case len(buf) == start:
-			if !absent && (f.typ.Pointer || f.typ.Kind == value.Bytes) {
-				buf = append(buf, `""`...)
+			if w.Null == "" && (f.typ.Pointer || f.typ.Kind == value.Bytes) {
+				if buf = append(buf, `""`...); w.NoQuotes {
+					err = errors.New("without quotes, empty text would read as nil; spell nil with format.Null")
+				}
 			}
 		case !f.typ.Numeric():
-			buf = w.protect(buf, start)
-		case w.Decimal == ',' && w.Separator[0] == ',' && bytes.IndexByte(buf[start:], ',') >= 0:
-			buf = append(slices.Insert(buf, start, '"'), '"')
+			buf, err = w.protect(buf, start, i == 0, f.typ.Kind == value.String)
+		case w.Decimal == ',' && w.Separator[0] == ',' && bytes.IndexByte(buf[start:], ',') >= 0, string(buf[start:]) == w.Null:
+			buf, err = w.enclose(buf, start, false, true)
+		}
+		if err != nil {
+			return fmt.Errorf("column %q: %w", f.Name, err)
 		}
 	}
-	switch size := len(buf) - row; {
-	case size == (len(w.fields)-1)*len(w.Separator):
-		buf = w.markBlank(buf, row)
-	case string(buf[row:]) == w.header:
-		buf = w.unlikeHeader(buf[:row])
-	case size > record.MaxSize:
+	switch text := unsafe.String(unsafe.SliceData(buf), len(buf))[row:]; {
+	case len(text) == (len(w.fields)-1)*len(w.Separator):
+		if w.Null == "" && !w.NoQuotes {
+			buf = w.markBlank(buf, row)
+		}
+	case len(text) > record.MaxSize:
 		return record.ErrTooLarge
-	case size > maxSpan && bytes.ContainsAny(buf[row:], "\r\n"):
+	case len(text) > maxSpan && strings.ContainsAny(text, "\r\n"):
 		return fmt.Errorf("a row with line breaks is longer than the limit of %d MiB", maxSpan>>20)
+	case w.Comment != "" && strings.HasPrefix(text, w.Comment):
+		return errors.New("the row would read as a comment")
+	case len(text) == len(w.header) && shuffles(text, w.header, w.Separator) && (!w.NoQuotes || len(w.fields) > 1):
+		// Another spelling tells it from the header.
+		if first, _, _ := strings.Cut(text, w.Separator); w.NoQuotes || text[0] == '"' && w.KeepSpaces {
+			return errors.New("the row would read as a second header; use format.NoHeader")
+		} else if text[0] == '"' {
+			buf = slices.Insert(buf, row, ' ')
+		} else {
+			buf = slices.Insert(slices.Insert(buf, row+len(first), '"'), row, '"')
+		}
+	case w.joined && w.Escape == 0 && isLoose(w.Separator) && swallows(text, w.Separator, len(w.fields)):
+		// A guard shows that the quotes are meant. The first one opens a cell.
+		buf = slices.Insert(buf, row+strings.IndexByte(text, '"')+1, []byte(guard)...)
 	}
-	w.buf, w.atStart = append(buf, '\n'), false
-	if len(w.buf) >= flushSize {
+	w.joined = false
+	return w.endRow(buf, row)
+}
+
+// endRow ends and encodes the row buf[row:].
+func (w *Writer) endRow(buf []byte, row int) error {
+	if buf = append(buf, '\n'); w.encoder != nil {
+		encoded, err := w.encoder.Bytes(buf[row:])
+		if err != nil {
+			return fmt.Errorf("%s cannot be written in %s: %w", value.Excerpt(string(buf[row:])), w.Encoding, err)
+		}
+		buf = append(buf[:row], encoded...)
+	}
+	if w.buf, w.atStart = buf, false; len(w.buf) >= flushSize {
 		return w.Flush()
 	}
 	return w.err
@@ -99,59 +152,6 @@ func (w *Writer) markBlank(buf []byte, row int) []byte {
 		first = guard // here "" would not be nil
 	}
 	return append(append(buf[:row], first...), strings.Repeat(w.Separator, len(w.fields)-1)...)
-}
-
-// unlikeHeader appends the header in another spelling, so that it reads as a record.
-func (w *Writer) unlikeHeader(buf []byte) []byte {
-	if w.header[0] == '"' {
-		return append(append(buf, ' '), w.header...)
-	}
-	first, _, _ := strings.Cut(w.header, w.Separator)
-	return append(buf, `"`+first+`"`+w.header[len(first):]...)
-}
-
-// protect guards and quotes the cell buf[start:], which is not empty, as needed.
-func (w *Writer) protect(buf []byte, start int) []byte {
-	text := buf[start:]
-	var special uint8
-	for _, c := range text {
-		special |= w.special[c]
-	}
-	first := text[0]
-	guarded := first <= '@' && (bytes.HasPrefix(text, []byte(guard)) || !w.NoGuard && formula(text))
-	// At the start of a file, text could pass for a byte order mark, a sep= line or binary data.
-	quoted := special != 0 || first == ' ' || text[len(text)-1] == ' ' ||
-		w.atStart && start == 0 && (first >= 0xef || bytes.HasPrefix(text, []byte("sep=")) || lines.CheckText(string(text)) != nil)
-	if !guarded && !quoted {
-		return buf
-	}
-	w.scratch = append(w.scratch[:0], text...)
-	text, buf = w.scratch, buf[:start]
-	if quoted {
-		buf = append(buf, '"')
-	}
-	if guarded {
-		buf = append(buf, guard...)
-	}
-	for i := bytes.IndexByte(text, '"'); i >= 0; i = bytes.IndexByte(text, '"') {
-		buf, text = append(append(buf, text[:i+1]...), '"'), text[i+1:]
-	}
-	if buf = append(buf, text...); quoted {
-		buf = append(buf, '"')
-	}
-	return buf
-}
-
-// formula reports whether a spreadsheet might run text. A signed number is safe.
-func formula(text []byte) bool {
-	text = bytes.TrimLeft(text, " \t\r\n")
-	switch {
-	case len(text) == 0:
-		return false
-	case text[0] == '+' || text[0] == '-':
-		return len(bytes.Trim(text[1:], "0123456789.,")) > 0
-	}
-	return text[0] == '=' || text[0] == '@'
 }
 
 // Flush writes the rows that are buffered.

@@ -69,7 +69,7 @@ func TestIntegers(t *testing.T) {
 	refuses[int](t, Style{Likely: '.'}, "ambiguous", "1,000", "1.000")
 	refuses[int](t, Style{}, "empty", "", " ")
 	refuses[int](t, Style{}, "not a whole number", "1.5", "1e-1")
-	refuses[int](t, Style{}, "not a number", "-", ".", "--1", "(-1)", "1 2", "1,23,45", "1.23.456", "0x10", "1_000", "12 kg", "$5", "5%", "1e", "NaN", "１２")
+	refuses[int](t, Style{}, "not a number", "-", ".", "--1", "(-1)", "1 2", "1,23,45", "1.23.456", "0x10", "1_000", "12 kg", "$5", "5%", "1e", "１２")
 	refuses[int64](t, Style{}, "out of range", "9223372036854775808", "-9223372036854775809", "1e19", "18446744073709551616")
 	refuses[int8](t, Style{}, "out of range for int8", "128", "-129")
 	refuses[uint](t, Style{}, "out of range", "-1")
@@ -84,7 +84,9 @@ func TestFloats(t *testing.T) {
 	reads(t, Style{Decimal: ','}, map[string]float64{"1,234": 1.234, "1.234": 1234})
 	refuses[float64](t, Style{Likely: ','}, "ambiguous", "1.234")
 	refuses[float64](t, Style{Decimal: ','}, "where the decimal mark is ','", "4.5", "1,234,567")
-	refuses[float64](t, Style{}, "not a number", "1,234,5", "1.2.3", "0x1p2", "#DIV/0!", "n/a")
+	refuses[float64](t, Style{}, "not a number", "1,234,5", "1.2.3", "0x1p2", "#DIV/0!")
+	refuses[float64](t, Style{}, "no value; make the field a pointer", "n/a", "nan", "NAN", `\N`)
+	reads(t, Style{}, map[string]*float64{"nan": nil})
 	refuses[float32](t, Style{}, "out of range", "1e39")
 }
 

@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 	"time"
@@ -10,14 +11,18 @@ import (
 	"github.com/sluice/sluice/internal/value/json"
 )
 
-var errEmpty = errors.New("empty; make the field a pointer if it may be missing")
+var (
+	errEmpty   = errors.New("empty; make the field a pointer if it may be missing")
+	errMissing = errors.New("no value; make the field a pointer if it may be missing")
+)
 
 // Parser reads the cells of one column, in one goroutine.
 type Parser struct {
 	Type
 	value.Style
-	heap    value.Heap
-	decoder *json.Decoder
+	Thousands bool // whether a comma groups the thousands of an integer
+	heap      value.Heap
+	decoder   *json.Decoder
 }
 
 // NewParser returns a parser for cells of the given style.
@@ -37,7 +42,11 @@ func (p *Parser) Parse(text string, quoted bool, dst unsafe.Pointer) error {
 	}
 	absent := text == "" && !quoted
 	if !p.Pointer {
-		return p.parse(text, absent, dst)
+		err := p.parse(text, absent, dst)
+		if err != nil && text != "" && missing(text) {
+			return errMissing
+		}
+		return err
 	}
 	var err error
 	if !absent {
@@ -49,12 +58,33 @@ func (p *Parser) Parse(text string, quoted bool, dst unsafe.Pointer) error {
 	return err
 }
 
+// Plain stores text in an Int, Uint or Float if it is a plain number with only one reading.
+func (p *Parser) Plain(text string, dst unsafe.Pointer) bool {
+	mark := p.Decimal | p.Likely
+	end, ok := p.ScanNumber(dst, text, 0, cmp.Or(mark, '.'))
+	return ok && end == len(text) && (mark != 0 || end < 4 || text[end-4] != '.')
+}
+
+// SetNull makes the field at dst nil.
+func (p *Parser) SetNull(dst unsafe.Pointer) error {
+	if !p.Pointer && !p.Nilable {
+		return errMissing
+	}
+	p.tree.Root.Value(dst).SetZero()
+	return nil
+}
+
 func (p *Parser) parse(text string, absent bool, dst unsafe.Pointer) (err error) {
 	switch {
 	case absent && p.Nilable && p.Kind != value.Text:
 		p.Value(dst).SetZero()
 	case absent && !p.Textual():
 		return errEmpty
+	case p.IsNumber() && !p.duration && p.Plain(text, dst):
+	case p.Kind == value.Float && len(text) == 3 && text != "NaN" && missing(text):
+		return errMissing // nan is how numpy and Python spell a gap
+	case p.Thousands && (p.Kind == value.Int || p.Kind == value.Uint) && strings.Contains(text, ",") && !p.duration:
+		return p.ParseNumeral(dst, text, &value.Style{Decimal: '.'})
 	case p.duration:
 		if *(*time.Duration)(dst), err = time.ParseDuration(text); err != nil {
 			err = errors.New("not a duration such as 1h30m")

@@ -1,0 +1,84 @@
+package csv
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+)
+
+// Options are the choices of a format's user.
+type Options struct {
+	Separator string
+	Fixed     bool // whether Separator is the only one that a file may have
+	NoHeader  bool
+	NoGuard   bool
+	Decimal   rune
+	Layout    string
+
+	Encoding      string            // its name, or "" for UTF-8
+	Charset       encoding.Encoding // nil for UTF-8 and for AnyBytes
+	Comment, Null string
+	NoQuotes      bool
+	KeepSpaces    bool
+	Escape        rune
+	Footer        int
+}
+
+// AnyBytes is the name of the encoding in which strings keep their bytes.
+const AnyBytes = "bytes"
+
+// escape is the byte that escapes the next, or 0. A quote does so anyway.
+func (o *Options) escape() byte {
+	if o.Escape == '"' {
+		return 0
+	}
+	return byte(o.Escape)
+}
+
+func (o *Options) check() error {
+	switch {
+	case o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',':
+		return fmt.Errorf("the decimal mark must be '.' or ',', not %q", o.Decimal)
+	case o.Charset == nil && o.Encoding != "" && o.Encoding != AnyBytes:
+		return fmt.Errorf("the encoding %q is not known; give one such as windows-1252, shift_jis, utf-16le or %s", o.Encoding, AnyBytes)
+	case o.Escape != 0 && (!strings.ContainsRune(`\"^~!?%&*`, o.Escape) || strings.ContainsRune(o.Separator, o.Escape)):
+		return fmt.Errorf(`the escape must be one of \ " ^ ~ ! ? %% & * and no part of the separator, not %q`, o.Escape)
+	case o.Escape == '"' && o.NoQuotes:
+		return errors.New("with NoQuotes, a quote cannot be the escape")
+	case strings.ContainsAny(o.Comment+o.Null, "\"\r\n"+o.Separator) || strings.TrimSpace(o.Null) != o.Null:
+		return errors.New("the text of Comment or Null must not hold a quote, a line break or the separator, nor that of Null have spaces round it")
+	case o.Footer < 0:
+		return fmt.Errorf("a footer cannot have %d lines", o.Footer)
+	}
+	return checkSeparator(o.Separator)
+}
+
+var errNotUTF8 = errors.New(`not UTF-8; name the file's encoding, as in format.Encoding("windows-1252"), or keep the bytes with format.Encoding("bytes")`)
+
+// checkString refuses what a string field may not hold.
+func (o *Options) checkString(text string) error {
+	switch {
+	case o.Encoding != AnyBytes && !utf8.ValidString(text):
+		return errNotUTF8
+	// A decoder puts U+FFFD for bytes that mean nothing to it.
+	case o.Charset != nil && strings.Contains(text, "\ufffd") && !strings.HasPrefix(o.Encoding, "utf"):
+		return fmt.Errorf("not %s, which format.Encoding names", o.Encoding)
+	}
+	return nil
+}
+
+func checkSeparator(sep string) error {
+	reserved := func(r rune) bool {
+		return isAlphanumeric(r) || strings.ContainsRune("\"\r\n.+-\ufeff\ufffd"+guard, r)
+	}
+	switch {
+	case sep == "" || len(sep) > 8:
+		return errors.New("a separator must be from 1 to 8 bytes long")
+	case strings.ContainsFunc(sep, reserved):
+		return fmt.Errorf("the separator %q must not hold a letter, a digit, a quote, a line break or any of . + -", sep)
+	}
+	return nil
+}
