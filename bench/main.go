@@ -39,7 +39,7 @@ func main() {
 
 	fmt.Println("| Race | Contender | Median s | Range | Peak MB | Against the first |\n|---|---|--:|--:|--:|--:|")
 	var results []result
-	for _, r := range slices.Concat(coreRaces(), pipeRaces(), wideRaces(), scaleRaces(), hadoopRaces()) {
+	for _, r := range slices.Concat(coreRaces(), pipeRaces(), wideRaces(), tpchRaces(), scaleRaces(), hadoopRaces()) {
 		if wanted.MatchString(r.name) {
 			results = append(results, r.run())
 			results[len(results)-1].print()

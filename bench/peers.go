@@ -28,7 +28,7 @@ func tool(args ...string) {
 
 func build() {
 	tool("go", "-C", "..", "build", "-o", in("bin")+"/", "./examples/wordcount", "./examples/movies", "./cmd/devcluster")
-	tool("go", "build", "-o", in("bin")+"/", "./jobs", "./plain")
+	tool("go", "build", "-o", in("bin")+"/", "./jobs", "./plain", "./tpch")
 }
 
 // pip installs the newest release of packages, once, and returns their bin folder.

@@ -50,7 +50,7 @@ func MapOnly[I, K, V any](name string, m Mapper[I, K, V]) *Job[I, K, V, K, V] {
 
 // ReduceOnly makes a job that groups pairs, such as another job's output, by key.
 func ReduceOnly[K, V, K2, V2 any](name string, r Reducer[K, V, K2, V2]) *Job[Pair[K, V], K, V, K2, V2] {
-	return New(name, jobdef.Identity[K, V]{}, r)
+	return New(name, Identity[K, V](), r)
 }
 
 // Source is one input of a [Join].

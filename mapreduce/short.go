@@ -15,6 +15,23 @@ type mapFunc[I, K, V any] func(I, Emit[K, V]) error
 
 func (f mapFunc[I, K, V]) Map(record I, emit Emit[K, V]) error { return f(record, emit) }
 
+// FilterMap makes a [Mapper] that emits what f returns, if it also returns true.
+func FilterMap[I, K, V any](f func(record I) (key K, value V, keep bool)) Mapper[I, K, V] {
+	return filterMap[I, K, V](f)
+}
+
+type filterMap[I, K, V any] func(I) (K, V, bool)
+
+func (f filterMap[I, K, V]) Map(record I, emit Emit[K, V]) error {
+	if key, value, keep := f(record); keep {
+		emit(key, value)
+	}
+	return nil
+}
+
+// Identity returns a [Mapper] that emits the pairs that it reads, such as another job's output.
+func Identity[K, V any]() Mapper[Pair[K, V], K, V] { return jobdef.Identity[K, V]{} }
+
 // ReduceFunc makes a [Reducer] of a function.
 func ReduceFunc[K, V, K2, V2 any](f func(key K, values iter.Seq[V], emit Emit[K2, V2]) error) Reducer[K, V, K2, V2] {
 	return reduceFunc[K, V, K2, V2](f)

@@ -46,13 +46,10 @@ func replaceDay(ctx context.Context, l *Loader) error {
 	return tx.Commit()
 }
 
-func pageOf(h Hit, emit mapreduce.Emit[string, int]) error {
-	emit(h.Page, 1)
-	return nil
-}
+func pageOf(h Hit) (string, int, bool) { return h.Page, 1, true }
 
 func load() *flow.Step[string] {
 	f := flow.New("load").Secret("database", "the PostgreSQL URL").Param("day", mapreduce.Required[string]{}, "the day of the log")
-	views := flow.Job(f, mapreduce.Aggregate("views", mapreduce.MapFunc(pageOf), mapreduce.Add).Input(format.Lines(ParseHit)))
+	views := flow.Job(f, mapreduce.Aggregate("views", mapreduce.FilterMap(pageOf), mapreduce.Add).Input(format.Lines(ParseHit)))
 	return flow.Func(f, "replace-day", replaceDay).File("views", views)
 }

@@ -7,15 +7,8 @@ import (
 	"github.com/sluice/sluice/mapreduce/format"
 )
 
-func townOf(s Shop, emit mapreduce.Emit[int, string]) error {
-	emit(s.ID, s.Town)
-	return nil
-}
-
-func saleAt(s Sale, emit mapreduce.Emit[int, Sale]) error {
-	emit(s.Shop, s)
-	return nil
-}
+func townOf(s Shop) (int, string, bool) { return s.ID, s.Town, true }
+func saleAt(s Sale) (int, Sale, bool)   { return s.Shop, s, true }
 
 func inTown(_ int, rows iter.Seq[mapreduce.Joined[string, Sale]], emit mapreduce.Emit[string, Sale]) error {
 	for row := range rows {
@@ -25,5 +18,5 @@ func inTown(_ int, rows iter.Seq[mapreduce.Joined[string, Sale]], emit mapreduce
 }
 
 var reduceJoin = mapreduce.InnerJoin("reduce-join", mapreduce.ReduceFunc(inTown),
-	mapreduce.From("shops", format.CSV[Shop](), mapreduce.MapFunc(townOf)),
-	mapreduce.From("sales", format.CSV[Sale](), mapreduce.MapFunc(saleAt)))
+	mapreduce.From("shops", format.CSV[Shop](), mapreduce.FilterMap(townOf)),
+	mapreduce.From("sales", format.CSV[Sale](), mapreduce.FilterMap(saleAt)))

@@ -11,9 +11,6 @@ type Entry struct {
 	Name  string
 }
 
-func rank(e Entry, emit mapreduce.Emit[Entry, mapreduce.None]) error {
-	emit(e, mapreduce.None{})
-	return nil
-}
+func rank(e Entry) (Entry, mapreduce.None, bool) { return e, mapreduce.None{}, true }
 
-var topTen = mapreduce.Top("top", 10, mapreduce.MapFunc(rank)).Input(format.CSV[Entry]())
+var topTen = mapreduce.Top("top", 10, mapreduce.FilterMap(rank)).Input(format.CSV[Entry]())

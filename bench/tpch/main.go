@@ -1,0 +1,6 @@
+// Tpch has queries 1, 3 and 13 of TPC-H, on its tables in Parquet, with exact decimals.
+package main
+
+import "github.com/sluice/sluice/streaming"
+
+func main() { streaming.Main(q1, q3().Flow(), q13().Flow()) }
