@@ -113,6 +113,8 @@ func TestEveryFaultComesBeforeAnyInput(t *testing.T) {
 	}{
 		{"three at once", mapreduce.MapOnly("j", &threeFaults{}).Param("minYear", 0, ""), []string{"threeFaults.Clock", "threeFaults.MinYear", "Flush(mapreduce.Emit[string, mapreduce.None]) error"}},
 		{"Setup", mapreduce.MapOnly("j", &wrongSetup{}), []string{"Setup() error"}},
+		{"Close", mapreduce.MapOnly("j", &closesItself{}), []string{"closesItself has a method Close, which no task calls", "Flush("}},
+		{"Cleanup", mapreduce.New("j", quiet{}, &cleansUp{}), []string{"cleansUp has a method Cleanup, which no task calls"}},
 		{"ambiguous Setup", mapreduce.MapOnly("j", &twoSetups{}), []string{"embeds several"}},
 		{"shared field", mapreduce.MapOnly("j", shared), []string{"sharing.inner.seen holds a map", "Setup"}},
 		{"nil mapper", mapreduce.MapOnly("j", (*wrongSetup)(nil)), []string{"the mapper is nil"}},

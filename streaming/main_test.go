@@ -1,9 +1,12 @@
 package streaming
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/sluice/sluice/internal/testing/testjob"
 	"github.com/sluice/sluice/mapreduce"
@@ -28,4 +31,15 @@ func TestAnEmptyVariableIsNoSecret(t *testing.T) {
 	job := mapreduce.MapOnly("keyed", &keyed{}).Secret("apiKey", "")
 	err := command([]Program{job}).Run(t.Context(), []string{"prog", "run", "-input", t.TempDir(), "-output", t.TempDir()})
 	assert.ErrorContains(t, err, "API_KEY")
+}
+
+func TestAnOutputMayNotHoldASecretsFile(t *testing.T) {
+	out := t.TempDir()
+	key := filepath.Join(out, "key")
+	require.NoError(t, os.WriteFile(key, []byte("swordfish"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(out, "_SUCCESS"), nil, 0o600))
+	job := mapreduce.MapOnly("keyed", &keyed{}).Secret("apiKey", "")
+	err := command([]Program{job}).Run(t.Context(), []string{"prog", "run", "-input", t.TempDir(), "-output", out, "-overwrite", "-api-key-file", key})
+	assert.ErrorContains(t, err, "lies in the output")
+	assert.FileExists(t, key)
 }

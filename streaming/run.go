@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/spec/usage"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/local"
 	"github.com/sluice/sluice/streaming/internal/stdout"
@@ -53,6 +54,12 @@ func runJob(ctx context.Context, c *cli.Command, j *jobdef.Job, engine mapreduce
 	opts, err := openJob(c, j)
 	if err != nil {
 		return err
+	}
+	for _, p := range j.Params {
+		// The engine guards the other inputs, but is given only a secret's value.
+		if p.Secret && c.IsSet(p.Flag()) && isInside(ctx, c.String(p.Flag()), opts.Output) {
+			return usage.Errorf("-%s %s lies in the output, where a run would remove it: keep it elsewhere", p.Flag(), c.String(p.Flag()))
+		}
 	}
 	file, err := openReport(ctx, c, "report", opts.Output, inputsOf(c, opts, j.Params))
 	if err != nil {

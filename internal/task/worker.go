@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 )
 
@@ -72,9 +73,42 @@ func checkWorker[K, V any](role string, p prototype) error {
 		faults = append(faults, misfit(p.TypeName(), t, want, func(t reflect.Type) bool {
 			_, has := t.MethodByName("Flush")
 			return has
-		}))
+		}), uncalled(p.TypeName(), t, want))
 	}
 	return errors.Join(faults...)
+}
+
+// uncalled reports a method that other frameworks call at the end of a task, in a
+// worker that has no Flush to call it from. What it was to write would be lost.
+func uncalled(name string, pointer reflect.Type, flush string) error {
+	endings := endingsOf(pointer)
+	if pointer.Elem().Kind() == reflect.Struct {
+		for f := range pointer.Elem().Fields() {
+			if f.Anonymous { // such as an injected service, which its container closes
+				inherited := slices.Concat(endingsOf(f.Type), endingsOf(reflect.PointerTo(f.Type)))
+				endings = slices.DeleteFunc(endings, func(m string) bool { return slices.Contains(inherited, m) })
+			}
+		}
+	}
+	if len(endings) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s has a method %s, which no task calls: do that work in %s, or inject what must be closed from a constructor", name, endings[0], flush)
+}
+
+// endingsOf names each method with a constant, so that the linker can still drop unused ones.
+func endingsOf(t reflect.Type) (names []string) {
+	add := func(m reflect.Method, has bool) {
+		if has {
+			names = append(names, m.Name)
+		}
+	}
+	add(t.MethodByName("Close"))
+	add(t.MethodByName("Cleanup"))
+	add(t.MethodByName("CleanUp"))
+	add(t.MethodByName("Teardown"))
+	add(t.MethodByName("TearDown"))
+	return names
 }
 
 // misfit reports an optional method that is there but would not be called.

@@ -16,6 +16,8 @@ type Run struct {
 	*Wiring
 	shared *di.Container
 	unlock func()
+	// unhide ends the hiding of secrets in the standard logger.
+	unhide func()
 }
 
 // Start makes the shared container and fills the statics.
@@ -24,7 +26,7 @@ func (w *Wiring) Start(ctx context.Context, counters *spec.Counters) (*Run, erro
 	if err != nil {
 		return nil, err
 	}
-	r := &Run{Wiring: w, unlock: unlock}
+	r := &Run{Wiring: w, unlock: unlock, unhide: w.HideInLog()}
 	err = guard.Protect(func() error {
 		r.shared = w.shared(ctx, counters, false, false)
 		return r.shared.Inject(w.job.Statics...)
@@ -47,6 +49,7 @@ func (r *Run) Task(counters *spec.Counters, facts spec.Task, output func(c *di.C
 // Close closes what the shared container built. Call it once.
 func (r *Run) Close() error {
 	defer r.unlock()
+	defer r.unhide()
 	if r.shared == nil {
 		return nil
 	}
