@@ -85,6 +85,11 @@ type Reader[T any] = spec.Reader[T]
 
 // Output is a format that turns records of type T into a file.
 //
+// With the method Extension() string it ends the names of its files, as ".csv" does
+// in part-00000.csv. Under -compress a file is compressed as a whole, unless the
+// format does that inside the file: it then has the method
+// WithCompression(codec string) Output[T], which gets "gzip" or "zstd".
+//
 //	interface {
 //		// Create starts one file. It is called by many tasks at once, and once on
 //		// io.Discard when the job is checked.

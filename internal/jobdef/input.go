@@ -59,7 +59,11 @@ func (d defaultInput[T]) Open(s spec.Split) (spec.Reader[T], error) {
 	if err := d.Check(); err != nil {
 		return nil, err
 	}
-	r, err := lines.Open(s)
+	open := lines.OpenText
+	if spec.IsPair[T]() { // a job's own output may hold any bytes
+		open = lines.Open
+	}
+	r, err := open(s)
 	if err != nil {
 		return nil, err
 	}

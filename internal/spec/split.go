@@ -26,3 +26,12 @@ func PathOf(s Split) string {
 	}
 	return s.Name()
 }
+
+// Hold waits until the reader of s may hold so many bytes, where the engine counts them.
+// It is for a format that learns how many only as it reads.
+func Hold(s Split, bytes int64) error {
+	if file, ok := s.(interface{ Hold(int64) error }); ok {
+		return file.Hold(bytes)
+	}
+	return nil
+}

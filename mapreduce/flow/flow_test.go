@@ -339,7 +339,7 @@ func TestRepeat(t *testing.T) {
 	require.ErrorContains(t, err, "round 3: ")
 	h.runs("grow")
 	assert.Equal(t, []int64{2, 4, 4, 16, 256}, seen, "the rerun asks about round 2 again, and goes on from there")
-	assert.Equal(t, "key,value\na,256\n", h.file("grow/part-00000"))
+	assert.Equal(t, "key,value\na,256\n", h.file("grow/part-00000.csv"))
 	assert.NoDirExists(t, filepath.Join(h.Output, "_flow", "grow+rounds"))
 	h.runs("")
 

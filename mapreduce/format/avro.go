@@ -20,19 +20,29 @@ import (
 // A value that its field cannot hold, such as null for an int, makes a bad record.
 // A file that is cut short or corrupt, or whose schema cannot fit T, is an error.
 //
-// It reads the null, deflate, snappy and zstandard codecs. It writes snappy, with a
-// schema inferred from T.
+// It reads every codec of the specification. It writes snappy, or under -compress
+// deflate or zstandard, with a schema inferred from T.
 func Avro[T any]() Format[T] {
 	codec, err := avro.For[T]()
-	return avroFormat[T]{codec, check("Avro", err)}
+	return avroFormat[T]{codec: codec, checked: check("Avro", err)}
 }
 
 type avroFormat[T any] struct {
-	codec avro.Codec[T]
+	codec       avro.Codec[T]
+	compression string
 	checked
 }
 
 func (avroFormat[T]) Splitting() mapreduce.Splitting { return mapreduce.ByOffset }
+
+func (avroFormat[T]) Extension() string { return ".avro" }
+
+func (avroFormat[T]) ReaderMemory(mapreduce.Split) int64 { return avro.ReaderMemory }
+
+func (f avroFormat[T]) WithCompression(codec string) mapreduce.Output[T] {
+	f.compression = codec
+	return f
+}
 
 func (f avroFormat[T]) Open(s mapreduce.Split) (mapreduce.Reader[T], error) {
 	if f.err != nil {
@@ -49,7 +59,7 @@ func (f avroFormat[T]) Create(w io.Writer) (mapreduce.Writer[T], error) {
 	if f.err != nil {
 		return nil, f.err
 	}
-	file, err := f.codec.Create(w)
+	file, err := f.codec.Create(w, f.compression)
 	if err != nil {
 		return nil, err
 	}

@@ -85,7 +85,7 @@ func TestAvroAgreesWithApachesLibrary(t *testing.T) {
 			kind, time.UnixMilli(1_700_000_000_000 + int64(i)).UTC(), float64(-i) / 100, "eu",
 		}
 	}
-	for _, codec := range []string{"null", "deflate", "snappy", "zstandard"} {
+	for _, codec := range []string{"null", "deflate", "snappy", "zstandard", "bzip2"} {
 		t.Run("we read its "+codec, func(t *testing.T) {
 			file := load(codec)
 			got, bad, err := readText(format.Avro[event](), file, 100, len(file)/3, len(file)/2)

@@ -217,13 +217,8 @@ func TestLines(t *testing.T) {
 	assert.ErrorContains(t, err, "the parse function is nil")
 }
 
-func TestFilesOfSeveralRecordsPutTogetherWrongly(t *testing.T) {
+func TestAvroFilesJoinedEndToEndAreRefused(t *testing.T) {
 	type row struct{ N int }
-	_, bad, err := readText(format.JSONLines[row](), `[{"n":1},{"n":2}]`)
-	require.NoError(t, err)
-	require.Len(t, bad, 1)
-	assert.ErrorContains(t, bad[0].Err, "put each of its elements on a line")
-
 	file, err := splittest.WriteAll(format.Avro[row](), row{1})
 	require.NoError(t, err)
 	_, _, err = readText(format.Avro[row](), string(file)+string(file))

@@ -3,20 +3,18 @@ package format
 import (
 	"io"
 	"reflect"
-	"strings"
 	"unsafe"
 
-	"github.com/sluice/sluice/internal/format/hive"
+	"github.com/sluice/sluice/internal/format/jsonl"
 	"github.com/sluice/sluice/internal/spec/record"
-	"github.com/sluice/sluice/internal/text/lines"
-	"github.com/sluice/sluice/internal/value"
 	"github.com/sluice/sluice/internal/value/json"
 	"github.com/sluice/sluice/mapreduce"
 )
 
 // JSONLines reads and writes one JSON value a line. Fields are named by their json
 // tag, or else as in Go, and are found in any letter case, with or without
-// underscores. Other keys and blank lines are passed over.
+// underscores. Other keys and blank lines are passed over. It also reads a file that
+// is one array of the records, is pretty-printed or has no line breaks, but in one task.
 //
 // Unlike encoding/json, it never makes up a zero: a value that is null or missing
 // needs a field that can be nil or is tagged omitempty, and otherwise makes a bad
@@ -40,44 +38,10 @@ func (f jsonLines[T]) Open(s mapreduce.Split) (mapreduce.Reader[T], error) {
 	if f.err != nil {
 		return nil, f.err
 	}
-	r, err := lines.Open(s)
-	if err != nil {
-		return nil, err
-	}
-	decoder, folders := f.codec.NewDecoder(), hive.Of(s)
-	fields := f.codec.Root.Pointee().Fields
-	decoder.Fill = make([]func(unsafe.Pointer) error, len(fields))
-	for i := range fields {
-		if c := folders.Column(&fields[i]); c != nil {
-			decoder.Fill[i] = c.Fill
-		}
-	}
-	return &jsonReader[T]{r, decoder, f.codec.Root}, nil
+	return jsonl.Open[T](f.codec, s)
 }
 
-type jsonReader[T any] struct {
-	*lines.Reader
-	decoder *json.Decoder
-	root    *value.Type
-}
-
-func (r *jsonReader[T]) Read(rec *T) error {
-	for {
-		var line string
-		if err := r.Reader.Read(&line); err != nil {
-			return err
-		}
-		if line == "" || line[0] != '{' {
-			// Files that were joined end to end have a BOM on later lines too.
-			if line = strings.TrimPrefix(line, lines.BOM); strings.Trim(line, " \t") == "" {
-				continue
-			}
-		}
-		var zero T
-		*rec = zero
-		return record.Bad(r.decoder.Decode(r.root, unsafe.Pointer(rec), line))
-	}
-}
+func (jsonLines[T]) Extension() string { return ".jsonl" }
 
 func (f jsonLines[T]) Create(w io.Writer) (mapreduce.Writer[T], error) {
 	if f.err != nil {

@@ -29,7 +29,7 @@ func (f parsedLines[T]) Open(s mapreduce.Split) (mapreduce.Reader[T], error) {
 	if f.err != nil {
 		return nil, f.err
 	}
-	r, err := lines.Open(s)
+	r, err := lines.OpenText(s)
 	if err != nil {
 		return nil, err
 	}

@@ -304,7 +304,7 @@ func TestOutputBy(t *testing.T) {
 		require.NoError(t, err)
 		got, _, err := run(t, local.Engine{}, job, files{"a": "12\n3\n"}, opts)
 		require.NoError(t, err)
-		assert.Equal(t, files{"_SUCCESS": "", "n=1/x/part-00000": "key\n1\n", "n=2/x/part-00000": "key\n12\n", "n=3/x/part-00000": "key\n3\n"}, got)
+		assert.Equal(t, files{"_SUCCESS": "", "n=1/x/part-00000.csv": "key\n1\n", "n=2/x/part-00000.csv": "key\n12\n", "n=3/x/part-00000.csv": "key\n3\n"}, got)
 	})
 	for _, name := range []string{"", ".", "..", "../x", "a/../../x", "/etc", "a//b", "a/", `a\..\..`, "c:x", "_bad", "a/.b", "a\x00"} {
 		t.Run("refusing "+name, func(t *testing.T) {

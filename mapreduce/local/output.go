@@ -14,14 +14,14 @@ import (
 	"github.com/sluice/sluice/internal/task/guard"
 )
 
-// creator makes files in the output, with ext added to their names.
-func (r *run) creator(ctx context.Context, ext string) func(string) (io.WriteCloser, error) {
+// creator makes files in the output, compressed as their names say.
+func (r *run) creator(ctx context.Context) func(string) (io.WriteCloser, error) {
 	return func(name string) (io.WriteCloser, error) {
 		// A task that was left behind must not bring the staging folder back.
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		return storage.Create(ctx, r.FS, storage.Join(r.dir, name+ext))
+		return storage.Create(ctx, r.FS, storage.Join(r.dir, name))
 	}
 }
 
@@ -36,7 +36,7 @@ func (r *run) reopener() func(string) (io.WriteCloser, error) {
 }
 
 func (r *run) dest(ctx context.Context, part int, memory int64) output.Dest {
-	return output.Dest{Create: r.creator(ctx, r.Ext), Reopen: r.reopener(), Part: part, Memory: memory, TempDir: r.TempDir}
+	return output.Dest{Create: r.creator(ctx), Reopen: r.reopener(), Part: part, Compress: r.Options.Compress, Ext: r.Ext, Memory: memory, TempDir: r.TempDir}
 }
 
 // also runs the nth task of a phase with its part of each named output.
@@ -65,12 +65,14 @@ func (r *run) writeParts(ctx context.Context, count, limit int, memory int64, bo
 			return part(ctx, n, r.dest(ctx, n, memory))
 		})
 	}
-	stdout := storage.Compress(r.Options.Stdout, r.Ext)
+	stdout := storage.Compress(r.Options.Stdout, output.OuterExt(r.Job.End, r.Ext))
 	var err error
 	if r.Job.End.HasFormat() {
 		// One file, so one writer: a header must not come twice.
 		err = r.parallel(ctx, 1, 1, func(ctx context.Context, _ int) error {
-			return write(ctx, output.To(stdout), func(out task.Sink) (err error) {
+			d := output.To(stdout)
+			d.Compress = r.Options.Compress
+			return write(ctx, d, func(out task.Sink) (err error) {
 				for n := 0; n < count && err == nil; n++ {
 					err = body(ctx, n, out)
 				}

@@ -138,7 +138,7 @@ func (r *run) mapSplit(ctx context.Context, n int, split plan.Split, out task.Si
 		}
 	}
 	t := task.MapTask{Source: split.From, Partition: n, Tasks: r.maps, AtOnce: min(r.Workers, r.maps), Path: split.Path, In: in, Out: out}
-	bad := output.BadFile{Create: r.creator(ctx, ""), Part: n}
+	bad := output.BadFile{Create: r.creator(ctx), Part: n}
 	if r.dir != "" {
 		t.Keep = bad.Keep
 	}

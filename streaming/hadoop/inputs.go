@@ -43,9 +43,11 @@ func (s *submission) paths() (paths []string) {
 func (s *submission) canFeed() bool {
 	return !s.Job.IsJoin() && mapreduce.Splitting(s.Job.Sources[0].Splitting) == mapreduce.ByLine &&
 		(!s.Job.TotalOrder || s.Options.Reducers == 1) && s.Options.Sample == 0 &&
-		// Hadoop reads zstd only with its native library, no hidden name at all, and
-		// a file as often as it is named.
-		!slices.ContainsFunc(s.Inputs[0], func(f storage.File) bool { return path.Ext(f.Path) == ".zst" || f.Repeated }) &&
+		// Hadoop reads zstd only with its native library, no xz, no frames of Snappy or LZ4,
+		// no hidden name at all, and a file as often as it is named.
+		!slices.ContainsFunc(s.Inputs[0], func(f storage.File) bool {
+			return f.Repeated || slices.Contains([]string{".zst", ".xz", ".snappy", ".lz4"}, path.Ext(f.Path))
+		}) &&
 		!slices.ContainsFunc(s.Options.Input, func(pattern string) bool {
 			return pattern == storage.Stdin || !s.FS.Foreign(pattern) && !s.reachable(pattern) || storage.Hidden(path.Base(pattern))
 		})

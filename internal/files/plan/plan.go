@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"maps"
@@ -135,6 +136,16 @@ func (p *Plan) checkOutput() (err error) {
 		return usage.Errorf("-replace-folders is for jobs that use OutputBy")
 	case o.ReplaceFolders && o.Overwrite:
 		return usage.Errorf("-replace-folders keeps other folders and -overwrite removes them: choose one")
+	}
+	for _, named := range p.Job.Named {
+		err = cmp.Or(err, checkExtension(named.End.Extension()))
+	}
+	return cmp.Or(err, checkExtension(p.Job.End.Extension()))
+}
+
+func checkExtension(ext string) error {
+	if storage.Compressed(ext) {
+		return fmt.Errorf("the output format's Extension %q names a compression: leave that part out, and use -compress", ext)
 	}
 	return nil
 }

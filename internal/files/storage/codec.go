@@ -3,7 +3,9 @@ package storage
 import (
 	"bufio"
 	"compress/bzip2"
+	"encoding/binary"
 	"io"
+	"math/bits"
 	"path"
 	"strings"
 	"sync"
@@ -11,10 +13,13 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz"
+	"github.com/ulikunitz/xz/lzma"
 )
 
 const (
 	maxZstdWindow = 128 << 20 // the most that the zstd command accepts by default
+	maxXZWindow   = 128 << 20 // xz -9 uses half as much
 	bufferSize    = 64 << 10
 )
 
@@ -24,18 +29,19 @@ type codec struct {
 	name     string
 	decoders *sync.Pool // of *decoder
 	encoders *sync.Pool // of *encoder
-	// The bytes that a coder holds, a zstd decoder's window aside.
+	// The bytes that a coder holds, a decoder's window aside.
 	decoderSize, encoderSize int64
 }
 
-// codecs holds every extension that Hadoop decodes.
+// codecs holds every extension that Hadoop decodes, and xz.
 var codecs = map[string]codec{
 	".gz":          {"gzip", decoders(gzipDecoder), encoders(func() compressor { return gzip.NewWriter(nil) }), 256 << 10, 1 << 20},
 	".deflate":     {"deflate", decoders(zlibDecoder), encoders(func() compressor { return zlib.NewWriter(nil) }), 256 << 10, 1 << 20},
 	".zst":         {"zstd", decoders(zstdDecoder), encoders(zstdEncoder), 1 << 20, 5 << 20},
 	".bz2":         {name: "bzip2", decoders: decoders(bzip2Decoder), decoderSize: 4 << 20},
-	".snappy":      {name: "Snappy"},
-	".lz4":         {name: "LZ4"},
+	".snappy":      {name: "Snappy", decoders: decoders(snappyDecoder), decoderSize: 1 << 20},
+	".lz4":         {name: "LZ4", decoders: decoders(lz4Decoder), decoderSize: 16 << 20},
+	".xz":          {name: "xz", decoders: decoders(xzDecoder), decoderSize: 1 << 20},
 	".lzo":         {name: "LZO"},
 	".lzo_deflate": {name: "LZO"},
 }
@@ -99,6 +105,52 @@ func zstdDecoder() startFunc {
 
 func bzip2Decoder() startFunc {
 	return func(in *bufio.Reader) (io.Reader, error) { return bzip2.NewReader(in), nil }
+}
+
+func xzDecoder() startFunc {
+	return func(in *bufio.Reader) (io.Reader, error) {
+		return xz.ReaderConfig{DictCap: maxXZWindow}.NewReader(&xzInput{r: in})
+	}
+}
+
+// xzInput lets the file end only after a footer and its padding, since the decoder takes
+// a cut between two blocks for the end.
+type xzInput struct {
+	r    io.Reader
+	tail [2]byte // the last that are not padding
+}
+
+func (x *xzInput) Read(p []byte) (int, error) {
+	n, err := x.r.Read(p)
+	for _, b := range p[:n] {
+		if b != 0 {
+			x.tail = [2]byte{x.tail[1], b}
+		}
+	}
+	if isEOF(err) && string(x.tail[:]) != "YZ" {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
+}
+
+// xzWindow reads the size of the dictionary from the first block's header, which
+// follows the stream's. The decoder reports what is wrong with either.
+func xzWindow(in *bufio.Reader) int64 {
+	const lzma2 = "\x21\x01" // the filter, and the length of its one property
+	head, _ := in.Peek(48)
+	if len(head) < 48 || head[12] == 0 {
+		return 0
+	}
+	flags, rest := head[13], head[14:]
+	for range bits.OnesCount8(flags >> 6) { // the block's sizes
+		_, n := binary.Uvarint(rest)
+		rest = rest[max(n, 0):]
+	}
+	if string(rest[:2]) != lzma2 {
+		return 0
+	}
+	size, _ := lzma.DecodeDictCap(rest[2])
+	return size
 }
 
 type compressor interface {

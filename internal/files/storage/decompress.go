@@ -53,7 +53,7 @@ func (d *decompressor) Read(p []byte) (n int, _ error) {
 
 func (d *decompressor) nextMember() error {
 	_, err := d.decoder.in.Peek(1)
-	if isEOF(err) && d.file.offset > 0 {
+	if isEOF(err) { // also in a file of 0 bytes, which is how some writers leave one with no data
 		return io.EOF
 	}
 	if err != nil {
@@ -68,7 +68,7 @@ func (d *decompressor) nextMember() error {
 		return err
 	}
 	start := d.decoder.start
-	if window > maxPooledWindow {
+	if window > maxPooledWindow && d.codec.name == "zstd" {
 		if d.large == nil {
 			d.large = takeLargeDecoder()
 		}
@@ -80,10 +80,12 @@ func (d *decompressor) nextMember() error {
 	return nil
 }
 
-// window returns the size of the history that the coming zstd frame needs.
+// window returns the size of the history that the coming frame needs.
 func (d *decompressor) window() int64 {
 	var h zstd.Header
-	if d.codec.name != "zstd" {
+	if d.codec.name == "xz" {
+		return min(xzWindow(d.decoder.in), maxXZWindow)
+	} else if d.codec.name != "zstd" {
 		return 0
 	}
 	head, _ := d.decoder.in.Peek(zstd.HeaderMaxSize) // the decoder reports what is wrong
@@ -122,8 +124,6 @@ func (d *decompressor) explain(err error) error {
 	switch {
 	case d.file.failed != nil:
 		return d.file.failed
-	case d.file.offset == 0:
-		return fmt.Errorf("%s is cut off: it has 0 bytes, and even empty %s data has a header", path, d.codec.name)
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("%s is cut off: its %s data is unfinished after %d bytes", path, d.codec.name, d.file.offset)
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):

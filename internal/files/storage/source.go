@@ -66,6 +66,11 @@ func (s *Source) Path() string { return s.split.Shown() }
 // Bounds gives the split's offsets.
 func (s *Source) Bounds() (start, end int64) { return s.split.Start, s.split.End }
 
+// Hold waits until the task's reader may hold so many bytes.
+func (s *Source) Hold(bytes int64) error {
+	return record.Blameless(mem.Reserve(s.ctx, mem.InputFormat, bytes))
+}
+
 // BytesRead is how far into the split's stored bytes reading has come. What a
 // format reads twice, or outside the split, is not counted.
 func (s *Source) BytesRead() int64 { return max(0, min(s.reached.Load(), s.split.End)-s.split.Start) }
@@ -112,7 +117,7 @@ func (s *Source) openDecompressed(offset int64) (io.Reader, error) {
 		return s.openStored(offset)
 	}
 	if c.decoders == nil {
-		err := fmt.Errorf("%s: cannot read %s compression; use gzip, zstd or bzip2", s.split.Path, c.name)
+		err := fmt.Errorf("%s: cannot read %s compression; use gzip, zstd, bzip2, xz, Snappy or LZ4", s.split.Path, c.name)
 		return nil, marked{err, errors.ErrUnsupported}
 	}
 	file, err := s.openStored(0)

@@ -47,8 +47,8 @@ func readAll(s *Source, offset int64) (string, error) {
 }
 
 func pack(t testing.TB, ext, text string) []byte {
-	if ext == ".bz2" {
-		return command(t, []byte(text), "bzip2")
+	if name := map[string]string{".bz2": "bzip2", ".xz": "xz", ".lz4": "lz4"}[ext]; name != "" {
+		return command(t, []byte(text), name, "-c")
 	}
 	var buf bytes.Buffer
 	w := Compress(&buf, ext)
@@ -76,7 +76,7 @@ func numbers(n int) string {
 	return text.String()
 }
 
-var extensions = []string{".gz", ".zst", ".deflate", ".bz2"}
+var extensions = []string{".gz", ".zst", ".deflate", ".bz2", ".xz", ".lz4"}
 
 func TestPlan(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
@@ -162,7 +162,7 @@ func TestDamageIsNeverTheEnd(t *testing.T) {
 				return got, err
 			}
 			for n := range data {
-				if _, err := read(data[:n]); n != len(member) {
+				if _, err := read(data[:n]); n != 0 && n != len(member) {
 					require.ErrorContains(t, err, "f"+ext+" is c", "cut at %d of %d", n, len(data))
 				}
 				flipped := slices.Clone(data)
@@ -176,15 +176,16 @@ func TestDamageIsNeverTheEnd(t *testing.T) {
 			}
 			_, err := read(append(member, "junk after the end"...))
 			assert.ErrorContains(t, err, "corrupt")
-			_, err = readAll(source(t, "empty"+ext, nil), 0)
-			assert.ErrorContains(t, err, "0 bytes")
+			got, err := readAll(source(t, "empty"+ext, nil), 0)
+			assert.NoError(t, err)
+			assert.Empty(t, got)
 		})
 	}
 }
 
 func TestRefusals(t *testing.T) {
 	tree(t)
-	for _, ext := range []string{".snappy", ".LZ4", ".lzo"} {
+	for _, ext := range []string{".lzo_deflate", ".LZO"} {
 		_, err := readAll(source(t, "f"+ext, []byte("x")), 0)
 		assert.ErrorIs(t, err, errors.ErrUnsupported)
 	}

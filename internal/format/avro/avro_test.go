@@ -98,7 +98,6 @@ func TestTypes(t *testing.T) {
 	reads(t, logical("date", "int"), -1, time.Date(1969, 12, 31, 0, 0, 0, 0, time.UTC))
 	reads(t, logical("timestamp-millis", "long"), -1500, time.UnixMilli(-1500).UTC())
 	reads(t, logical("local-timestamp-nanos", "long"), 5, time.Unix(0, 5).UTC())
-	reads(t, logical("timestamp-micros", "long"), 5, 5)
 	reads(t, logical("time-millis", "int"), 1500, 1500*time.Millisecond)
 	reads(t, decimal, "-1.5", -1.5)
 	for _, text := range []string{"0.000", "-0.001", "0.128", "-9223372036854775.808", "18446744073709551.616", "-123456789012345678901234567890.123"} {

@@ -97,7 +97,7 @@ func (s *stream) header() (h header, err error) {
 	}
 	if err == nil {
 		s.drop(end - syncSize)
-		h.schema, err = avro.Parse(strings.Clone(schema), avro.WithLaxNames(nil))
+		h.schema, err = parseSchema(strings.Clone(schema))
 	}
 	if err != nil {
 		return h, fmt.Errorf("the Avro header: %w", err)

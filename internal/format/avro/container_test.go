@@ -117,7 +117,7 @@ func TestRefusals(t *testing.T) {
 	}{
 		{"not an Avro container file", nil},
 		{`it starts with "PAR1"`, []byte("PAR1")},
-		{`codec "xz" is not supported`, framed(`"int"`, "xz", 0, nil)},
+		{`codec "lzo" is not supported`, framed(`"int"`, "lzo", 0, nil)},
 		{"the Avro header", framed(`{`, "null", 0, nil)},
 		{"the Avro header", framed(strings.Repeat(`{"type":"array","items":`, 50_000), "null", 0, nil)},
 		{"limit of 4 MiB", framed(strings.Repeat(" ", 5<<20), "null", 0, nil)},

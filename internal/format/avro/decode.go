@@ -137,6 +137,8 @@ func (d *decoder) value(pl *plan, p unsafe.Pointer, depth int) error {
 		if i, ok := d.choice(len(pl.schema.Symbols)); ok {
 			return d.setText(pl, p, pl.schema.Symbols[i])
 		}
+	case wireSpelt:
+		return d.spell(pl.elem, (*string)(p))
 	case wireMisfit:
 		_ = d.value(pl.elem, nil, depth) // passing over has no faults
 		return pl.fault
@@ -152,6 +154,14 @@ func (d *decoder) value(pl *plan, p unsafe.Pointer, depth int) error {
 		}
 	}
 	return nil
+}
+
+func (d *decoder) spell(pl *plan, text *string) error {
+	p := unsafe.Pointer(new(uint64))
+	fault := d.value(pl, p, 0)
+	b, err := pl.to.Append(nil, p)
+	*text = value.StringOf(b)
+	return cmp.Or(fault, err)
 }
 
 func (pl *plan) setLong(p unsafe.Pointer, n int64) error {

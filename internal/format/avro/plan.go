@@ -1,6 +1,7 @@
 package avro
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"strings"
@@ -28,6 +29,7 @@ const (
 	wireRecord
 	wireArray
 	wireMap
+	wireSpelt  // a number or a boolean, in a union with string, that is read as text
 	wireMisfit // a branch of a union that the Go type cannot hold
 )
 
@@ -67,6 +69,7 @@ type fallback struct {
 type planKey struct {
 	schema    *avro.SchemaNode
 	to        *value.Type
+	stated    unit
 	outermost bool // it has folders, which the same record nested in itself has not
 }
 
@@ -79,6 +82,7 @@ type planner struct {
 	named      map[string]*avro.SchemaNode
 	plans      map[planKey]planned
 	references []*avro.SchemaNode
+	stated     unit         // by the tag of the field at hand
 	folders    hive.Folders // nil inside a record
 }
 
@@ -132,10 +136,8 @@ func (pl *planner) define(n *avro.SchemaNode, namespace string) {
 
 // plan cannot fail for a nil t, which passes the value over.
 func (pl *planner) plan(n *avro.SchemaNode, t *value.Type) (*plan, error) {
-	if definition := pl.named[n.Type]; definition != nil {
-		n = definition
-	}
-	key := planKey{n, t, len(pl.folders) > 0}
+	n = pl.definition(n)
+	key := planKey{n, t, pl.stated, len(pl.folders) > 0}
 	if done, ok := pl.plans[key]; ok {
 		return done.plan, done.err
 	}
@@ -144,11 +146,20 @@ func (pl *planner) plan(n *avro.SchemaNode, t *value.Type) (*plan, error) {
 	err := pl.fill(p)
 	if err != nil {
 		// Others may refer to p already, so it becomes a fault of the records that reach it.
-		skip, _ := pl.plan(n, nil)
-		*p = plan{wire: wireMisfit, fault: err, elem: skip}
+		*p = *pl.misfit(n, err)
 	}
 	pl.plans[key] = planned{p, err}
 	return p, err
+}
+
+func (pl *planner) definition(n *avro.SchemaNode) *avro.SchemaNode {
+	return cmp.Or(pl.named[n.Type], n)
+}
+
+// misfit plans to pass a value over, and to give its record the fault.
+func (pl *planner) misfit(n *avro.SchemaNode, fault error) *plan {
+	skip, _ := pl.plan(n, nil)
+	return &plan{wire: wireMisfit, fault: fault, elem: skip}
 }
 
 func (pl *planner) fill(p *plan) (err error) {
@@ -160,6 +171,9 @@ func (pl *planner) fill(p *plan) (err error) {
 	}
 	if p.to != nil && !p.fits() {
 		return misfit(p.schema, p.to)
+	}
+	if err := pl.checkUnit(p); err != nil {
+		return err
 	}
 	var elem *value.Type
 	if p.to != nil {
@@ -174,6 +188,20 @@ func (pl *planner) fill(p *plan) (err error) {
 		p.elem, err = pl.plan(p.schema.Values, elem)
 	}
 	return err
+}
+
+// checkUnit keeps counts of time in different units, from different files, out of one number.
+func (pl *planner) checkUnit(p *plan) error {
+	logical := p.schema.LogicalType
+	switch u := units[logical]; {
+	case p.to == nil || p.wire != wireLong || p.unit.nanos > 0 || !p.schema.OkLogicalType() || u.nanos == 0:
+	case !u.instant:
+		return fmt.Errorf("the file's %s would lose its unit in the type %s; use time.Duration", logical, p.to.Go)
+	case u != cmp.Or(pl.stated, units["date"]):
+		return fmt.Errorf("the file's %s would lose its unit in the type %s; use time.Time, or if all files have that unit, add the option %s to the tag",
+			logical, p.to.Go, strings.TrimPrefix(logical, "local-"))
+	}
+	return nil
 }
 
 func misfit(n *avro.SchemaNode, t *value.Type) error {
@@ -226,36 +254,15 @@ func (p *plan) fits() bool {
 	return t.Kind == value.Map
 }
 
-// union lets a branch that does not fit spoil only the records that take it,
-// unless null is the best that any could give.
-func (pl *planner) union(p *plan) error {
-	var faults []error
-	values := 0
-	for i := range p.schema.Branches {
-		n := &p.schema.Branches[i]
-		branch, fault := pl.plan(n, p.to)
-		if n.Type != "null" {
-			if values++; fault != nil {
-				faults = append(faults, fault)
-			}
-		}
-		p.parts = append(p.parts, part{plan: branch})
-	}
-	if values > 0 && len(faults) == values {
-		return faults[0]
-	}
-	return nil
-}
-
 func (pl *planner) record(p *plan) error {
 	names := make([]string, len(p.schema.Fields))
 	p.parts = make([]part, len(names))
 	for i, w := range p.schema.Fields {
 		names[i] = w.Name
 	}
-	folders := pl.folders
+	folders, stated := pl.folders, pl.stated
 	pl.folders = nil
-	defer func() { pl.folders = folders }()
+	defer func() { pl.folders, pl.stated = folders, stated }()
 	for i := 0; p.to != nil && i < len(p.to.Fields); i++ {
 		if err := pl.field(p, &p.to.Fields[i], names, folders); err != nil {
 			return value.In(p.to.Fields[i].Name, err)
@@ -282,6 +289,10 @@ func (pl *planner) field(p *plan, f *value.Field, names []string, folders hive.F
 	case p.parts[i].plan != nil:
 		return fmt.Errorf("the file's %s would fill another field as well", names[i])
 	default:
+		pl.stated = unit{}
+		for _, option := range f.Options {
+			pl.stated = cmp.Or(pl.stated, units[option])
+		}
 		found, err := pl.plan(&p.schema.Fields[i].Type, f.Type)
 		p.parts[i] = part{found, f.Offset, names[i]}
 		return err

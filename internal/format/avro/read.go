@@ -16,11 +16,11 @@ import (
 // split. The marker that ends the header leads the first block.
 type Reader[T any] struct {
 	header
-	file       *stream
-	end        int64
-	decompress decompressor
-	plan       *plan
-	err        error // that ended the reading
+	file   *stream
+	end    int64
+	blocks *decompressor
+	plan   *plan
+	err    error // that ended the reading
 
 	block      decoder
 	blockAt    int64
@@ -39,7 +39,7 @@ func (c Codec[T]) Open(s spec.Split) (*Reader[T], error) {
 	if r.header, err = r.file.header(); err != nil {
 		return nil, err
 	}
-	if r.decompress, err = decompressorFor(r.codec); err != nil {
+	if r.blocks, err = newDecompressor(r.codec, s); err != nil {
 		return nil, err
 	}
 	if r.plan, err = resolve(r.schema, c.tree.Root, hive.Of(s)); err != nil {
@@ -93,7 +93,7 @@ func (r *Reader[T]) nextBlock() error {
 	} else if err != nil {
 		return unreadable(err)
 	}
-	plain, err := r.decompress(value.BytesOf(data))
+	plain, err := r.blocks.decompress(value.BytesOf(data))
 	if err != nil {
 		// Not wrapped, lest a codec's io.EOF pass for the end of the file.
 		return unreadable(fmt.Errorf("%s: %v", r.codec, err))

@@ -27,10 +27,11 @@ type Writer[T any] struct {
 	file *ocf.Writer
 }
 
-// Create starts a file. Its blocks use snappy, the one codec with a checksum that
-// costs little.
-func (c Codec[T]) Create(w io.Writer) (*Writer[T], error) {
-	if err := c.tree.Writable(); err != nil {
+// Create starts a file. Its blocks use the compression "gzip" or "zstd", or else
+// snappy, whose checksum costs little.
+func (c Codec[T]) Create(w io.Writer, compression string) (*Writer[T], error) {
+	codec, err := compressorFor(compression)
+	if err := cmp.Or(err, c.tree.Writable()); err != nil {
 		return nil, err
 	}
 	e := encoder{units: make([][]time.Duration, len(c.tree.Types))}
@@ -40,7 +41,7 @@ func (c Codec[T]) Create(w io.Writer) (*Writer[T], error) {
 			e.units[t.ID] = append(e.units[t.ID], u)
 		}
 	}
-	file, err := ocf.NewWriter(w, c.schema, ocf.WithCodec(ocf.SnappyCodec()))
+	file, err := ocf.NewWriter(w, c.schema, ocf.WithCodec(codec))
 	return &Writer[T]{e, c.tree.Root, file}, err
 }
 

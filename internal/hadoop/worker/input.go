@@ -102,8 +102,8 @@ func (w *worker) hadoopInput(ctx context.Context) (a contract.Assignment, _ open
 
 	plainFormat := class == "" || class == "TextInputFormat"
 	splitting := mapreduce.Splitting(w.Job.Sources[a.Source].Splitting)
-	// Hadoop knows an extension in lower case only, and would feed compressed bytes.
-	undecoded := storage.Compressed(file) && path.Ext(file) != strings.ToLower(path.Ext(file))
+	// Hadoop knows an extension in lower case only, and not .xz, and would feed compressed bytes.
+	undecoded := path.Ext(file) == ".xz" || storage.Compressed(file) && path.Ext(file) != strings.ToLower(path.Ext(file))
 	if splitting == mapreduce.ByLine && !undecoded {
 		return a, func(p contract.Piece) jobdef.OpenSplit {
 			return &stdinSplit{Piece: p, stdin: w.Options.Stdin, keyed: w.sendsOffsets(class)}

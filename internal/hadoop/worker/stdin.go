@@ -26,6 +26,9 @@ func (f *stdinSplit) Bounds() (start, end int64) { return f.Start, math.MaxInt64
 func (f *stdinSplit) Path() string               { return f.Shown() }
 func (f *stdinSplit) Close() error               { return nil }
 
+// FedByHadoop tells a format that it cannot look elsewhere in the file.
+func (f *stdinSplit) FedByHadoop() {}
+
 func (f *stdinSplit) Open(offset int64) (io.Reader, error) {
 	if f.opened || (offset == 0) != (f.Start == 0) {
 		return nil, errors.New("the lines that Hadoop feeds can be read only once, from their start")

@@ -186,7 +186,7 @@ func (w *worker) runMap(ctx context.Context, p *jobdef.Process) error {
 		return err
 	}
 	w.number = a.Number
-	bad := output.BadFile{Create: w.creator(ctx, ""), Part: w.number}
+	bad := output.BadFile{Create: w.creator(ctx), Part: w.number}
 	mapEach := func(out task.Sink, also task.Opener) error {
 		for _, piece := range a.Pieces {
 			in := open(piece)
@@ -276,15 +276,17 @@ func (w *worker) output(ctx context.Context, p *jobdef.Process, body func(task.S
 	if w.Job.HasFolders() {
 		return w.errFolders()
 	}
-	stdout := storage.Compress(w.Options.Stdout, w.ext)
-	if err := p.Output(output.To(stdout), body); err != nil {
+	stdout := storage.Compress(w.Options.Stdout, output.OuterExt(w.Job.End, w.ext))
+	d := output.To(stdout)
+	d.Compress = w.manifest.Compress
+	if err := p.Output(d, body); err != nil {
 		return err
 	}
 	return stdout.Close()
 }
 
 func (w *worker) dest(ctx context.Context) output.Dest {
-	return output.Dest{Create: w.creator(ctx, w.ext), Part: w.number, Memory: w.Memory}
+	return output.Dest{Create: w.creator(ctx), Part: w.number, Compress: w.manifest.Compress, Ext: w.ext, Memory: w.Memory}
 }
 
 func (w *worker) errFolders() error {
@@ -340,13 +342,13 @@ func (w *worker) sharedDir(name string) (string, error) {
 }
 
 // creator makes files that are committed with the task, adding ext to their names.
-func (w *worker) creator(ctx context.Context, ext string) func(string) (io.WriteCloser, error) {
+func (w *worker) creator(ctx context.Context) func(string) (io.WriteCloser, error) {
 	return func(name string) (io.WriteCloser, error) {
 		dir, err := w.attemptDir()
 		if err != nil {
 			return nil, err
 		}
-		file, err := storage.Create(ctx, w.fs, storage.Join(dir, name+ext))
+		file, err := storage.Create(ctx, w.fs, storage.Join(dir, name))
 		return struct {
 			io.Writer
 			io.Closer

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"strings"
 
 	"github.com/sluice/sluice/internal/codec"
 	"github.com/sluice/sluice/internal/jobdef/wire"
@@ -28,6 +30,11 @@ type End interface {
 	// Declaration is the mapreduce.Output that the job declared, or nil.
 	Declaration() any
 
+	// Extension ends the names of the format's files, if it has one.
+	Extension() string
+	// CompressesItself reports whether the format compresses inside its files.
+	CompressesItself() bool
+
 	// WriterMemory is how many bytes a task needs to write.
 	WriterMemory() int64
 
@@ -43,6 +50,9 @@ type Dest struct {
 	// Reopen, if not nil, appends to a file that Create made.
 	Reopen func(name string) (io.WriteCloser, error)
 	Part   int
+	// Compress names the compression that was asked for, and Ext is the extension for
+	// which Create applies it.
+	Compress, Ext string
 	// Memory bounds what is held back for folders; the rest waits in TempDir.
 	Memory  int64
 	TempDir string
@@ -51,6 +61,14 @@ type Dest struct {
 // To is a Dest that writes its one file to w.
 func To(w io.Writer) Dest {
 	return Dest{Create: func(string) (io.WriteCloser, error) { return nopCloser{w}, nil }}
+}
+
+// OuterExt gives ext, the extension of a compression, unless e compresses itself.
+func OuterExt(e End, ext string) string {
+	if e.CompressesItself() {
+		return ""
+	}
+	return ext
 }
 
 type nopCloser struct{ io.Writer }
@@ -112,6 +130,24 @@ func (e *Ending[K, V]) Declaration() any {
 	return e.Format
 }
 
+// Extension implements [End].
+func (e *Ending[K, V]) Extension() string {
+	if f, ok := e.Declaration().(interface{ Extension() string }); ok {
+		return f.Extension()
+	}
+	return ""
+}
+
+type compressing[T any] interface {
+	WithCompression(codec string) spec.Output[T]
+}
+
+// CompressesItself implements [End].
+func (e *Ending[K, V]) CompressesItself() bool {
+	_, ok := e.Format.(compressing[spec.Pair[K, V]])
+	return ok
+}
+
 // WriterMemory implements [End].
 func (e *Ending[K, V]) WriterMemory() (bytes int64) {
 	if f, ok := e.Declaration().(interface{ WriterMemory() int64 }); ok {
@@ -159,11 +195,16 @@ func (e *Ending[K, V]) Check(exact bool) (err error) {
 	return guard.Prefix("the output", err)
 }
 
+var validExtension = regexp.MustCompile(`^(\.[\w-]+)*$`)
+
 // checkFormat also starts a file, because a format that can read a type may be
 // unable to write it.
 func (e *Ending[K, V]) checkFormat() error {
 	if err := spec.CheckFormat(e.Declaration()); err != nil {
 		return err
+	}
+	if ext := e.Extension(); !validExtension.MatchString(ext) || strings.Contains(ext+".", ExactExt+".") {
+		return fmt.Errorf(`the format's Extension is %q: want a dot and letters or digits, such as ".csv", and not %q`, ext, ExactExt)
 	}
 	w, err := e.Format.Create(io.Discard)
 	if err != nil {
@@ -173,13 +214,18 @@ func (e *Ending[K, V]) checkFormat() error {
 }
 
 func (e *Ending[K, V]) open(exact bool, d Dest) (Sink, error) {
-	name := PartName(d.Part)
+	name := PartName(d.Part) + e.Extension()
 	var encode line[K, V]
 	if e.Format == nil {
 		encode, _ = e.line(exact)
 		if exact {
 			name += ExactExt
 		}
+	}
+	if f, ok := e.Format.(compressing[spec.Pair[K, V]]); ok && d.Compress != "" {
+		e = &Ending[K, V]{f.WithCompression(d.Compress), e.Folder}
+	} else {
+		name += d.Ext
 	}
 	if e.Folder != nil {
 		return newFolders(e, d, name, encode), nil

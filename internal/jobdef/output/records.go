@@ -9,7 +9,9 @@ import (
 // Records is the end of a named output, whose sinks take records as keys with no value.
 func Records[T any](format spec.Output[T], folder func(T) string) *Ending[T, spec.None] {
 	e := new(Ending[T, spec.None])
-	if format != nil {
+	if f, ok := format.(compressing[T]); ok {
+		e.Format = compressingKeys[T]{keysOnly[T]{format}, f}
+	} else if format != nil {
 		e.Format = keysOnly[T]{format}
 	}
 	if folder != nil {
@@ -25,6 +27,15 @@ func (k keysOnly[T]) declared() any { return k.format }
 func (k keysOnly[T]) Create(w io.Writer) (spec.Writer[spec.Pair[T, spec.None]], error) {
 	inner, err := k.format.Create(w)
 	return keyWriter[T]{inner}, err
+}
+
+type compressingKeys[T any] struct {
+	keysOnly[T]
+	inner compressing[T]
+}
+
+func (k compressingKeys[T]) WithCompression(codec string) spec.Output[spec.Pair[T, spec.None]] {
+	return keysOnly[T]{k.inner.WithCompression(codec)}
 }
 
 type keyWriter[T any] struct{ spec.Writer[T] }

@@ -28,6 +28,7 @@ type Reader struct {
 	last   string
 	count  int64
 	bom    bool // whether a BOM is still to be dropped
+	strict bool // whether binary data of an unknown kind is refused too
 	Numbering
 }
 
@@ -55,6 +56,16 @@ func Open(s spec.Split) (*Reader, error) {
 		r.count, r.Numbering = 0, Numbering{Split: s, Offset: r.base + int64(r.pos)}
 	}
 	return r, nil
+}
+
+// OpenText is [Open] for lines that no parser vouches for. It also refuses a file whose
+// start looks like binary data of any kind.
+func OpenText(s spec.Split) (*Reader, error) {
+	r, err := Open(s)
+	if err == nil {
+		r.strict = true
+	}
+	return r, err
 }
 
 // Read sets *line to the next line, without its ending, or returns io.EOF.
@@ -90,24 +101,25 @@ func (r *Reader) readSlowly() error {
 		if n < len(rest)-1 || n < len(rest) && rest[n] == '\n' || ended {
 			return r.take(rest, n)
 		}
-		text, err := r.blocks.Extend(rest)
+		err := r.Extend()
 		if ended = AtEnd(err); err != nil && !ended {
 			r.last = rest
 			return err
 		}
-		r.base += int64(r.pos)
-		r.text, r.pos, r.cr = text, 0, -1
 	}
 }
 
 // take consumes the first n bytes of rest as a line, and the ending after them.
 func (r *Reader) take(rest string, n int) error {
 	if r.bom {
-		if isUTF16(rest) {
+		if isUTF16(rest) || r.strict && isBareUTF16(rest) {
 			return errUTF16
 		}
 		if err := CheckText(rest); err != nil {
 			return err
+		}
+		if r.strict && isBinary(rest) {
+			return errBinary
 		}
 	}
 	r.last = rest[:n]

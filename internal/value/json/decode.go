@@ -57,8 +57,17 @@ func (d *Decoder) Decode(t *value.Type, p unsafe.Pointer, text string) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("column %d: %w", 1+utf8.RuneCountInString(text[:d.errAt]), d.err)
+	return &Error{d.errAt, 1 + utf8.RuneCountInString(text[:d.errAt]), d.err}
 }
+
+// Error is a fault in a value's text.
+type Error struct {
+	Offset, Column int
+	Err            error
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("column %d: %v", e.Column, e.Err) }
+func (e *Error) Unwrap() error { return e.Err }
 
 func (d *Decoder) line(t *value.Type, p unsafe.Pointer, line string) (ok bool) {
 	d.s, d.depth = line, 0

@@ -37,9 +37,6 @@ func (d *scanner) want(i int, what string) int {
 	if i >= len(d.s) {
 		return d.fail(i, fmt.Errorf("want %s, but the line ends; each line must hold one whole JSON value", what))
 	}
-	if i == 0 && d.s[0] == '[' {
-		return d.fail(i, fmt.Errorf("want %s, found an array; put each of its elements on a line, as jq -c '.[]' does", what))
-	}
 	return d.fail(i, fmt.Errorf("want %s, found %s", what, excerpt(d.s[i:])))
 }
 
@@ -116,6 +113,19 @@ func (d *scanner) member(i, n int) (key string, next int, more bool) {
 		return "", d.want(i, "a colon"), false
 	}
 	return key, d.space(i + 1), true
+}
+
+// Skip gives the end of the value that text starts with, or the offset and the cause of a
+// fault in its syntax. A value that text cuts short fails at the end of text.
+func Skip(text string) (end int, err error) {
+	d := scanner{s: text, maxDepth: value.MaxTrail, anyBytes: true}
+	if end = d.skip(d.space(0)); end != failed {
+		return end, nil
+	}
+	if rest := text[d.errAt:]; len(rest) < len("-Infinity") && !strings.ContainsAny(rest, " \t\r\n\",:[]{}") {
+		return len(text), d.err // the start of a word, a number or an escape
+	}
+	return d.errAt, d.err
 }
 
 // skip checks the syntax of a value that nobody wants.

@@ -43,7 +43,7 @@ public class Interop {
   }
 
   public static void main(String[] args) throws Exception {
-    for (String codec : List.of("null", "deflate", "snappy", "zstandard")) {
+    for (String codec : List.of("null", "deflate", "snappy", "zstandard", "bzip2")) {
       try (var out = new DataFileWriter<GenericRecord>(new GenericDatumWriter<>(EVENT))) {
         // The blocking encoder writes arrays and maps in their other form, with sizes.
         if (codec.equals("deflate")) out.setEncoder(o -> EncoderFactory.get().blockingBinaryEncoder(o, null));
