@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"log/slog"
+	"time"
 
 	spec "github.com/sluice/sluice/internal/spec"
 )
@@ -23,6 +24,11 @@ type Options struct {
 	Sources map[string][]string
 	// Output is the folder to write. If empty, results go to Stdout.
 	Output string
+	// Partition, such as "dt=2027-01-03", is the one folder of that level that the
+	// run reads in its inputs and replaces in each output. Its value is injected by
+	// its name. A range, "dt=2027-01-01..2027-01-07", runs each day in turn, even
+	// after one has failed.
+	Partition string
 	// Overwrite replaces an existing Output, once the new result is whole.
 	Overwrite bool
 	// ReplaceFolders replaces just the folders that a job with [Job.OutputBy]
@@ -72,6 +78,16 @@ type Result struct {
 	Stats    Stats
 	// ID and URL identify the job on a cluster.
 	ID, URL string
+	// Partitions has each day of a range. Counters then has their sums.
+	Partitions []PartitionResult
+}
+
+// PartitionResult is the outcome of one day of a range.
+type PartitionResult struct {
+	Partition string
+	Result
+	Start, End time.Time
+	Err        error
 }
 
 // Stats says where the work of a run went.

@@ -76,6 +76,7 @@ const pathsUsage = "`PATH` of a file, folder or glob, an hdfs:// URL, or - for s
 func commonFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "output", Usage: "`DIR` for the result, written all or nothing", OnlyOnce: true},
+		partitionFlag(),
 		countFlag("reducers", "`N` reducers, and so part files", "1"),
 		compressFlag(),
 		&cli.StringFlag{Name: "max-bad", Usage: "let `N` bad records through, or a share such as 0.1%, keeping them under _bad in the output"},
@@ -98,6 +99,19 @@ func countFlag(name, usage, defaultText string) cli.Flag {
 		}
 		return nil
 	}}
+}
+
+func partitionFlag() cli.Flag {
+	return &cli.StringFlag{Name: "partition", OnlyOnce: true, Usage: "own the folders `NAME=VALUE`, such as dt=2027-01-03, or each day of dt=FIRST..LAST"}
+}
+
+// readPartition reads [partitionFlag]. An unset variable in a script must not widen a run.
+func readPartition(c *cli.Command) (string, error) {
+	text, set := builtin(c, "partition")
+	if set && text == "" {
+		return "", usage.Errorf("-partition is empty")
+	}
+	return text, nil
 }
 
 func compressFlag() cli.Flag {
@@ -148,6 +162,9 @@ func readCommon(c *cli.Command, sources []string) (mapreduce.Options, error) {
 		if opts.Sample, err = parseShare(text); err != nil || opts.Sample == 0 {
 			return opts, usage.Errorf("-sample: want a share above 0, such as 1%%")
 		}
+	}
+	if opts.Partition, err = readPartition(c); err != nil {
+		return opts, err
 	}
 	// An unset variable in a script must not send a result to stdout.
 	if c.IsSet("output") && opts.Output == "" {

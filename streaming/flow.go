@@ -98,7 +98,7 @@ func runFlow(ctx context.Context, c *cli.Command, f *flow.Flow, g graph.Graph, e
 func printPlan(w io.Writer, statuses []flow.Status) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, s := range statuses {
-		fmt.Fprintln(table, strings.TrimSuffix(fmt.Sprintf("%s\t%s: %s", s.Name, s.Outcome, s.Reason), ": "))
+		fmt.Fprintln(table, strings.TrimSuffix(fmt.Sprintf("%s\t%s: %s", strings.TrimSpace(s.Name+" "+s.Partition), s.Outcome, s.Reason), ": "))
 	}
 	return table.Flush()
 }

@@ -43,7 +43,7 @@ func newStepTable(g graph.Graph, quiet bool) *stepTable {
 func (t *stepTable) watch(s flow.Status) {
 	row := t.rows[s.Name]
 	was := row.status.Swap(&s)
-	changed := was.Outcome != s.Outcome || s.Outcome == flow.Running && (was.Round != s.Round || was.Progress.ID != s.Progress.ID)
+	changed := was.Outcome != s.Outcome || was.Partition != s.Partition || s.Outcome == flow.Running && (was.Round != s.Round || was.Progress.ID != s.Progress.ID)
 	if t.plain && (changed || s.Outcome == flow.Running && time.Since(row.printed) > linesEach) {
 		row.printed = time.Now()
 		t.say(s.Name, "%s", describe(s))
@@ -58,6 +58,7 @@ func describe(s flow.Status) string {
 			parts = append(parts, fmt.Sprintf(format, args...))
 		}
 	}
+	add(s.Partition != "", "%s", s.Partition)
 	running, p := s.Outcome == flow.Running, s.Progress
 	reason, _, _ := strings.Cut(s.Reason, "\n")
 	add(s.Round > 0, "round %d", s.Round)

@@ -24,12 +24,19 @@ func newFlowReport(name string, start time.Time, statuses []flow.Status, err err
 	r := newReport(name, start, mapreduce.Result{}, err)
 	for _, s := range statuses {
 		step := newReport(s.Name, s.Start, mapreduce.Result{Counters: s.Counters, Stats: s.Stats, ID: s.Progress.ID, URL: s.Progress.URL}, s.Err)
+		step.Partition = s.Partition
 		step.Outcome, step.End, step.Seconds = string(s.Outcome), s.End, s.End.Sub(s.Start).Seconds()
 		r.Steps = append(r.Steps, stepReport{step, s.Reason, s.Attempts, s.Round})
 		r.BadRecords += step.BadRecords
 		for group, counters := range s.Counters {
-			if group != task.Group {
-				r.Counters[s.Name] = counters
+			if group == task.Group {
+				continue
+			}
+			if r.Counters[s.Name] == nil {
+				r.Counters[s.Name] = map[string]int64{}
+			}
+			for name, n := range counters { // a range has each step once a day
+				r.Counters[s.Name][name] += n
 			}
 		}
 	}
@@ -71,7 +78,7 @@ func (r report) asJUnit(w io.Writer) error {
 	for _, s := range r.Steps {
 		var counters strings.Builder
 		printCounters(&counters, s.Counters)
-		c := junitCase{Class: r.Name, Name: s.Name, Seconds: round(s.Seconds), Out: counters.String(), Err: s.badNote("")}
+		c := junitCase{Class: r.Name, Name: strings.TrimSpace(s.Name + " " + s.Partition), Seconds: round(s.Seconds), Out: counters.String(), Err: s.badNote("")}
 		switch flow.Outcome(s.Outcome) {
 		case flow.Failed:
 			first, _, _ := strings.Cut(s.Error, "\n")

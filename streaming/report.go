@@ -15,6 +15,7 @@ import (
 // report is what -report writes.
 type report struct {
 	Name       string                      `json:"name"`
+	Partition  string                      `json:"partition,omitempty"`
 	Outcome    string                      `json:"outcome"`
 	Error      string                      `json:"error,omitempty"`
 	Start      time.Time                   `json:"start,omitzero"`
@@ -38,6 +39,11 @@ func newReport(name string, start time.Time, result mapreduce.Result, err error)
 	if r.Counters == nil {
 		r.Counters = map[string]map[string]int64{}
 	}
+	for _, p := range result.Partitions {
+		day := newReport(name, p.Start, p.Result, p.Err)
+		day.Partition, day.End, day.Seconds = p.Partition, p.End, p.End.Sub(p.Start).Seconds()
+		r.Steps = append(r.Steps, stepReport{report: day, Attempts: 1})
+	}
 	if err != nil {
 		r.Outcome, r.Error = "failed", err.Error()
 	}
@@ -51,7 +57,7 @@ func (r report) badNote(output string) string {
 	}
 	note := fmt.Sprintf("%s: bad records left out of the result: %d", r.Name, r.BadRecords)
 	if output != "" {
-		note += ", kept in " + storage.Join(output, record.BadFolder)
+		note += ", kept in " + storage.Join(output, r.Partition, record.BadFolder)
 	}
 	return note + "\n"
 }

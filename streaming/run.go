@@ -11,6 +11,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/jobdef"
 	"github.com/sluice/sluice/internal/spec/usage"
 	"github.com/sluice/sluice/mapreduce"
@@ -78,7 +79,18 @@ func runJob(ctx context.Context, c *cli.Command, j *jobdef.Job, engine mapreduce
 	if r.Sample = opts.Sample; !c.Bool("quiet") {
 		fmt.Fprint(screen, r.skewNotes())
 	}
-	fmt.Fprint(screen, r.badNote(opts.Output), r.sampleNote())
+	days, home := r.Steps, opts.Output
+	if days == nil {
+		r.Partition = opts.Partition
+		days = []stepReport{{report: r}}
+	}
+	if len(j.Named) > 0 && opts.Partition != "" {
+		home = storage.Join(home, j.Table())
+	}
+	for _, day := range days {
+		fmt.Fprint(screen, day.badNote(home))
+	}
+	fmt.Fprint(screen, r.sampleNote())
 	return errors.Join(err, profiled(), file.write(r.asJSON))
 }
 

@@ -23,7 +23,7 @@ const workerMemory = "128M"
 // give them the same.
 func workerCommand(phase string) func(*jobdef.Job) *cli.Command {
 	return func(j *jobdef.Job) *cli.Command {
-		flags := append(declaredFlags(j.Params, j.Files), maxBadFlag(), compressFlag(), memoryFlag(workerMemory))
+		flags := append(declaredFlags(j.Params, j.Files), partitionFlag(), maxBadFlag(), compressFlag(), memoryFlag(workerMemory))
 		for _, s := range j.Sources {
 			if j.IsJoin() {
 				flags = append(flags, &cli.StringSliceFlag{
@@ -44,6 +44,9 @@ func runWorker(ctx context.Context, c *cli.Command, j *jobdef.Job, phase string)
 		return err
 	}
 	opts := mapreduce.Options{MaxBad: c.Int64("max-bad"), Compress: c.String("compress"), Sources: readSources(c, j.SourceNames()), Stdin: os.Stdin}
+	if opts.Partition, err = readPartition(c); err != nil {
+		return err
+	}
 	if err := readDeclared(c, j.Params, j.Files, &opts); err != nil {
 		return err
 	}

@@ -13,9 +13,10 @@ import (
 
 // Config is what one run adds to a [Job].
 type Config struct {
-	Params map[string]string
-	Files  map[string]*File
-	Logger *slog.Logger
+	Params    map[string]string
+	Files     map[string]*File
+	Logger    *slog.Logger
+	Partition param.Partition
 	// MaxBad is how many bad records the process lets through.
 	MaxBad int64
 	// MaxBadShare is the share that MaxBad was worked out from, if any.
@@ -56,7 +57,7 @@ func (j *Job) Explain(config Config) (_ *Checked, err error) {
 		files[name] = file
 	}
 	c.Wiring, err = wiring.New(&declared, workers,
-		wiring.Config{Params: config.Params, Files: files, Logger: config.Logger, Only: config.Only}, faults...)
+		wiring.Config{Params: config.Params, Files: files, Logger: config.Logger, Partition: config.Partition, Only: config.Only}, faults...)
 	return c, err
 }
 

@@ -18,6 +18,7 @@ import (
 type Job struct {
 	wiring.Declaration
 	ID      string // what names it on a worker's command line
+	Step    string // its name in a flow, whose other steps share its output
 	Sources []Source
 	Reducer task.Reducer // nil in a map-only job
 	Middle  Middle       // nil in a map-only job

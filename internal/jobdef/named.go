@@ -1,6 +1,7 @@
 package jobdef
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -27,9 +28,23 @@ func NewNamed[T any](name, origin string, format spec.Output[T], folder func(T) 
 	return Named{task.NewNamed[T](name, origin), output.Records(format, folder), reflect.TypeFor[T]()}
 }
 
+// Table is the folder of the emits of a job that has named outputs.
+func (j *Job) Table() string { return cmp.Or(j.Step, j.Name) }
+
+// Tables gives the folders of such a job, that of its emits first.
+func (j *Job) Tables() (names []string) {
+	for i, n := range j.Named {
+		if i == 0 {
+			names = append(names, j.Table())
+		}
+		names = append(names, n.Name)
+	}
+	return names
+}
+
 func (j *Job) checkNamed() error {
 	var faults []error
-	taken := []string{j.Name}
+	taken := []string{j.Table()}
 	for _, n := range j.Named {
 		// Some disks ignore letter case, and so does injection.
 		if slices.ContainsFunc(taken, func(name string) bool { return strings.EqualFold(name, n.Name) }) {

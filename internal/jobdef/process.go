@@ -69,7 +69,7 @@ func (p *Process) Reduce(t task.ReduceTask) error {
 // Output runs body, which runs tasks of the last phase, with a sink for their emits.
 func (p *Process) Output(d output.Dest, body func(task.Sink) error) error {
 	if len(p.job.Named) > 0 {
-		d = d.Rename(func(name string) string { return p.job.Name + "/" + name })
+		d = d.Rename(func(name string) string { return p.job.Table() + "/" + name })
 	}
 	sink, err := output.Open(p.job.End, p.job.ExactOutput, d)
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 // ByFolder is one mapper with a format for each of its input folders.
 type ByFolder struct {
 	Mapper
-	Folders map[string]Mapper // by the last element of the folder's path
+	Folders map[string]Mapper // by the folder's name, or for a partition its parent's
 }
 
 // Check implements [Mapper].
@@ -24,7 +24,11 @@ func (b ByFolder) Check() error {
 func (b ByFolder) run(r *run, t MapTask) error {
 	// File is the end of Path that lies below the input folder.
 	elements := strings.Split(t.Path, "/")
-	if i := len(elements) - strings.Count(t.File, "/") - 2; i >= 0 && b.Folders[elements[i]] != nil {
+	i := len(elements) - strings.Count(t.File, "/") - 2
+	if i > 0 && strings.Contains(elements[i], "=") {
+		i--
+	}
+	if i >= 0 && b.Folders[elements[i]] != nil {
 		return b.Folders[elements[i]].run(r, t)
 	}
 	return errors.New("its folder does not have the name of the step that wrote it, so its format is unknown")

@@ -76,6 +76,9 @@ func (w *Wiring) shared(ctx context.Context, counters *spec.Counters, checking, 
 		di.Bind[*slog.Logger](c, w.Logger)
 		bindCounters(c, counters)
 	})
+	if p := w.config.Partition; p != "" {
+		root.bind("-partition", func(c *di.Container) { di.BindName(c, p.Name(), p.Value()) })
+	}
 	l := layer{root.Child(), w, checking}
 	for i, p := range w.job.Params {
 		if _, given := w.config.Params[p.Name]; given || !p.Secret || placeholders {

@@ -71,7 +71,7 @@ func (w *Wiring) Missing() error {
 		}
 	}
 	for i, p := range w.job.Params {
-		if _, given := w.config.Params[p.Name]; p.Required && !given {
+		if _, given := w.config.Params[p.Name]; p.Required && !given && !w.config.Partition.Fills(p.Name) {
 			need(w.paramOrigins[i], usage.Errorf("job %s needs -%s (%s)", w.job.Name, p.Flag(), p.Doc))
 		}
 	}

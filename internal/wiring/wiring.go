@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -59,6 +60,8 @@ type Config struct {
 	Params map[string]string
 	Files  map[string]spec.File
 	Logger *slog.Logger
+	// Partition is bound by its name, and gives its value to a parameter of that name.
+	Partition param.Partition
 	// Only is the one phase that this process runs, if it runs only one: what
 	// the other needs is then not asked for.
 	Only string
@@ -118,7 +121,14 @@ func New(j *Declaration, workers []Worker, config Config, faults ...error) (*Wir
 		w.fileOrigins = append(w.fileOrigins, fmt.Sprintf("side file -%s, %s", param.Flag(f.Name), f.Origin))
 	}
 	var misused error
-	w.values, misused = param.Values(j.Name, j.Params, config.Params)
+	given := map[string]string{}
+	maps.Copy(given, config.Params)
+	for _, p := range j.Params {
+		if config.Partition.Fills(p.Name) {
+			given[p.Name] = config.Partition.Value()
+		}
+	}
+	w.values, misused = param.Values(j.Name, j.Params, given)
 	faults = append(faults, guard.Protect(func() error { return w.explain() }))
 	if err := errors.Join(faults...); err != nil {
 		return w, Miswired("job "+j.Name, err)
@@ -160,15 +170,19 @@ func (w *Wiring) explain() error {
 	for _, o := range j.Outputs {
 		flags = append(flags, di.Binding{Name: o.Name, Origin: o.Origin})
 	}
+	given := slices.Clip(builtIns)
+	if w.config.Partition != "" {
+		given = append(given, di.Binding{Name: w.config.Partition.Name()})
+	}
 	// A phase may wrap a parameter or a built-in binding, which the other still has.
-	wrapsGiven := func(b di.Binding) bool { return b.Wraps && (Includes(flags, b) || Includes(builtIns, b)) }
+	wrapsGiven := func(b di.Binding) bool { return b.Wraps && (Includes(flags, b) || Includes(given, b)) }
 	w.blankInMap = slices.DeleteFunc(blanks(inReduce, slices.Concat(common, inMap)), wrapsGiven)
 	w.blankInReduce = slices.DeleteFunc(blanks(inMap, slices.Concat(common, inReduce)), wrapsGiven)
 
 	declared := slices.Concat(common, inMap, inReduce, flags)
-	w.wrappable = slices.DeleteFunc(slices.Concat(declared, builtIns), func(b di.Binding) bool { return b.Wraps })
+	w.wrappable = slices.DeleteFunc(slices.Concat(declared, given), func(b di.Binding) bool { return b.Wraps })
 	for _, o := range w.overrides {
-		if !Includes(declared, o) && !Includes(builtIns, o) {
+		if !Includes(declared, o) && !Includes(given, o) {
 			w.additions = append(w.additions, o)
 		}
 	}

@@ -20,11 +20,15 @@ type call struct {
 	outside map[string][]string
 }
 
-func (r *run) dir(s *step) string { return storage.Join(r.Output, s.name) }
+// sideFileKey starts the keys of outside that are side files.
+const sideFileKey = "side file "
 
 func (r *run) expandAll(texts []string) (expanded []string) {
 	for _, text := range texts {
-		expanded = append(expanded, r.expand(text, r.dir, func(name string) string {
+		expanded = append(expanded, r.expand(text, func(s *step) string { return r.dir(s.name) }, func(name string) string {
+			if r.test.Partition.Fills(name) {
+				return r.test.Partition.Value()
+			}
 			if value, given := r.Options.Params[name]; given {
 				return value
 			}
@@ -48,7 +52,7 @@ func (r *run) readsOf(n *node) []string {
 // callOf says how to run n, all but the parameters that come from counters.
 func (r *run) callOf(n *node) call {
 	c := call{args: r.expandAll(n.args), outside: map[string][]string{}, Options: mapreduce.Options{
-		Output: r.dir(n.step), Overwrite: true, Storage: r.Storage, Logger: r.Logger.With("step", n.name),
+		Output: storage.Join(r.Output, n.name), Partition: r.Partition, Overwrite: true, Storage: r.Storage, Logger: r.Logger.With("step", n.name),
 		Params: map[string]string{}, Files: map[string]string{},
 		Progress: func(p mapreduce.Progress) { r.update(n, func(s *Status) { s.Progress = p }) },
 	}}
@@ -66,14 +70,16 @@ func (r *run) callOf(n *node) call {
 		c.Input = []string{"(none)"}
 		return c
 	}
-	r.addInputs(&c, n)
+	if r.addInputs(&c, n); len(n.job.Named) > 0 {
+		c.Output = r.Output // the job adds the name of each table
+	}
 	if len(slices.Concat(n.sources...)) == 0 && len(c.outside["input"]) >= len(n.reads) { // what steps wrote is a sample already
 		c.Sample = r.Sample
 	}
 	if c.MaxBad, c.MaxBadShare = r.MaxBad, r.MaxBadShare; n.job.Reducer != nil && n.job.Reducers == 0 {
 		c.Reducers = cmp.Or(r.Reducers, 1)
 	}
-	if !n.exact && n.asText == "" {
+	if !n.exact && n.asText == "" && n.named.asText == "" {
 		c.Compress = r.Compress
 	}
 	return c
@@ -110,12 +116,12 @@ func (n *node) derive(params map[string]string, of func(*step) (Counters, bool))
 func (r *run) addFiles(c *call, n *node) {
 	for _, f := range n.job.Files {
 		if path, given := r.Options.Files[f.Name]; given {
-			c.Files[f.Name], c.outside["side file "+f.Name] = path, []string{path}
+			c.Files[f.Name], c.outside[sideFileKey+f.Name] = path, []string{path}
 		}
 	}
 	for _, f := range n.files {
-		c.Files[f.name] = r.dir(f.from)
-		delete(c.outside, "side file "+f.name)
+		c.Files[f.name] = r.dir(f.from.name)
+		delete(c.outside, sideFileKey+f.name)
 	}
 }
 
@@ -124,7 +130,7 @@ func (r *run) addInputs(c *call, n *node) {
 	for i, source := range n.job.Sources {
 		paths := r.readsOf(n)
 		for _, s := range n.sources[i] {
-			paths = append(paths, r.dir(s))
+			paths = append(paths, r.dir(s.name))
 		}
 		if paths == nil && n.job.IsJoin() {
 			paths = r.Options.Sources[source.Name]
@@ -145,7 +151,7 @@ func (r *run) addInputs(c *call, n *node) {
 func (r *run) attempt(ctx context.Context, n *node, c call, fp fingerprint) (mapreduce.Result, error) {
 	switch {
 	case n.job == nil:
-		return mapreduce.Result{}, r.runCommand(ctx, n, c.args)
+		return mapreduce.Result{}, r.runCommand(ctx, n, c)
 	case n.function:
 		return r.callFunction(ctx, n, c.Options)
 	case n.loop != nil:

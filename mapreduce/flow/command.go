@@ -18,8 +18,9 @@ const stderrTail = 10
 // longestLine is where a line of stderr is cut in two.
 const longestLine = 64 << 10
 
-func (r *run) runCommand(ctx context.Context, n *node, args []string) error {
-	return r.publish(ctx, r.dir(n.step), func(out Output) error {
+func (r *run) runCommand(ctx context.Context, n *node, c call) error {
+	args := c.args
+	return r.publish(ctx, c.Output, func(out Output) error {
 		stdout, err := out.Create(output.PartName(0))
 		if err != nil {
 			return err

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -23,6 +24,7 @@ type compiled struct {
 	nodes  []*node // each after those it needs
 	byStep map[*step]*node
 	asked  map[string]bool // the parameters and side files whose flags some step uses
+	args   []param.Param   // those that Flow.Arg names
 	faults []error
 }
 
@@ -37,6 +39,7 @@ type node struct {
 	exact              bool   // whether the output is for Sluice to read back
 	asText             string // a step that needs the output as text
 	parsed             bool   // whether a job is among those that do
+	named              *node  // how its named outputs are read
 	wiring             *jobdef.Checked
 }
 
@@ -55,8 +58,12 @@ func (f *Flow) compile(test graph.Test) *compiled {
 		c.faults = append(c.faults, errors.New("it has no steps"))
 	}
 	for _, s := range f.steps {
-		c.byStep[s] = &node{step: s}
+		c.byStep[s] = &node{step: s, named: new(node)}
 		c.checkStep(s)
+		c.checkTables(s)
+	}
+	for _, o := range f.outs {
+		c.checkOut(o)
 	}
 	for _, s := range f.steps {
 		c.link(c.byStep[s])
@@ -93,13 +100,17 @@ func (c *compiled) checkStep(s *step) {
 
 // need adds an edge, and returns the producer if it is a step of this flow.
 func (c *compiled) need(n *node, s *step, why string) *node {
-	producer := c.byStep[s]
+	producer := c.byStep[cmp.Or(s.writer, s)]
 	if producer == nil {
 		c.fault(n.step, "it needs %s, a step of another flow", s.name)
 		return new(node)
 	}
 	if !slices.Contains(n.needs, producer) {
 		n.needs = append(n.needs, producer)
+	}
+	if s.writer != nil {
+		n.edges = append(n.edges, graph.Edge{From: producer.name, Why: why + " (its output " + s.name + ")"})
+		return producer.named
 	}
 	n.edges = append(n.edges, graph.Edge{From: s.name, Why: why})
 	return producer
@@ -132,11 +143,14 @@ func (c *compiled) link(n *node) {
 			}
 			return ""
 		}, func(name string) string {
+			if c.test.Partition.Fills(name) {
+				return ""
+			}
 			if p, ok := find(jobdef.Of(c.flow.own).Params, name); !ok || p.Secret {
 				c.fault(n.step, "Arg(%q) names no parameter of Flow.Param", name)
 			} else {
 				c.addParam(n, p)
-				c.asked[name] = true
+				c.asked[name], c.args = true, append(c.args, p)
 			}
 			return ""
 		})
@@ -160,7 +174,7 @@ func (c *compiled) linkSources(n *node) {
 	for _, source := range j.Sources {
 		from := n.from
 		if j.IsJoin() {
-			from = slices.DeleteFunc(slices.Clone(c.flow.steps), func(s *step) bool { return s.name != source.Name || s == n.step })
+			from = slices.DeleteFunc(c.flow.readable(), func(s *step) bool { return s.name != source.Name || s == n.step })
 		}
 		for _, s := range from {
 			if producer := c.need(n, s, strings.TrimSpace("input "+source.Name)); s.record == source.Record {
@@ -205,9 +219,16 @@ func (c *compiled) fit(n *node) {
 		return
 	}
 	j := n.step.job.Clone()
-	j.ID, j.Override, n.job = c.Name+"."+n.name, c.test.Override, j
+	j.ID, j.Step, j.Override, n.job = c.Name+"."+n.name, n.name, c.test.Override, j
 	if n.function {
 		c.fitFunction(n)
+	}
+	j.Params = slices.Clone(j.Params)
+	for i, p := range j.Params { // what another step's counters will give is not missing
+		derived := func(s setting) bool { return s.name == p.Name && s.from != nil && s.from != n.step }
+		j.Params[i].Required = p.Required && !slices.ContainsFunc(n.params, derived)
+	}
+	if n.function {
 		return
 	}
 	if !j.End.HasFormat() {
@@ -235,7 +256,7 @@ func (c *compiled) fitSource(n *node, source *jobdef.Source, from []*step) {
 		fitted := declared
 		if s.record == declared.Record {
 			var ok bool
-			if fitted, ok = declared.Reading(declared, s.job.End.Declaration()); !ok {
+			if fitted, ok = declared.Reading(declared, s.format()); !ok {
 				if fitted = declared; declared.Format == nil {
 					c.fault(n.step, "it needs an Input format for what the Output of %s writes", s.name)
 				}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/sluice/sluice/internal/jobdef"
 	"github.com/sluice/sluice/internal/jobdef/graph"
@@ -38,16 +39,18 @@ func (c *compiled) declare(n *node) {
 	note(n.kind != "", "kind %s, %d at once", n.kind, c.flow.limits[n.kind])
 	note(n.retries > 0, "up to %d attempts", n.retries+1)
 	note(n.timeout > 0, "timeout %s", n.timeout)
+	note(len(n.tables()) > 1, "also writes %s", strings.Join(n.tables()[1:], ", "))
 	note(n.always, "always runs")
 	c.Steps, c.Reads = append(c.Steps, s), append(c.Reads, n.reads...)
 }
 
 func (c *compiled) checkWiring(n *node) {
+	config := jobdef.Config{Partition: c.test.Partition}
 	var err error
-	if n.wiring, err = n.withOutput(nil).Explain(jobdef.Config{}); err != nil {
+	if n.wiring, err = n.withOutput(nil).Explain(config); err != nil {
 		c.fault(n.step, "%w", err)
-	} else if n.again != nil {
-		if _, err := n.again.Explain(jobdef.Config{}); err != nil {
+	} else if c.checkAsked(n); n.again != nil {
+		if _, err := n.again.Explain(config); err != nil {
 			c.fault(n.step, "%w", err)
 		}
 	}
@@ -66,6 +69,21 @@ func (c *compiled) checkWiring(n *node) {
 	}
 }
 
+// checkAsked refuses what the flow gives to n in vain.
+func (c *compiled) checkAsked(n *node) {
+	check := func(kind, name string) {
+		if !n.wiring.Asks(name) {
+			c.fault(n.step, "it is given the %s %s, which nothing asks for: tag a field `inject:%[2]q`, or leave it out", kind, name)
+		}
+	}
+	for _, s := range n.params {
+		check("parameter", s.name)
+	}
+	for _, f := range n.files {
+		check("side file", f.name)
+	}
+}
+
 func (c *compiled) declareParams(n *node) {
 	for _, s := range n.params {
 		switch p, ok := find(n.job.Params, s.name); {
@@ -77,7 +95,7 @@ func (c *compiled) declareParams(n *node) {
 				c.fault(n.step, "parameter %s: %w", s.name, err)
 			}
 		case s.from.job == nil:
-			c.fault(n.step, "parameter %s is derived from %s, but a command has no counters", s.name, s.from.name)
+			c.fault(n.step, "parameter %s is derived from %s, but a command has no counters, nor has an output", s.name, s.from.name)
 		case s.typ != reflect.TypeOf(p.Default):
 			c.fault(n.step, "parameter %s has type %T, but Derive gives %s", s.name, p.Default, s.typ)
 		}

@@ -73,7 +73,7 @@ func (r *run) digest(ctx context.Context, dir string) (string, error) {
 	if _, err := r.fs.Stat(ctx, storage.Join(dir, successFile)); err != nil {
 		return "", err
 	}
-	files, err := storage.List(ctx, r.fs, []string{dir})
+	files, err := storage.List(storage.EvenStale(ctx), r.fs, []string{dir})
 	hash := sha256.New()
 	for _, f := range files {
 		fmt.Fprintf(hash, "%q %d %d\n", f.Name, f.Size, f.ModTime.UnixNano())
@@ -100,7 +100,11 @@ func (r *run) fingerprintOf(ctx context.Context, n *node, call call) (fp fingerp
 		r.addNamedFiles(fp, call)
 	}
 	for what, patterns := range call.outside {
-		files, err := storage.List(ctx, r.fs, slices.DeleteFunc(slices.Clone(patterns), r.fs.Foreign))
+		only := storage.Select(r.test.Partition)
+		if strings.HasPrefix(what, sideFileKey) {
+			only = nil
+		}
+		files, err := r.list(ctx, patterns, only)
 		if err != nil {
 			return nil, err
 		}
@@ -117,11 +121,18 @@ func (r *run) fingerprintOf(ctx context.Context, n *node, call call) (fp fingerp
 			// A file may be given twice, and a mapper can see its name.
 			fp[what+" "+strings.ToValidUTF8(f.Path, "?")] += strconv.Quote(f.Name) + state
 		}
-		if err := r.inputs.note(n, "what is in "+strings.Join(patterns, ", "), strings.Join(paths, "\x00")); err != nil {
+		if err := r.inputs.note(n, "what is in "+strings.Join(patterns, ", ")+selected(only), strings.Join(paths, "\x00")); err != nil {
 			return nil, err
 		}
 	}
 	return fp, nil
+}
+
+func selected(only *storage.Selection) string {
+	if only == nil {
+		return ""
+	}
+	return " for " + string(only.Partition)
 }
 
 // namedFile starts the keys of [run.addNamedFiles].

@@ -32,6 +32,7 @@ type Flow struct {
 	handle
 	asJob
 	steps  []*step
+	outs   []*step // the named outputs that steps read
 	limits map[string]int
 	// own declares the parameters and bindings of functions and commands.
 	own *mapreduce.Job[string, none, none, none, none]
@@ -140,7 +141,8 @@ func Command(f *Flow, name, program string, args ...string) *Step[string] {
 	return add[string, none](f, &step{name: name, args: append([]string{program}, args...)})
 }
 
-// Arg stands for the value of a parameter of [Flow.Param], wherever [Step.Path] can.
+// Arg stands for the value of a parameter of [Flow.Param], or of the run's partition,
+// wherever [Step.Path] can.
 func (f *Flow) Arg(name string) string { return mark + "$" + name + mark }
 
 // As lets a job read the files of s as records of type T, with its own format.

@@ -100,11 +100,7 @@ func (s *staged) close() (err error) {
 
 // publish has write fill dir, all or nothing.
 func (r *run) publish(ctx context.Context, dir string, write func(Output) error) error {
-	mode := commit.Rerun
-	if r.Overwrite {
-		mode = commit.Overwrite
-	}
-	out, err := commit.Begin(ctx, r.fs, dir, mode, nil)
+	out, err := commit.Target{Dir: dir, Partition: r.test.Partition}.Begin(ctx, r.fs, commit.Overwrite, nil)
 	if err != nil {
 		return err
 	}

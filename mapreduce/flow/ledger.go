@@ -23,7 +23,7 @@ const (
 	sampleKey     = "the sample"
 )
 
-// entry records that a step, or a round of one, finished. Whenever an entry is
+// entry records that a step, a named output or a round finished. Whenever one is
 // missing or does not match, the step runs again, so no crash can make a stale
 // result pass for a fresh one.
 type entry struct {
@@ -64,7 +64,7 @@ func (fp fingerprint) change(old fingerprint) string {
 	return strings.Join(changes, ", ")
 }
 
-func (r *run) entryPath(name string) string { return storage.Join(r.Output, ledgerDir, name+".json") }
+func (r *run) entryPath(name string) string { return storage.Join(r.ledger(), name+".json") }
 
 // read returns the entry of that name, or says why there is none.
 func (r *run) read(ctx context.Context, name string) (e entry, missing string, err error) {
@@ -105,10 +105,15 @@ func (r *run) dropFormerSteps(ctx context.Context) error {
 	}
 	for _, info := range held {
 		name := info.Name()
-		if storage.Hidden(name) || slices.ContainsFunc(r.nodes, func(n *node) bool { return strings.EqualFold(n.name, name) }) {
+		if storage.Hidden(name) || slices.ContainsFunc(r.nodes, func(n *node) bool {
+			return slices.ContainsFunc(n.tables(), func(table string) bool { return strings.EqualFold(table, name) })
+		}) {
 			continue
 		}
-		dir := storage.Join(r.Output, name)
+		dir := r.dir(name)
+		if _, err := r.fs.Stat(ctx, dir); !info.IsDir() || errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
 		switch e, _, err := r.read(ctx, name); {
 		case err != nil:
 			return err
@@ -116,7 +121,7 @@ func (r *run) dropFormerSteps(ctx context.Context) error {
 		case !r.Overwrite:
 			return fmt.Errorf("%s is the result of a step that flow %s no longer has: move it away, or use -overwrite to remove it", dir, r.Name)
 		case !r.DryRun:
-			if err := cmp.Or(r.removeSuccess(), r.fs.RemoveAll(ctx, dir)); err != nil {
+			if err := cmp.Or(r.removeSuccess(), r.fs.RemoveAll(ctx, dir), r.fs.RemoveAll(ctx, storage.Beside(dir, storage.StaleSuffix))); err != nil {
 				return err
 			}
 		}
@@ -142,5 +147,5 @@ func (r *run) save(ctx context.Context, name, dir string, e entry) (_ entry, err
 	if err := cmp.Or(r.fs.Sync(ctx, draft), r.fs.RemoveAll(ctx, path)); err != nil {
 		return e, err
 	}
-	return e, cmp.Or(r.fs.Rename(ctx, draft, path), r.fs.Sync(ctx, storage.Join(r.Output, ledgerDir)))
+	return e, cmp.Or(r.fs.Rename(ctx, draft, path), r.fs.Sync(ctx, r.ledger()))
 }

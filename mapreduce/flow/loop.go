@@ -43,15 +43,19 @@ func (l *loop) fit(first *jobdef.Job) (again, finish *jobdef.Job) {
 // roundsOf is the name, in the ledger, of a loop's rounds. No step can have it.
 func roundsOf(n *node) string { return n.name + "+rounds" }
 
+func (r *run) roundOutput(n *node, round int) string {
+	return storage.Join(r.ledger(), roundsOf(n), strconv.Itoa(round))
+}
+
 func (r *run) roundDir(n *node, round int) string {
-	return storage.Join(r.Output, ledgerDir, roundsOf(n), strconv.Itoa(round))
+	return storage.Join(r.roundOutput(n, round), r.Partition)
 }
 
 func (r *run) forgetRounds(ctx context.Context, n *node) error {
 	if err := r.fs.RemoveAll(ctx, r.entryPath(roundsOf(n))); err != nil {
 		return err
 	}
-	return r.fs.RemoveAll(ctx, storage.Join(r.Output, ledgerDir, roundsOf(n)))
+	return r.fs.RemoveAll(ctx, storage.Join(r.ledger(), roundsOf(n)))
 }
 
 func (r *run) repeat(ctx context.Context, n *node, opts mapreduce.Options, fp fingerprint) (mapreduce.Result, error) {
@@ -73,7 +77,7 @@ func (r *run) repeat(ctx context.Context, n *node, opts mapreduce.Options, fp fi
 	}
 	r.update(n, func(s *Status) { s.Round = last.Round })
 	_, err = r.engine.Run(ctx, jobdef.Hold(n.finish), mapreduce.Options{
-		Input: []string{r.roundDir(n, last.Round)}, Output: opts.Output, Overwrite: true,
+		Input: []string{r.roundDir(n, last.Round)}, Output: opts.Output, Partition: opts.Partition, Overwrite: true,
 		Compress: opts.Compress, Storage: opts.Storage, Logger: opts.Logger,
 	})
 	if err != nil {
@@ -92,7 +96,7 @@ func (r *run) keepBad(ctx context.Context, n *node, rounds int) error {
 		} else if err != nil {
 			return err
 		}
-		to := storage.Join(r.dir(n.step), record.BadFolder)
+		to := storage.Join(r.dir(n.name), record.BadFolder)
 		if err := r.fs.MkdirAll(ctx, to); err != nil {
 			return err
 		}
@@ -100,7 +104,7 @@ func (r *run) keepBad(ctx context.Context, n *node, rounds int) error {
 		if err := r.fs.RemoveAll(ctx, r.entryPath(roundsOf(n))); err != nil {
 			return err
 		}
-		if err := cmp.Or(r.fs.Rename(ctx, bad, storage.Join(to, fmt.Sprint("round-", round))), r.fs.Sync(ctx, to, r.dir(n.step))); err != nil {
+		if err := cmp.Or(r.fs.Rename(ctx, bad, storage.Join(to, fmt.Sprint("round-", round))), r.fs.Sync(ctx, to, r.dir(n.name))); err != nil {
 			return err
 		}
 	}
@@ -122,7 +126,7 @@ func (n *node) finished(last entry) (done bool, err error) {
 // round runs the round after last.
 func (r *run) round(ctx context.Context, n *node, opts mapreduce.Options, fp fingerprint, last entry, stats *mapreduce.Stats) (entry, error) {
 	job, number := n.job, last.Round+1
-	opts.Params, opts.Output, opts.Compress = maps.Clone(opts.Params), r.roundDir(n, number), ""
+	opts.Params, opts.Output, opts.Compress = maps.Clone(opts.Params), r.roundOutput(n, number), ""
 	if number > 1 {
 		job, opts.Input, opts.Sample = n.again, []string{r.roundDir(n, last.Round)}, 0
 	}
@@ -145,7 +149,7 @@ func (r *run) round(ctx context.Context, n *node, opts mapreduce.Options, fp fin
 	if err := task.TooBad(soFar, opts.MaxBad, opts.MaxBadShare); err != nil {
 		return last, fmt.Errorf("by round %d: %w", number, err)
 	}
-	next, err := r.save(ctx, roundsOf(n), opts.Output, entry{Fingerprint: fp, Round: number, Counters: result.Counters})
+	next, err := r.save(ctx, roundsOf(n), r.roundDir(n, number), entry{Fingerprint: fp, Round: number, Counters: result.Counters})
 	if err != nil {
 		return next, err
 	}

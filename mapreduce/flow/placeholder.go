@@ -3,7 +3,6 @@ package flow
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -23,8 +22,10 @@ func (c *compiled) expand(text string, path func(*step) string, param func(strin
 		if !hasPath(found) {
 			return param(strings.Trim(found, mark)[1:])
 		}
-		if i := slices.IndexFunc(c.flow.steps, func(s *step) bool { return s.placeholder() == found }); i >= 0 {
-			return path(c.flow.steps[i])
+		for _, s := range c.flow.readable() {
+			if s.placeholder() == found {
+				return path(s)
+			}
 		}
 		return path(nil)
 	})

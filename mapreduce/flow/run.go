@@ -57,6 +57,10 @@ type run struct {
 	kinds   map[string]*semaphore.Weighted
 	// removeSuccess is called before the first change to the output.
 	removeSuccess func() error
+	// beforeCommit is called before the first change to a partition's data.
+	beforeCommit func() error
+	marks        sync.Mutex
+	fresh        map[*node]bool // the steps that are known to be up to date
 
 	inputs  versions
 	readers int // the jobs that read what no step writes
@@ -74,9 +78,22 @@ type state struct {
 // Run does the steps that are out of date, with jobs on engine, and returns the
 // status of each. After a failure, steps that do not need the failed one still
 // finish. An engine with a method Divide(n int) mapreduce.Engine, as the embedded
-// one has, is divided between the jobs that can run at once.
+// one has, is divided between the jobs that can run at once. For a range of
+// partitions, the statuses are those of each day in turn.
 func (f *Flow) Run(ctx context.Context, engine mapreduce.Engine, opts Options) (statuses []Status, err error) {
-	c := f.compile(*graph.TestOf(f))
+	err = plan.EachPartition(ctx, opts.Options, func(partition param.Partition) error {
+		opts.Partition = string(partition)
+		more, err := f.run(ctx, engine, opts)
+		statuses = append(statuses, more...)
+		return err
+	})
+	return statuses, err
+}
+
+func (f *Flow) run(ctx context.Context, engine mapreduce.Engine, opts Options) (statuses []Status, err error) {
+	test := *graph.TestOf(f)
+	test.Partition = param.Partition(opts.Partition)
+	c := f.compile(test)
 	if c.Fault != nil {
 		return nil, c.Fault
 	}
@@ -91,19 +108,20 @@ func (f *Flow) Run(ctx context.Context, engine mapreduce.Engine, opts Options) (
 		r.engine = e.Divide(min(opts.Parallel, c.width()))
 	}
 	if !opts.DryRun {
-		unlock, err := commit.Lock(ctx, r.fs, r.Output)
+		unlock, err := commit.Lock(ctx, r.fs, r.home())
 		if err != nil {
 			return nil, err
 		}
 		defer unlock()
-		if err := r.fs.MkdirAll(ctx, storage.Join(r.Output, ledgerDir)); err != nil {
+		if err := r.fs.MkdirAll(ctx, r.ledger()); err != nil {
 			return nil, err
 		}
 	}
 	r.removeSuccess = sync.OnceValue(func() error {
 		ctx := context.WithoutCancel(ctx)
-		return cmp.Or(r.fs.RemoveAll(ctx, storage.Join(r.Output, successFile)), r.fs.Sync(ctx, r.Output))
+		return cmp.Or(r.fs.RemoveAll(ctx, storage.Join(r.home(), successFile)), r.fs.Sync(ctx, r.home()))
 	})
+	r.fresh, r.beforeCommit = map[*node]bool{}, sync.OnceValue(func() error { return r.markStale(ctx) })
 	if err := r.dropFormerSteps(ctx); err != nil {
 		return nil, err
 	}
@@ -111,11 +129,11 @@ func (f *Flow) Run(ctx context.Context, engine mapreduce.Engine, opts Options) (
 	if err != nil || opts.DryRun {
 		return statuses, err
 	}
-	if _, err = storage.WriteFile(ctx, r.fs, storage.Join(r.Output, successFile), strings.NewReader("")); errors.Is(err, fs.ErrExist) {
+	if _, err = storage.WriteFile(ctx, r.fs, storage.Join(r.home(), successFile), strings.NewReader("")); errors.Is(err, fs.ErrExist) {
 		return statuses, nil
 	}
-	parent, _ := storage.Parent(r.Output)
-	return statuses, cmp.Or(err, r.fs.Sync(ctx, r.Output, parent))
+	parent, _ := storage.Parent(r.home())
+	return statuses, cmp.Or(err, r.fs.Sync(ctx, r.home(), parent))
 }
 
 // check finds the faults of the options, before any step runs.
@@ -160,10 +178,10 @@ func (r *run) check(ctx context.Context) (err error) {
 	if len(held) > 0 && !slices.ContainsFunc(held, func(f fs.FileInfo) bool { return f.Name() == ledgerDir }) {
 		return fmt.Errorf("the output %s holds files that no flow wrote: choose another folder", r.Output)
 	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+	if err := cmp.Or(unlessMissing(err), r.checkLayout(ctx)); err != nil {
+		return err
 	}
-	return err
+	return r.checkPartition(ctx)
 }
 
 // checkNames refuses what was given but that no step takes.
@@ -173,6 +191,11 @@ func (r *run) checkNames() error {
 	unknown := func(kind, name string, known bool) {
 		if !known {
 			faults = append(faults, usage.Errorf("no step of flow %s takes the %s %q", r.Name, kind, name))
+		}
+	}
+	for _, p := range r.args {
+		if _, given := r.Options.Params[p.Name]; p.Required && !given {
+			return usage.Errorf("flow %s needs -%s (%s)", r.Name, p.Flag(), p.Doc)
 		}
 	}
 	for _, path := range r.Options.Input {

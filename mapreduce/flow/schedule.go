@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -23,13 +24,16 @@ func (r *run) schedule(ctx context.Context) (statuses []Status, err error) {
 		r.kinds[kind] = semaphore.NewWeighted(int64(limit))
 	}
 	for _, n := range r.nodes {
-		r.states[n] = &state{Status: Status{Name: n.name, Outcome: Waiting}, ended: make(chan struct{})}
+		r.states[n] = &state{Status: Status{Name: n.name, Partition: r.Partition, Outcome: Waiting}, ended: make(chan struct{})}
 	}
 	var wg sync.WaitGroup
 	for _, n := range r.nodes {
 		wg.Go(func() {
 			defer close(r.states[n].ended)
 			outcome, err := r.bringUpToDate(ctx, n)
+			if err == nil && (outcome == Succeeded || outcome == UpToDate) {
+				err = r.markFresh(ctx, n)
+			}
 			if err != nil {
 				if outcome = Failed; !r.DryRun {
 					err = errors.Join(err, r.removeSuccess())
@@ -96,7 +100,12 @@ func (r *run) bringUpToDate(ctx context.Context, n *node) (Outcome, error) {
 	if err != nil {
 		return Failed, err
 	}
-	e, stale, err := r.load(ctx, n.name, func(entry) string { return c.Output }, fp)
+	e, stale, err := r.load(ctx, n.name, func(entry) string { return r.dir(n.name) }, fp)
+	for _, table := range n.tables()[1:] {
+		if stale == "" && err == nil {
+			_, stale, err = r.load(ctx, table, func(entry) string { return r.dir(table) }, fp)
+		}
+	}
 	switch stale = cmp.Or(r.forced(n, c), stale); {
 	case err != nil:
 		return Failed, err
@@ -151,11 +160,15 @@ func (r *run) redo(ctx context.Context, n *node, c call, fp fingerprint) error {
 	}
 	fp.takeNamedFiles(after)
 	e := entry{Fingerprint: fp, ChangedDuringRun: err != nil || after.change(fp) != "", Round: r.states[n].Round, Counters: result.Counters}
-	r.states[n].entry, err = r.save(ctx, n.name, c.Output, e)
-	if err == nil && n.loop != nil {
-		err = r.forgetRounds(ctx, n)
+	for _, table := range slices.Backward(n.tables()) { // the step's own record vouches for the others
+		if r.states[n].entry, err = r.save(ctx, table, r.dir(table), e); err != nil {
+			return err
+		}
 	}
-	return err
+	if n.loop != nil {
+		return r.forgetRounds(ctx, n)
+	}
+	return nil
 }
 
 // limited makes one attempt, within the limits and the step's timeout.
@@ -185,6 +198,9 @@ func (r *run) limited(ctx context.Context, n *node, c call, fp fingerprint) (map
 	})
 	if !r.Overwrite {
 		ctx = commit.AsRerun(ctx, c.Output)
+	}
+	if r.Partition != "" {
+		ctx = commit.BeforeCommit(ctx, r.beforeCommit)
 	}
 	return r.attempt(ctx, n, c, fp)
 }

@@ -22,8 +22,9 @@ const (
 
 // Status is what is known of one step in one run.
 type Status struct {
-	Name    string // of the step
-	Outcome Outcome
+	Name      string // of the step
+	Partition string // that it ran on, such as "dt=2027-01-03"
+	Outcome   Outcome
 	// Reason is why the step runs, is blocked, or waits to be tried again.
 	Reason   string
 	Err      error // why it failed

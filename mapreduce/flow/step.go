@@ -23,6 +23,7 @@ type step struct {
 	name, origin string
 	job          *jobdef.Job  // nil for a command
 	record       reflect.Type // what a job writes
+	writer       *step        // if this is no step, but a named output of that one
 	function     bool
 	loop         *loop
 	args         []string

@@ -63,6 +63,10 @@ const grace = 2 * time.Second
 // Run runs job. On an error, or once ctx is done, it leaves no output. A task
 // that is stuck in user code two seconds later is left behind.
 func (e Engine) Run(ctx context.Context, job mapreduce.AnyJob, opts mapreduce.Options) (mapreduce.Result, error) {
+	return plan.Backfill(ctx, job, opts, e.runOnce)
+}
+
+func (e Engine) runOnce(ctx context.Context, job mapreduce.AnyJob, opts mapreduce.Options) (mapreduce.Result, error) {
 	if e.Workers < 0 || e.Memory < 0 {
 		return mapreduce.Result{}, usage.Errorf("-workers and -memory cannot be negative")
 	}

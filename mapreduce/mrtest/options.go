@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/sluice/sluice/di"
+	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/jobdef"
 	"github.com/sluice/sluice/internal/jobdef/compare"
 	"github.com/sluice/sluice/internal/wiring"
@@ -48,6 +49,7 @@ func configure(first Option, options ...[]Option) *settings {
 			o(s)
 		}
 	}
+	s.inputs = slices.DeleteFunc(s.inputs, func(in input) bool { return storage.Select(s.Partition).Skips(in.name()) })
 	return s
 }
 
@@ -85,6 +87,17 @@ func override(bind func(*di.Container)) Option {
 // Param sets a parameter or a secret.
 func Param[T any](name string, value T) Option {
 	return func(s *settings) { s.Params[name] = param.Text(value) }
+}
+
+// Partition runs as -partition does, given one such as "dt=2027-01-03". Its value is
+// injected, and inputs whose names lie in another's folder are not read.
+func Partition(partition string) Option {
+	return func(s *settings) {
+		var err error
+		if s.Partition, err = param.OnePartition(partition); err != nil {
+			s.faults = append(s.faults, mistake(err.Error()))
+		}
+	}
 }
 
 // File gives a side file its content.

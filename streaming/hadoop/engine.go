@@ -54,7 +54,11 @@ var _ mapreduce.Engine = Engine{}
 
 // Run runs job, and needs opts.Output. Once ctx is done, or if this process is
 // killed, it kills the job. If a task fails, the error is that task's own.
-func (e Engine) Run(ctx context.Context, job mapreduce.AnyJob, opts mapreduce.Options) (result mapreduce.Result, err error) {
+func (e Engine) Run(ctx context.Context, job mapreduce.AnyJob, opts mapreduce.Options) (mapreduce.Result, error) {
+	return plan.Backfill(ctx, job, opts, e.runOnce)
+}
+
+func (e Engine) runOnce(ctx context.Context, job mapreduce.AnyJob, opts mapreduce.Options) (result mapreduce.Result, err error) {
 	s, err := e.start(job, opts)
 	if err != nil {
 		return result, err

@@ -66,8 +66,12 @@ func (s *submission) ls(ctx context.Context, args ...string) (entries []entry, _
 	return entries, err
 }
 
-func (s *submission) listForeign(ctx context.Context, pattern string) (files []storage.File, _ error) {
+func (s *submission) listForeign(ctx context.Context, pattern string, only *storage.Selection) (files []storage.File, _ error) {
 	entries, err := s.ls(ctx, "-R", pattern)
+	entries = slices.DeleteFunc(entries, func(e entry) bool { return only.Skips(e.concerns()) })
+	if len(entries) == 0 && err == nil && !globSyntax.MatchString(pattern) {
+		only.Skips(pattern) // it may be an empty partition
+	}
 	if err := s.checkCommitted(ctx, pattern, entries); err != nil {
 		return nil, err
 	}
@@ -83,7 +87,21 @@ func (s *submission) listForeign(ctx context.Context, pattern string) (files []s
 	slices.SortFunc(files, func(a, b storage.File) int {
 		return slices.Compare(strings.Split(a.Path, "/"), strings.Split(b.Path, "/"))
 	})
-	return files, err
+	return files, cmp.Or(only.EndInput(files), err)
+}
+
+// concerns gives the folder that e is, lies in, or is the journal of.
+func (e entry) concerns() string {
+	parent, base := storage.Parent(e.path)
+	if e.isDir && !storage.Hidden(base) {
+		return e.path
+	}
+	for _, suffix := range []string{storage.JournalSuffix, storage.StaleSuffix} {
+		if folder, ok := strings.CutSuffix(base, suffix); ok && strings.HasPrefix(folder, ".") {
+			return storage.Join(parent, folder[1:])
+		}
+	}
+	return parent
 }
 
 // fetchForeign copies files to the staging folder. One `hadoop fs -cat` brings
@@ -139,13 +157,12 @@ func (s *submission) checkCommitted(ctx context.Context, pattern string, entries
 		if base == "" || parent == dir {
 			break
 		}
-		args, dir = append(args, storage.Beside(dir, storage.JournalSuffix)), parent
+		args, dir = append(args, storage.Beside(dir, storage.JournalSuffix), storage.Beside(dir, storage.StaleSuffix)), parent
 	}
 	above, _ := s.ls(ctx, args...) // it fails for each that is missing
 	for _, e := range append(above, entries...) {
-		if folder, ok := strings.CutSuffix(e.Name(), storage.JournalSuffix); ok && strings.HasPrefix(folder, ".") {
-			parent, _ := storage.Parent(e.path)
-			return fmt.Errorf("%s: %w", storage.Join(parent, folder[1:]), storage.ErrUnfinished)
+		if parent, base := storage.Parent(e.path); storage.Hidden(base) && e.concerns() != parent {
+			return fmt.Errorf("%s: %w", e.concerns(), storage.ErrUnfinished)
 		}
 	}
 	return nil
@@ -155,8 +172,10 @@ func (s *submission) checkCommitted(ctx context.Context, pattern string, entries
 // one of the two. Package commit sees to the rest.
 func (s *submission) checkOverlap(final string) error {
 	for _, input := range append(s.paths(), s.manifest.HadoopInputs...) {
-		if (s.FS.Foreign(final) || s.FS.Foreign(input)) && mayHold(final, input) {
-			return fmt.Errorf("output %s: it is, or holds, the input %s; name another folder", final, input)
+		for _, dir := range s.Target(final).Folders() {
+			if (s.FS.Foreign(dir) || s.FS.Foreign(input)) && mayHold(dir, input) {
+				return fmt.Errorf("output %s: it is, or holds, the input %s; name another folder", dir, input)
+			}
 		}
 	}
 	return nil

@@ -42,7 +42,7 @@ func (s *submission) paths() (paths []string) {
 // canFeed reports whether the job could take its input as Hadoop's lines.
 func (s *submission) canFeed() bool {
 	return !s.Job.IsJoin() && mapreduce.Splitting(s.Job.Sources[0].Splitting) == mapreduce.ByLine &&
-		(!s.Job.TotalOrder || s.Options.Reducers == 1) && s.Options.Sample == 0 &&
+		(!s.Job.TotalOrder || s.Options.Reducers == 1) && s.Options.Sample == 0 && s.Options.Partition == "" &&
 		// Hadoop reads zstd only with its native library, no xz, no frames of Snappy or LZ4,
 		// no hidden name at all, and a file as often as it is named.
 		!slices.ContainsFunc(s.Inputs[0], func(f storage.File) bool {
@@ -54,14 +54,14 @@ func (s *submission) canFeed() bool {
 }
 
 // find is plan.Find that also takes the patterns that only Hadoop can list.
-func (s *submission) find(ctx context.Context, patterns []string) ([]storage.File, error) {
-	files, err := s.Find(ctx, slices.DeleteFunc(slices.Clone(patterns), s.FS.Foreign))
+func (s *submission) find(ctx context.Context, patterns []string, only *storage.Selection) ([]storage.File, error) {
+	files, err := s.Find(ctx, slices.DeleteFunc(slices.Clone(patterns), s.FS.Foreign), only)
 	index := map[string]int{}
 	for _, pattern := range patterns {
 		if err != nil || !s.FS.Foreign(pattern) {
 			continue
 		}
-		found, err := s.listForeign(ctx, pattern)
+		found, err := s.listForeign(ctx, pattern, only)
 		if err == nil && storage.Finds(pattern, plan.FirstPart(ctx, s.FS, s.Options.Output, s.Ext)) && !mayHold(s.Options.Output, pattern) {
 			err = storage.ErrHoldsOutput
 		}
@@ -86,7 +86,7 @@ func (s *submission) checkUnchanged(ctx context.Context) error {
 		if !slices.ContainsFunc(l.files, func(f storage.File) bool { return s.hadoopOnly[f.Path] || s.manifest.HadoopInputs != nil && l.isInput }) {
 			continue
 		}
-		now, err := s.find(ctx, l.patterns)
+		now, err := s.find(ctx, l.patterns, l.only)
 		if err != nil {
 			return err
 		}
@@ -104,14 +104,15 @@ type listing struct {
 	patterns []string
 	files    []storage.File
 	isInput  bool
+	only     *storage.Selection
 }
 
 // listInputs finds the files, and settles whether Hadoop is to feed their lines.
 func (s *submission) listInputs(ctx context.Context) error {
 	s.hadoopOnly = map[string]bool{}
-	err := s.ListWith(ctx, func(ctx context.Context, patterns []string) ([]storage.File, error) {
-		files, err := s.find(ctx, patterns)
-		s.listings = append(s.listings, listing{patterns, slices.Clone(files), slices.Equal(patterns, s.Options.Input)})
+	err := s.ListWith(ctx, func(ctx context.Context, patterns []string, only *storage.Selection) ([]storage.File, error) {
+		files, err := s.find(ctx, patterns, only)
+		s.listings = append(s.listings, listing{patterns, slices.Clone(files), slices.Equal(patterns, s.Options.Input), only})
 		return files, err
 	})
 	if err != nil {

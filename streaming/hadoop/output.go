@@ -71,16 +71,14 @@ func (s *submission) claimOutput(ctx context.Context) (err error) {
 
 // claimForeign is claimOutput for storage that only Hadoop can open.
 func (s *submission) claimForeign(ctx context.Context, final string) error {
-	mode, store := commit.Create, &shellStorage{submission: s}
+	store := &shellStorage{submission: s}
 	switch {
 	case s.Options.ReplaceFolders:
 		return usage.Errorf("-replace-folders cannot be made all or nothing on %s, which only Hadoop can open: write to hdfs:// and copy, or use -overwrite", final)
 	case globSyntax.MatchString(final):
 		return fmt.Errorf(`output %s: name a folder with none of , * ? [ ] { } \ in its path`, final)
-	case s.Options.Overwrite:
-		mode = commit.Overwrite
 	}
-	out, err := commit.Begin(ctx, store, final, mode, nil)
+	out, err := s.Target(final).Begin(ctx, store, s.Mode(), nil)
 	if err != nil {
 		return err
 	}
@@ -114,7 +112,9 @@ func (s *submission) throughStdout() bool {
 
 // planOutput is claimOutput for a dry run.
 func (s *submission) planOutput(final string) (err error) {
-	if s.Options.Overwrite || s.Options.ReplaceFolders {
+	if folders := s.Target(final).Folders(); len(folders) > 1 {
+		return usage.Errorf("-dry-run has no command for several outputs under -partition: a Hadoop job writes one folder, which submit then shares out")
+	} else if final = folders[0]; s.Mode() != commit.Create {
 		s.Options.Logger.Warn("the printed command does not replace an output that exists")
 	}
 	if s.staging, err = s.stagingDir(""); err != nil {

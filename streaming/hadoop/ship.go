@@ -45,7 +45,7 @@ func (s *submission) packManifest(ctx context.Context) error {
 	m := &s.manifest
 	m.MaxBad, m.Compress, m.Params = s.MostBad(), s.Options.Compress, map[string]string{}
 	m.MaxBadShare, m.Profile = s.Options.MaxBadShare, s.engine.Profile != nil
-	m.Secrets = map[string]string{}
+	m.Partition, m.Secrets = s.Options.Partition, map[string]string{}
 	if s.out.direct {
 		m.Output = s.out.dir
 	}

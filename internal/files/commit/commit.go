@@ -11,7 +11,8 @@
 // place: from then on the steps only go forward, Sluice reads nothing of the
 // output, and if the run dies the next [Begin] takes the steps that are left.
 //
-// All of this belongs to one folder, so runs on sibling folders may overlap.
+// All of this belongs to one folder, so runs on sibling folders may overlap. A
+// [Target] may have several folders: each is locked, and the first has the rest.
 package commit
 
 import (
@@ -48,12 +49,13 @@ const (
 // Output is an output folder in the making. It ends with Commit or Abort.
 type Output struct {
 	run
-	name  string // as the user wrote it
-	mode  Mode
-	lock  *lock
-	base  context.Context // for cleaning up: never cancelled
-	mu    sync.Mutex
-	ended bool
+	name    string // as the user wrote it
+	mode    Mode
+	folders []run           // that it replaces
+	locks   []*lock         // of those
+	base    context.Context // for cleaning up: never cancelled
+	mu      sync.Mutex
+	ended   bool
 	// unfinished says that a journal may still need the run's folder.
 	unfinished bool
 }
@@ -62,22 +64,27 @@ type Output struct {
 // written. inputs are the paths of the files and folders that the job reads;
 // globs are not expanded.
 func Begin(ctx context.Context, store mapreduce.Storage, dir string, mode Mode, inputs []string) (*Output, error) {
-	p, err := locate(ctx, store, dir)
+	return Target{Dir: dir}.Begin(ctx, store, mode, inputs)
+}
+
+// Begin is [Begin] for all the folders of t.
+func (t Target) Begin(ctx context.Context, store mapreduce.Storage, mode Mode, inputs []string) (*Output, error) {
+	p, err := locate(ctx, store, t.Folders()[0])
 	if err != nil {
 		return nil, err
 	}
-	if mode == Overwrite && ctx.Value(rerunKey{dir}) != nil {
+	if p.layout = t; mode == Overwrite && t.Partition == "" && ctx.Value(rerunKey{t.Dir}) != nil {
 		mode = Rerun
 	}
-	o := &Output{run: p.run("run-" + newID()), name: dir, mode: mode, base: context.WithoutCancel(ctx)}
-	if o.lock, err = p.acquire(ctx); err != nil {
-		return nil, fmt.Errorf("output %s: %w", dir, err)
-	}
-	if err := o.begin(ctx, store, inputs); err != nil {
+	o := &Output{run: p.run("run-" + newID()), name: t.Folders()[0], mode: mode, base: context.WithoutCancel(ctx)}
+	if err = o.lockAll(ctx); err != nil {
+		o.unlock(o.base)
+	} else if err = o.begin(ctx, store, inputs); err != nil {
 		o.Abort()
-		return nil, fmt.Errorf("output %s: %w", dir, err)
+	} else {
+		return o, nil
 	}
-	return o, nil
+	return nil, fmt.Errorf("output %s: %w", o.name, err)
 }
 
 func (o *Output) begin(ctx context.Context, all mapreduce.Storage, inputs []string) error {
@@ -90,14 +97,14 @@ func (o *Output) begin(ctx context.Context, all mapreduce.Storage, inputs []stri
 	if err := o.store.MkdirAll(ctx, o.replaced()); err != nil {
 		return err
 	}
-	if err := o.checkInputs(ctx, all, inputs); err != nil {
+	if err := o.each(func(t run) error { return t.checkInputs(ctx, all, inputs) }); err != nil {
 		return err
 	}
-	found, err := o.inspect(ctx, o.mode)
-	if err == nil && found != absent {
+	err := o.inspectAll(ctx, func() error {
 		// The result is as private while it is written, and its files inherit the same.
-		_, err = o.inherit(ctx, o.dir, o.root)
-	}
+		_, err := o.inherit(ctx, o.dir, o.root)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -132,32 +139,31 @@ func (o *Output) Commit(ctx context.Context) error {
 }
 
 func (o *Output) commit(ctx context.Context) error {
-	if err := o.write(ctx, o.staged(marker), ""); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	// Things may have changed while the job ran.
-	found, err := o.inspect(ctx, o.mode)
+	var found state
+	steps, err := o.planAll(ctx, func(t run, is state) (_ []step, err error) {
+		if err := t.write(ctx, t.staged(marker), ""); err != nil && !errors.Is(err, fs.ErrExist) {
+			return nil, err
+		}
+		if found = is; found != absent {
+			return t.plan(ctx, found == result && o.mode == ReplaceFolders)
+		}
+		if t.dir != o.dir && t.layout.Partition != "" { // it was written under another table's protection
+			_, err = t.inherit(ctx, t.parent(), t.staged(""))
+		}
+		return []step{{put, ""}}, err
+	})
 	if err != nil {
 		return err
-	}
-	if o.mode == Rerun {
-		if err := o.checkNothingDropped(ctx); err != nil {
-			return err
-		}
-	}
-	steps := []step{{put, ""}}
-	if found != absent {
-		if steps, err = o.plan(ctx, found == result && o.mode == ReplaceFolders); err != nil {
-			return err
-		}
 	}
 	if err := o.syncResult(ctx); err != nil {
 		return err
 	}
 	// Nothing below makes o.replaced() again, so once another run has moved it away
 	// every step fails.
-	if err := o.lock.check(ctx); err != nil {
-		return err
+	for _, l := range o.locks {
+		if err := l.check(ctx); err != nil {
+			return err
+		}
 	}
 	if ok, err := o.exists(ctx, o.replaced()); err != nil {
 		return err
@@ -176,9 +182,11 @@ func (o *Output) syncResult(ctx context.Context) error {
 		return nil
 	}
 	names := []string{o.Dir(), o.root, o.beside(workSuffix), o.parent()}
-	for _, made := range o.lock.made {
-		above, _ := storage.Parent(made)
-		names = append(names, above)
+	for _, l := range o.locks {
+		for _, made := range l.made {
+			above, _ := storage.Parent(made)
+			names = append(names, above)
+		}
 	}
 	err := o.walk(ctx, o.Dir(), func(rel string, entries []fs.FileInfo) []fs.FileInfo {
 		for _, entry := range entries {
@@ -195,14 +203,15 @@ func (o *Output) syncResult(ctx context.Context) error {
 // publish takes the steps: by one rename where it can, and else by a journal.
 func (o *Output) publish(ctx context.Context, found state, steps []step) error {
 	err := errors.ErrUnsupported
-	if found == absent {
+	isNew := found == absent && replacesAll(steps)
+	if isNew {
 		err = o.Rename(ctx, o.Dir(), o.dir)
 	} else if replacesAll(steps) && o.disk != nil {
 		err = o.disk.Exchange(ctx, o.Dir(), o.dir)
 	}
 	if err == nil {
 		return o.sync(ctx, o.parent(), o.root)
-	} else if found == absent || !errors.Is(err, errors.ErrUnsupported) {
+	} else if isNew || !errors.Is(err, errors.ErrUnsupported) {
 		return err
 	}
 	if err = o.writeJournal(ctx, steps); err == nil {
@@ -242,8 +251,8 @@ func (o *Output) end() {
 	o.ended = true
 	ctx, cancel := context.WithTimeout(o.base, cleanupTime)
 	defer cancel()
-	if !o.unfinished && o.store.RemoveAll(ctx, o.root) == nil && o.mover == nil && o.lock.check(ctx) == nil {
+	if !o.unfinished && o.store.RemoveAll(ctx, o.root) == nil && o.mover == nil && o.locks[0].check(ctx) == nil {
 		_ = o.removeEmpty(ctx, o.beside(workSuffix))
 	}
-	o.lock.release(ctx)
+	o.unlock(ctx)
 }

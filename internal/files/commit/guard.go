@@ -26,6 +26,9 @@ const (
 
 // inspect finds the output's state, and refuses one that mode may not replace.
 func (p place) inspect(ctx context.Context, mode Mode) (state, error) {
+	if err := p.checkLayout(ctx); err != nil {
+		return 0, err
+	}
 	info, err := p.store.Stat(ctx, p.dir)
 	if err != nil {
 		return absent, unlessMissing(err)
@@ -42,6 +45,9 @@ func (p place) inspect(ctx context.Context, mode Mode) (state, error) {
 	case len(infos) == 0:
 		return empty, p.checkNotCurrent(ctx)
 	case !slices.ContainsFunc(infos, func(info fs.FileInfo) bool { return info.Name() == marker }):
+		if i := slices.IndexFunc(infos, isPartition); i >= 0 && p.layout.Partition == "" {
+			return 0, fmt.Errorf("it holds partitions, such as %s, and has no %s, so not even -overwrite replaces it; use -partition, or name another folder", infos[i].Name(), marker)
+		}
 		return 0, fmt.Errorf("it exists and no job wrote it (it has no %s), so not even -overwrite replaces it; remove it or name another folder", marker)
 	case mode == Create:
 		return 0, ErrExists

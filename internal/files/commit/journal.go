@@ -21,6 +21,8 @@ import (
 //	put "dt=2027-01-03"
 //	remove "dt=2027-01-04/part-00001"
 //	end
+//
+// If tables are replaced apart, the steps of each follow a line such as: table "rejects".
 const (
 	journalHeader = "sluice journal 1 "
 	journalEnd    = "\nend\n"
@@ -41,6 +43,7 @@ type step struct {
 const (
 	put    = "put"    // what is staged takes the place of anything in the output
 	remove = "remove" // nothing does
+	enter  = "table"  // the steps that follow belong to the table rel
 )
 
 func replacesAll(steps []step) bool { return len(steps) == 1 && steps[0].rel == "" }
@@ -60,7 +63,7 @@ func parseJournal(text string) (j journal, ok bool) {
 	for _, line := range lines[1:] {
 		action, quoted, _ := strings.Cut(line, " ")
 		rel, err := strconv.Unquote(quoted)
-		if err != nil || action != put && action != remove || !filepath.IsLocal(rel) && (step{action, rel} != step{put, ""}) {
+		if err != nil || action != put && action != remove && action != enter || !filepath.IsLocal(rel) && (step{action, rel} != step{put, ""}) {
 			return j, false
 		}
 		j.steps = append(j.steps, step{action, rel})
@@ -71,10 +74,19 @@ func parseJournal(text string) (j journal, ok bool) {
 
 func (p place) journalFile() string { return p.beside(storage.JournalSuffix) }
 
+// journalName names a journal in the run's folder. A table's copy may be made again
+// by each run that resumes.
+func (p place) journalName() string {
+	if p.table == "" {
+		return "journal"
+	}
+	return "journal-" + newID()
+}
+
 // writeJournal commits the run to steps. The journal comes from the run's folder,
 // so it appears whole, and not at all once that folder has been taken away.
 func (r run) writeJournal(ctx context.Context, steps []step) error {
-	text, draft := journal{r.id, newHolder().encode(), steps}.String(), storage.Join(r.root, "journal")
+	text, draft := journal{r.id, newHolder().encode(), steps}.String(), storage.Join(r.root, r.journalName())
 	if r.mover != nil {
 		return r.write(ctx, r.journalFile(), text)
 	}
@@ -132,12 +144,20 @@ func (p place) resume(ctx context.Context, runs map[string]run) error {
 	return cmp.Or(p.store.RemoveAll(ctx, p.journalFile()), p.store.RemoveAll(ctx, p.run(j.run).root))
 }
 
-// finish takes the steps that are left, and then removes the journal. Each stage
-// is durable before the next begins, so _SUCCESS never stands over a mix.
+// finish takes the steps that are left, and then removes the journal.
 func (r run) finish(ctx context.Context, steps []step) error {
 	if err := r.sync(ctx, r.parent(), r.root); err != nil {
 		return err
 	}
+	if err := r.eachTable(ctx, steps, func(t run, steps []step) error { return t.takeAll(ctx, steps) }); err != nil {
+		return err
+	}
+	return r.removeJournal(ctx)
+}
+
+// takeAll changes one folder. Each stage is durable before the next begins, so
+// _SUCCESS never stands over a mix.
+func (r run) takeAll(ctx context.Context, steps []step) error {
 	pending, err := r.exists(ctx, r.staged(marker))
 	if err != nil {
 		return err
@@ -152,7 +172,7 @@ func (r run) finish(ctx context.Context, steps []step) error {
 		}
 		changed := map[string]bool{r.replaced(): true}
 		for n, s := range stage {
-			if err := r.take(ctx, s, storage.Join(r.replaced(), fmt.Sprint(i, "-", n))); err != nil {
+			if err := r.take(ctx, s, storage.Join(r.replaced(), fmt.Sprint(i, "-", n, strings.TrimSuffix("+"+r.table, "+")))); err != nil {
 				return err
 			}
 			from, _ := storage.Parent(r.staged(s.rel))
@@ -163,7 +183,14 @@ func (r run) finish(ctx context.Context, steps []step) error {
 			return err
 		}
 	}
-	if err := r.Rename(ctx, r.journalFile(), storage.Join(r.replaced(), "journal")); err != nil {
+	return nil
+}
+
+func (r run) removeJournal(ctx context.Context) error {
+	if r.mover != nil {
+		return r.store.RemoveAll(ctx, r.journalFile())
+	}
+	if err := r.Rename(ctx, r.journalFile(), storage.Join(r.replaced(), r.journalName())); err != nil {
 		return err
 	}
 	return r.sync(ctx, r.parent())

@@ -64,7 +64,7 @@ func TestLeaseLivesByItsHeartbeat(t *testing.T) {
 		time.Sleep(3*expiry + time.Second)
 		assert.ErrorContains(t, job(ctx, store, Overwrite, nil), "its lease ends at")
 
-		first.lock.claim.(*lease).stop() // as if the process were frozen
+		first.locks[0].claim.(*lease).stop() // as if the process were frozen
 		time.Sleep(expiry - heartbeat)
 		assert.ErrorIs(t, job(ctx, store, Overwrite, nil), ErrLocked)
 		time.Sleep(heartbeat)

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"slices"
 	"time"
+
+	"github.com/sluice/sluice/internal/files/storage"
 )
 
 // Mover is storage, such as a bucket, that may move a folder one file at a time.
@@ -36,25 +38,18 @@ func (o *Output) beginMove(ctx context.Context) error {
 	if err := o.resume(ctx, nil); err != nil {
 		return fmt.Errorf(earlierRun, err)
 	}
-	_, err := o.inspect(ctx, o.mode)
-	return err
+	return o.inspectAll(ctx, nil)
 }
 
 func (o *Output) commitMove(ctx context.Context) error {
-	steps, err := o.planMove(ctx)
-	if err == nil {
-		_, err = o.inspect(ctx, o.mode)
-	}
-	if err == nil && o.mode == Rerun {
-		err = o.checkNothingDropped(ctx)
-	}
+	steps, err := o.planAll(ctx, func(t run, _ state) ([]step, error) { return t.planMove(ctx) })
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return err
 	}
 	ctx = o.base
 	if err = o.writeJournal(ctx, steps); err == nil {
-		if err = o.move(ctx, false); err == nil {
-			err = o.seal(ctx)
+		if err = o.eachTable(ctx, steps, func(t run, _ []step) error { return t.move(ctx, false, nil) }); err == nil {
+			err = o.removeJournal(ctx)
 		}
 	}
 	if err == nil {
@@ -72,8 +67,12 @@ func (r run) planMove(ctx context.Context) (steps []step, _ error) {
 	return steps, err
 }
 
-// move empties the output, unless that was done, and moves the result in.
-func (r run) move(ctx context.Context, emptied bool) error {
+// emptiedName is the folder whose presence says that the output holds only new files.
+func (r run) emptiedName() string { return replacedName + r.table }
+
+// move empties the output, unless that was done, moves the result in, and checks
+// that it has what the steps expect.
+func (r run) move(ctx context.Context, emptied bool, expected []step) error {
 	if !emptied {
 		if err := r.store.RemoveAll(ctx, r.target(marker)); err != nil {
 			return err
@@ -81,18 +80,26 @@ func (r run) move(ctx context.Context, emptied bool) error {
 		if err := r.mover.Empty(ctx, r.dir); err != nil {
 			return err
 		}
-		if err := r.store.MkdirAll(ctx, r.replaced()); err != nil { // from now on the output holds only new files
+		if err := r.store.MkdirAll(ctx, storage.Join(r.root, r.emptiedName())); err != nil {
 			return err
 		}
 	}
-	return r.mover.MoveInto(ctx, r.staged(""), r.dir)
-}
-
-func (r run) seal(ctx context.Context) error {
-	if err := r.write(ctx, r.target(marker), ""); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := r.mover.MoveInto(ctx, r.staged(""), r.dir); err != nil {
 		return err
 	}
-	return r.store.RemoveAll(ctx, r.journalFile())
+	if len(expected) > 0 {
+		moved, err := r.entries(ctx, r.dir)
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(expected, func(s step) bool { return moved[s.rel] == nil }) {
+			return errPartGone
+		}
+	}
+	if err := r.write(ctx, r.target(marker), ""); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
 }
 
 // resumeMove finishes a commit from wherever it stopped, and removes its folder.
@@ -101,21 +108,17 @@ func (r run) resumeMove(ctx context.Context, steps []step) error {
 	if err != nil {
 		return err
 	}
-	emptied := own[replacedName] != nil
-	if !emptied && own[stagedName] == nil {
-		return errPartGone
+	err = r.eachTable(ctx, steps, func(t run, steps []step) error {
+		emptied := own[t.emptiedName()] != nil
+		if !emptied && own[stagedName] == nil {
+			return errPartGone
+		}
+		return t.move(ctx, emptied, steps)
+	})
+	if err == nil {
+		err = r.removeJournal(ctx)
 	}
-	if err := r.move(ctx, emptied); err != nil {
-		return err
-	}
-	moved, err := r.entries(ctx, r.dir)
 	if err != nil {
-		return err
-	}
-	if slices.ContainsFunc(steps, func(s step) bool { return moved[s.rel] == nil }) {
-		return errPartGone
-	}
-	if err := r.seal(ctx); err != nil {
 		return err
 	}
 	_ = r.store.RemoveAll(ctx, r.root) // it is in nobody's way

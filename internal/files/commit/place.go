@@ -35,6 +35,9 @@ type place struct {
 	mover Mover  // in place of the Renamer
 	disk  disk   // nil on other storage
 	dir   string // absolute
+
+	layout Target
+	table  string // the one of layout that dir belongs to, if they are replaced apart
 }
 
 func locate(ctx context.Context, store mapreduce.Storage, dir string) (p place, err error) {

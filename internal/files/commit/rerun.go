@@ -22,6 +22,13 @@ func AsRerun(ctx context.Context, dir string) context.Context {
 	return context.WithValue(ctx, rerunKey{dir}, true)
 }
 
+type beforeKey struct{}
+
+// BeforeCommit has each commit under ctx call before, just ahead of its first change.
+func BeforeCommit(ctx context.Context, before func() error) context.Context {
+	return context.WithValue(ctx, beforeKey{}, before)
+}
+
 // checkNothingDropped refuses a result that lacks a data folder of the output.
 func (r run) checkNothingDropped(ctx context.Context) error {
 	old, err := r.dataFolders(ctx, r.dir)

@@ -30,7 +30,7 @@ func (p place) run(id string) run {
 	return run{p, id, storage.Join(p.beside(workSuffix), id)}
 }
 
-func (r run) staged(rel string) string { return storage.Join(r.root, stagedName, rel) }
+func (r run) staged(rel string) string { return storage.Join(r.root, stagedName, r.table, rel) }
 func (r run) target(rel string) string { return storage.Join(r.dir, rel) }
 func (r run) replaced() string         { return storage.Join(r.root, replacedName) }
 

@@ -22,10 +22,14 @@ func (p *Plan) List(ctx context.Context) error { return p.ListWith(ctx, p.Find) 
 // ListWith is List for an engine that finds some files in a way of its own.
 func (p *Plan) ListWith(ctx context.Context, find Finder) (err error) {
 	p.Inputs = make([][]storage.File, len(p.Job.Sources))
+	only := storage.Select(param.Partition(p.Options.Partition))
 	for i := range p.Inputs {
-		if p.Inputs[i], err = find(ctx, p.Patterns(i)); err != nil {
+		if p.Inputs[i], err = find(ctx, p.Patterns(i), only); err != nil {
 			return err
 		}
+	}
+	if err := only.Check(); err != nil && p.Job.ID == p.Job.Name { // a flow checks all of its steps together
+		return err
 	}
 	if (p.Options.Sample > 0 || p.Job.Trial > 0) && slices.ContainsFunc(slices.Concat(p.Inputs...), isStream) {
 		return errSampledStream
@@ -35,12 +39,12 @@ func (p *Plan) ListWith(ctx context.Context, find Finder) (err error) {
 }
 
 // Finder gives the files that patterns name.
-type Finder func(ctx context.Context, patterns []string) ([]storage.File, error)
+type Finder func(ctx context.Context, patterns []string, only *storage.Selection) ([]storage.File, error)
 
 // Find lists files for the run to read, and pins them. It refuses patterns that
 // would find the run's own output.
-func (p *Plan) Find(ctx context.Context, patterns []string) ([]storage.File, error) {
-	files, err := storage.ListApart(ctx, p.FS, patterns, FirstPart(ctx, p.FS, p.Options.Output, p.Ext))
+func (p *Plan) Find(ctx context.Context, patterns []string, only *storage.Selection) ([]storage.File, error) {
+	files, err := storage.ListApart(ctx, p.FS, patterns, FirstPart(ctx, p.FS, p.firstFolder(), p.Ext), only)
 	if err == nil {
 		err = p.checkStdout(files)
 	}
@@ -48,6 +52,13 @@ func (p *Plan) Find(ctx context.Context, patterns []string) ([]storage.File, err
 		return nil, err
 	}
 	return files, storage.Pin(ctx, p.FS, files)
+}
+
+func (p *Plan) firstFolder() string {
+	if p.Options.Output == "" {
+		return ""
+	}
+	return p.Target(p.Options.Output).Folders()[0]
 }
 
 // FirstPart gives the absolute path of the first part file in dir, if one is named.
@@ -108,7 +119,7 @@ func (p *Plan) BindSideFiles(ctx context.Context) {
 func ListSideFiles(ctx context.Context, paths map[string]string, find Finder) (map[string][]storage.File, error) {
 	all := map[string][]storage.File{}
 	for name, path := range paths {
-		files, err := find(ctx, []string{path})
+		files, err := find(ctx, []string{path}, nil)
 		if err != nil {
 			return nil, fmt.Errorf("side file -%s: %w", param.Flag(name), err)
 		}

@@ -50,12 +50,15 @@ func Check(job *jobdef.Job, opts mapreduce.Options, config jobdef.Config) (*Plan
 	if err != nil {
 		return nil, err
 	}
+	if config.Partition, err = param.OnePartition(opts.Partition); err != nil {
+		return nil, err
+	}
 	config.Params, config.Files, config.Logger = opts.Params, p.files, opts.Logger
 	config.MaxBad, config.MaxBadShare = p.Options.MaxBad, opts.MaxBadShare
 	if p.Checked, err = job.Prepare(config); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(p.checkInputs(), p.checkReducers(), p.checkOutput(), p.Unasked()); err != nil {
+	if err := errors.Join(p.checkInputs(), p.checkReducers(), p.checkOutput(), p.checkPartition(), p.Unasked()); err != nil {
 		return nil, err
 	}
 	p.Options.Stdin = cmp.Or[io.Reader](opts.Stdin, os.Stdin)
@@ -132,6 +135,8 @@ func (p *Plan) checkOutput() (err error) {
 		return usage.Errorf("-compress: %w", err)
 	case o.Output == "" && folders:
 		return usage.Errorf("job %s writes folders, so it needs -output", p.Job.Name)
+	case o.ReplaceFolders && len(p.Job.Named) > 0:
+		return usage.Errorf("-replace-folders keeps the folders that a run does not write, so a record that moves to another output would stand in both: use -partition")
 	case o.ReplaceFolders && !folders:
 		return usage.Errorf("-replace-folders is for jobs that use OutputBy")
 	case o.ReplaceFolders && o.Overwrite:
@@ -180,19 +185,25 @@ func (p *Plan) Open(ctx context.Context, s Split) *storage.Source {
 	return source
 }
 
+// Mode says what becomes of an output that exists. A partition is replaced unasked,
+// but not by a sample.
+func (p *Plan) Mode() commit.Mode {
+	switch o := p.Options; {
+	case o.Overwrite || o.Partition != "" && o.Sample == 0:
+		return commit.Overwrite
+	case o.ReplaceFolders:
+		return commit.ReplaceFolders
+	}
+	return commit.Create
+}
+
 // Begin claims the output folder.
 func (p *Plan) Begin(ctx context.Context) (*commit.Output, error) {
-	mode := commit.Create
-	if p.Options.Overwrite {
-		mode = commit.Overwrite
-	} else if p.Options.ReplaceFolders {
-		mode = commit.ReplaceFolders
-	}
 	var inputs []string
 	for _, f := range slices.Concat(slices.Concat(p.Inputs...), slices.Concat(slices.Collect(maps.Values(p.SideFiles))...)) {
 		if f.Size >= 0 {
 			inputs = append(inputs, f.Path)
 		}
 	}
-	return commit.Begin(ctx, p.FS, p.Options.Output, mode, inputs)
+	return p.Target(p.Options.Output).Begin(ctx, p.FS, p.Mode(), inputs)
 }

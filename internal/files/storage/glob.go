@@ -83,7 +83,7 @@ func (l *lister) descend(dirs []match, elem string) ([]match, error) {
 			return nil, err
 		}
 		for _, info := range infos {
-			if base := info.Name(); matchElement(elem, base) && Hidden(base) == Hidden(elem) {
+			if base := info.Name(); matchElement(elem, base) && Hidden(base) == Hidden(elem) && !l.skips(info) {
 				found = append(found, match{Join(dir.path, base), info})
 			}
 		}

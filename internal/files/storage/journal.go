@@ -16,6 +16,15 @@ import (
 // commit of several steps changes it.
 const JournalSuffix = ".sluice-journal"
 
+// StaleSuffix ends the name of the file that lies [Beside] a step's partition from
+// when the flow first changes that partition until the step is up to date.
+const StaleSuffix = ".sluice-stale"
+
+type evenStale struct{}
+
+// EvenStale lets listings under ctx enter such partitions.
+func EvenStale(ctx context.Context) context.Context { return context.WithValue(ctx, evenStale{}, true) }
+
 // Beside names a hidden sibling of dir.
 func Beside(dir, suffix string) string {
 	parent, base := Parent(dir)
@@ -60,13 +69,15 @@ func (c *committed) List(ctx context.Context, dir string) ([]fs.FileInfo, error)
 	if err := c.check(ctx, dir, err); err != nil {
 		return nil, err
 	}
-	n := len(infos)
+	marked := false
 	for _, info := range infos {
-		if name, ok := strings.CutSuffix(info.Name(), JournalSuffix); ok && len(name) > 1 && name[0] == '.' {
-			infos = append(infos, movedFolder{info, name[1:]})
+		for _, suffix := range []string{JournalSuffix, StaleSuffix} {
+			if name, ok := strings.CutSuffix(info.Name(), suffix); ok && len(name) > 1 && name[0] == '.' {
+				infos, marked = append(infos, movedFolder{info, name[1:]}), true
+			}
 		}
 	}
-	if abs, err := c.Abs(ctx, dir); err == nil && len(infos) == n {
+	if abs, err := c.Abs(ctx, dir); err == nil && !marked {
 		c.listed.Store(abs, true)
 	}
 	return infos, nil
@@ -95,8 +106,15 @@ func (c *committed) checkAbove(ctx context.Context, abs string) error {
 	if err := c.checkAbove(ctx, parent); err != nil {
 		return err
 	}
+	var suffixes []string
 	if _, known := c.listed.Load(parent); !known {
-		switch _, err := c.Storage.Stat(ctx, Beside(abs, JournalSuffix)); {
+		suffixes = append(suffixes, JournalSuffix)
+	}
+	if _, known := c.listed.Load(parent); !known && strings.Contains(base, "=") && ctx.Value(evenStale{}) == nil {
+		suffixes = append(suffixes, StaleSuffix)
+	}
+	for _, suffix := range suffixes {
+		switch _, err := c.Storage.Stat(ctx, Beside(abs, suffix)); {
 		case err == nil:
 			return fmt.Errorf("%s: %w", abs, ErrUnfinished)
 		case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, fs.ErrInvalid):

@@ -29,7 +29,8 @@ type File struct {
 	// Repeated is whether the patterns lead to the file more than once.
 	Repeated bool
 
-	real string // Path, with no link among its folders
+	given string // the path that was named, or that a glob matched
+	real  string // Path, with no link among its folders
 }
 
 // Shown is the file's path as the user knows it.
@@ -40,13 +41,14 @@ func (f File) Shown() string { return cmp.Or(f.Original, f.Path) }
 // name within each. A pattern that matches nothing is an error; a folder that
 // holds nothing is not. A file that several names lead to comes once.
 func List(ctx context.Context, store mapreduce.Storage, patterns []string) ([]File, error) {
-	return ListApart(ctx, store, patterns, "")
+	return ListApart(ctx, store, patterns, "", nil)
 }
 
 // ListApart is [List] for a run that will write the file output, given as an
-// absolute path. It refuses patterns that would find that file.
-func ListApart(ctx context.Context, store mapreduce.Storage, patterns []string, output string) ([]File, error) {
-	l := lister{ctx: ctx, store: &committed{Storage: store}, output: output, abs: map[string]string{}}
+// absolute path. It refuses patterns that would find that file. It gives only what
+// only picks.
+func ListApart(ctx context.Context, store mapreduce.Storage, patterns []string, output string, only *Selection) ([]File, error) {
+	l := lister{ctx: ctx, store: &committed{Storage: store}, output: output, only: only, abs: map[string]string{}}
 	for i, pattern := range patterns {
 		var err error
 		switch {
@@ -72,6 +74,7 @@ type lister struct {
 	abs    map[string]string // of folders, so that a file costs no call of its own
 	files  []File
 	output string
+	only   *Selection
 }
 
 // ErrHoldsOutput refuses an input in which a later run would find this run's output.
@@ -111,9 +114,10 @@ func (l *lister) distinct() (files []File, err error) {
 }
 
 func (l *lister) add(pattern string) error {
+	first := len(l.files)
 	matches, err := l.glob(pattern)
 	if err != nil {
-		return err
+		return cmp.Or(l.only.EndInput(nil), err)
 	}
 	if l.output != "" && strings.ContainsAny(pattern, globChars) {
 		if glob, err := l.store.Abs(l.ctx, pattern); err == nil && Finds(glob, l.output) {
@@ -130,11 +134,18 @@ func (l *lister) add(pattern string) error {
 		if dir, err = l.absolute(dir); err != nil {
 			return err
 		}
+		if l.only.Skips(m.path) || l.only.Skips(dir) {
+			continue
+		}
+		from := len(l.files)
 		if err := l.walk(Join(dir, base), base, m.info, nil); err != nil {
 			return err
 		}
+		for i := range l.files[from:] {
+			l.files[from+i].given = m.path
+		}
 	}
-	return nil
+	return l.only.EndInput(l.files[first:])
 }
 
 func (l *lister) absolute(dir string) (abs string, err error) {
@@ -181,7 +192,7 @@ func (l *lister) walk(path, name string, info fs.FileInfo, above []string) error
 	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
 	above = append(above, abs)
 	for _, info := range infos {
-		if base := info.Name(); !Hidden(base) {
+		if base := info.Name(); !Hidden(base) && !l.skips(info) {
 			if err := l.walk(Join(path, base), Join(name, base), info, above); err != nil {
 				return err
 			}
@@ -189,3 +200,5 @@ func (l *lister) walk(path, name string, info fs.FileInfo, above []string) error
 	}
 	return nil
 }
+
+func (l *lister) skips(entry fs.FileInfo) bool { return entry.IsDir() && l.only.Skips(entry.Name()) }

@@ -39,6 +39,7 @@ type Manifest struct {
 	MaxBadShare float64
 	Profile     bool
 	Compress    string
+	Partition   string
 	Splits      int // of all assignments together
 
 	// HadoopInputs is set if Hadoop reads the inputs, and writes their lines to stdin.

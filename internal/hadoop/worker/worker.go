@@ -26,6 +26,7 @@ import (
 	"github.com/sluice/sluice/internal/spec/usage"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/internal/task/profile"
+	"github.com/sluice/sluice/internal/wiring/param"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -119,13 +120,17 @@ func (w *worker) prepare(ctx context.Context) (err error) {
 	if w.ext, err = storage.Compression(w.manifest.Compress); err != nil {
 		return usage.Errorf("-compress: %w", err)
 	}
+	partition, err := param.OnePartition(w.manifest.Partition)
+	if err != nil {
+		return err
+	}
 	files := map[string]*jobdef.File{}
 	for name, parts := range w.manifest.Files {
 		files[name] = plan.SideFile(ctx, w.fs, parts)
 	}
 	w.wiring, err = w.Job.Prepare(jobdef.Config{
 		Params: w.manifest.Params, Files: files, MaxBad: w.manifest.MaxBad, MaxBadShare: w.manifest.MaxBadShare, Only: w.Phase,
-		Logger: slog.New(slog.NewTextHandler(w.Stderr, nil)),
+		Partition: partition, Logger: slog.New(slog.NewTextHandler(w.Stderr, nil)),
 	})
 	if err == nil && !w.submitted { // submit ships the defaults too, and has checked the rest
 		err = w.wiring.Unasked()
@@ -170,10 +175,10 @@ func (w *worker) readFlags(ctx context.Context) (err error) {
 		return usage.Errorf("-max-bad cannot be negative")
 	}
 	w.manifest = contract.Manifest{
-		Params: o.Params, MaxBad: o.MaxBad, Compress: o.Compress,
+		Params: o.Params, MaxBad: o.MaxBad, Compress: o.Compress, Partition: o.Partition,
 		Routing: jobdef.Routing{Reducers: max(w.env.int(contract.Reduces, 1), 1)},
 	}
-	w.manifest.Files, err = plan.ListSideFiles(ctx, o.Files, func(ctx context.Context, patterns []string) ([]storage.File, error) {
+	w.manifest.Files, err = plan.ListSideFiles(ctx, o.Files, func(ctx context.Context, patterns []string, _ *storage.Selection) ([]storage.File, error) {
 		files, err := storage.List(ctx, w.fs, patterns)
 		return files, cmp.Or(err, storage.Pin(ctx, w.fs, files))
 	})

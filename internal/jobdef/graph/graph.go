@@ -69,4 +69,6 @@ type Test struct {
 	Result string
 	// Paths is the folder in which the paths that steps read are looked up.
 	Paths string
+	// Partition is that of a run too, since steps may ask for it.
+	Partition param.Partition
 }

@@ -44,6 +44,13 @@ func Text(w *jobdef.Checked) string {
 	for _, binding := range w.Unused {
 		unused = append(unused, fmt.Sprintf("%s (%s)", what(binding), binding.Origin))
 	}
+	var outputs []string
+	for _, n := range j.Named {
+		outputs = append(outputs, fmt.Sprintf("%s/ %s (%s)", n.Name, n.Record, n.Origin))
+	}
+	if outputs != nil {
+		section(&b, "outputs", append([]string{j.Table() + "/ what the job emits"}, outputs...))
+	}
 	section(&b, "parameters", params)
 	section(&b, "side files", files)
 	section(&b, "settings", settings)

@@ -3,4 +3,4 @@ package main
 
 import "github.com/sluice/sluice/streaming"
 
-func main() { streaming.Main(columns, obey, peek, days, notes, recount) }
+func main() { streaming.Main(columns, obey, peek, days, notes, recount, sift, nightly()) }
