@@ -173,8 +173,8 @@ func TestInjection(t *testing.T) {
 			"each phase's own", both[phased]().WireMap(func(c *di.Container) { di.Bind(c, "a") }).WireReduce(func(c *di.Container) { di.Bind(c, 2) }),
 			mapreduce.Options{}, "map {a 0} reduce { 2}",
 		},
-		{"facts", both[facts](), mapreduce.Options{Input: []string{dir}}, "map {{map 0 0 a/b.txt " + dir + "/a/b.txt}} reduce {{reduce 0 0  }}"},
-		{"facts of a file", alone[facts](), mapreduce.Options{Input: []string{dir + "/a/b.txt"}}, "map {{map 0 0 b.txt " + dir + "/a/b.txt}}"},
+		{"facts", both[facts](), mapreduce.Options{Input: []string{dir}}, "map {{map 0 0 a/b.txt " + dir + "/a/b.txt 1 1}} reduce {{reduce 0 0   1 1}}"},
+		{"facts of a file", alone[facts](), mapreduce.Options{Input: []string{dir + "/a/b.txt"}}, "map {{map 0 0 b.txt " + dir + "/a/b.txt 1 1}}"},
 		{
 			"parameters", typed, mapreduce.Options{Params: map[string]string{"wait": "2m", "day": "2027-01-02", "addr": "::1", "fast": "true"}},
 			"map {2m0s 2027-01-02 00:00:00 +0000 UTC ::1 7 true}",

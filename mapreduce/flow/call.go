@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/spec/usage"
 	"github.com/sluice/sluice/internal/task/guard"
 	"github.com/sluice/sluice/internal/wiring/param"
 	"github.com/sluice/sluice/mapreduce"
@@ -47,6 +49,19 @@ func (r *run) readsOf(n *node) []string {
 		}
 	}
 	return paths
+}
+
+// checkReads refuses a parameter that names a folder to read but was given empty, as
+// by -day "$UNSET". The step would read the folder above: every day in place of one.
+func (r *run) checkReads(n *node) error {
+	for _, path := range n.reads {
+		for name, value := range r.Options.Params {
+			if value == "" && slices.Contains(strings.Split(path, "/"), r.flow.Arg(name)) {
+				return usage.Errorf("-%s is empty, so the step would read all of %q: give it a value", param.Flag(name), r.expandAll([]string{path})[0])
+			}
+		}
+	}
+	return nil
 }
 
 // callOf says how to run n, all but the parameters that come from counters.

@@ -2,9 +2,12 @@ package flow_test
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/flow"
@@ -29,4 +32,19 @@ func TestAGivenParameterMustBeAskedForBySomeStep(t *testing.T) {
 	assert.ErrorContains(t, run(), "nothing in flow f asks for it")
 	flow.Func(f, "asks", func(context.Context, *asksMin) error { return nil })
 	assert.NoError(t, run())
+}
+
+func TestAnEmptyParameterDoesNotWidenWhatAStepReads(t *testing.T) {
+	logs := filepath.ToSlash(t.TempDir())
+	require.NoError(t, os.Mkdir(logs+"/monday", 0o700))
+	require.NoError(t, os.WriteFile(logs+"/monday/a", []byte("a\n"), 0o600))
+	f := flow.New("f").Param("day", "monday", "").Param("suffix", "-x", "")
+	flow.Job(f, mapreduce.MapOnly("one", asksNothing{})).Reads(logs + "/" + f.Arg("day") + "/*" + f.Arg("suffix"))
+	run := func(day string) error {
+		opts := mapreduce.Options{Output: t.TempDir(), Params: map[string]string{"day": day, "suffix": ""}}
+		_, err := f.Run(t.Context(), local.Engine{}, flow.Options{Options: opts})
+		return err
+	}
+	assert.ErrorContains(t, run(""), "-day is empty, so the step would read all of")
+	assert.NoError(t, run("monday"))
 }

@@ -86,6 +86,9 @@ func (r *run) bringUpToDate(ctx context.Context, n *node) (Outcome, error) {
 	if outcome := r.await(n); outcome != "" {
 		return outcome, nil
 	}
+	if err := r.checkReads(n); err != nil {
+		return Failed, err
+	}
 	c := r.callOf(n)
 	err := n.derive(c.Params, func(s *step) (Counters, bool) {
 		if from := r.byStep[s]; s != n.step && from.job != nil {
