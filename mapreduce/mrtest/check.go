@@ -109,7 +109,7 @@ func (c checker) lengthenMaps() error {
 	long := scenario{copies: copies, name: fmt.Sprintf("%d copies of the input in one map task", copies), cause: compare.LongTask}
 	c.base = scenario{copies: copies, maps: fully, name: fmt.Sprintf("%d copies of the input, each in a map task", copies)}
 	// Most mappers just emit as many times as much. That spares the reducer, whose work may be quadratic.
-	if c.wire != nil && len(c.fakes) == 0 {
+	if c.wire != nil && len(c.fakes)+len(c.Job.Named) == 0 {
 		mapsOnly := long
 		mapsOnly.stopAfterMap = true
 		if got, err := c.onCluster(mapsOnly, (*cluster).job); err == nil && isMultiple(got.shuffled, c.want.shuffled, copies) {
@@ -198,7 +198,7 @@ func (c checker) unlessByChance(s scenario, fault error) error {
 	again := c.base
 	again.name, again.cause, again.reference = unchanged.name, unchanged.cause, false
 	records := c.records * max(c.base.copies, 1)
-	for range min(max(10*roundsBudget/records, minRounds), 1+int(timeBudget/max(c.fastest, 1))) {
+	for range min(max(10*roundsBudget/records, minRounds), 3*maxRounds, 1+int(timeBudget/max(c.fastest, 1))) {
 		if got, err := c.run(again); err == nil {
 			if err := c.verdict(again, got, nil); err != nil {
 				return err

@@ -37,6 +37,9 @@ type attempt struct {
 	emitting func()
 	shuffled []emitted
 	output   []compare.Record
+	named map[string][]compare.Record
+	// tasks is how many its phase has, and atOnce how many of them run beside each other.
+	tasks, atOnce int
 }
 
 // taskFunc runs an attempt.
@@ -91,7 +94,7 @@ func (c *cluster) phase(tasks []taskFunc, spread bool) error {
 			if err != nil {
 				return err
 			}
-			a := &attempt{process: p, number: number, emitting: func() {}}
+			a := &attempt{process: p, number: number, emitting: func() {}, tasks: len(tasks), atOnce: 1}
 			if err = run(a); number == last {
 				c.keep(a)
 			}
@@ -110,6 +113,9 @@ func (c *cluster) phase(tasks []taskFunc, spread bool) error {
 
 func (c *cluster) keep(a *attempt) {
 	c.shuffled, c.outputs[mainOutput] = append(c.shuffled, a.shuffled...), append(c.output(), a.output...)
+	for name, records := range a.named {
+		c.outputs[name] = append(c.outputs[name], records...)
+	}
 }
 
 // job runs every phase.
@@ -134,7 +140,7 @@ func (c *cluster) job() error {
 	if err != nil {
 		return err
 	}
-	return c.write(p, c.dest, c.output())
+	return c.write(p, c.dest, c.result)
 }
 
 // mapOnly runs the map phase.
@@ -146,7 +152,8 @@ func (c *cluster) mapOnly() error {
 			tasks = append(tasks, func(a *attempt) error {
 				split := open()
 				return a.process.Map(task.MapTask{
-					Source: in.source, Partition: partition, Attempt: a.number, Path: spec.PathOf(split), In: split, Out: c.mapSink(a, in.source),
+					Source: in.source, Partition: partition, Attempt: a.number, Tasks: a.tasks, AtOnce: a.atOnce,
+Path: spec.PathOf(split), In: split, Out: c.mapSink(a, in.source), Also: c.also(a, noTerms),
 				})
 			})
 		}
@@ -184,9 +191,11 @@ func (c *cluster) splits(in sourced) (opens []func() spec.Split) {
 	return opens
 }
 
+func noTerms() *compare.Terms { return nil }
+
 func (c *cluster) mapSink(a *attempt, source int) task.Sink {
 	if c.wire == nil {
-		return c.outputSink(a, func() *compare.Terms { return nil })
+		return c.outputSink(a, noTerms)
 	}
 	use := func(key, value string) {
 		a.emitting()
@@ -239,8 +248,11 @@ func (c *cluster) reduce() error {
 				}
 				return g.key, g.values
 			})
-			out := c.outputSink(a, func() *compare.Terms { return terms })
-			return a.process.Reduce(task.ReduceTask{Partition: part.number, Attempt: a.number, In: in, Out: out})
+			current := func() *compare.Terms { return terms }
+			return a.process.Reduce(task.ReduceTask{
+				Partition: part.number, Attempt: a.number, Tasks: max(c.Job.Reducers, parts[len(parts)-1].number+1), AtOnce: a.atOnce,
+				In: in, Out: c.outputSink(a, current), Also: c.also(a, current),
+			})
 		})
 	}
 	return c.phase(tasks, true)
@@ -266,15 +278,20 @@ func reduceAlone[K, V any](c *cluster, key K, values []V) error {
 	return c.reduce()
 }
 
-// write passes records through the job's format and OutputBy, which may refuse them.
-func (d *driver) write(p *jobdef.Process, dest output.Dest, records []compare.Record) error {
-	return p.Output(dest, func(sink task.Sink) error {
-		return guard.Protect(func() error {
-			emit := d.end.Replay(sink)
-			for _, r := range records {
-				emit(r.Value)
-			}
-			return nil
-		})
+// write passes a result through the job's formats and OutputBy, which may refuse it.
+func (d *driver) write(p *jobdef.Process, dest output.Dest, r result) error {
+	if err := p.Output(dest, func(sink task.Sink) error { return replay(d.end, sink, r.output()) }); err != nil {
+		return err
+	}
+	return d.writeNamed(p, dest, r)
+}
+
+func replay(end output.Recorder, sink task.Sink, records []compare.Record) error {
+	return guard.Protect(func() error {
+		emit := end.Replay(sink)
+		for _, r := range records {
+			emit(r.Value)
+		}
+		return nil
 	})
 }

@@ -77,6 +77,10 @@ func (e *stepEngine) runStep(d *driver, planned func() *plan.Plan) (r result, er
 	if r, err = d.check(); err != nil {
 		return r, err
 	}
+	own := slices.DeleteFunc(slices.Clone(e.readers), func(o outputReader) bool { return o.indexIn(d.Job) < 0 })
+	if err := e.readOutputs(own, d.Job, r); err != nil {
+		return r, err
+	}
 	return r, out.Commit(d.ctx)
 }
 

@@ -72,6 +72,9 @@ func drive[K, V any](t testing.TB, job mapreduce.AnyJob, s *settings, phase stri
 	if err == nil {
 		r, err = run(d)
 	}
+	if err == nil {
+		err = s.readOutputs(s.readers, d.Job, r)
+	}
 	must(t, s.judge(err, r.output()))
 	return valuesOf[mapreduce.Pair[K, V]](r.output()), r.jobCounters(job.Name())
 }

@@ -74,6 +74,9 @@ func (c Case[I, K, V]) run(t *testing.T, job *jobdef.Job, s *settings) error {
 	if failure == nil {
 		r, failure = d.check()
 	}
+	if failure == nil {
+		failure = s.readOutputs(s.readers, job, r)
+	}
 	if err := s.judge(failure, r.output()); err != nil {
 		return err
 	}

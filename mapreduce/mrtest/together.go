@@ -27,7 +27,7 @@ func (c *cluster) atOnce(tasks []taskFunc) error {
 		}
 		attempts := make([]*attempt, len(runs))
 		err := overlap(len(runs), func(i int, meet func()) error {
-			attempts[i] = &attempt{process: p, number: i / len(wave), emitting: meet}
+			attempts[i] = &attempt{process: p, number: i / len(wave), emitting: meet, tasks: len(tasks), atOnce: len(wave)}
 			return runs[i](attempts[i])
 		})
 		if err != nil {
@@ -56,7 +56,7 @@ func (d *driver) callAtOnce(r result) (result, error) {
 			}
 			dest := output.To(io.Discard)
 			dest.Memory = math.MaxInt64
-			return d.write(p, dest, r.output())
+			return d.write(p, dest, r)
 		})
 	})
 }
