@@ -235,7 +235,8 @@ func (c checker) verdict(s scenario, got result, err error) error {
 	either := maps.Clone(got.outputs)
 	maps.Copy(either, c.want.outputs)
 	for _, name := range slices.Sorted(maps.Keys(either)) {
-		if name == mainOutput && len(c.invariants) > 0 {
+		// What a job may vary, it may vary in all its outputs; its side effects it may not.
+		if len(c.invariants) > 0 && !slices.ContainsFunc(c.fakes, func(f fake) bool { return f.name == name }) {
 			continue
 		}
 		d.Want, d.Got = c.want.outputs[name], got.outputs[name]

@@ -37,7 +37,7 @@ type attempt struct {
 	emitting func()
 	shuffled []emitted
 	output   []compare.Record
-	named map[string][]compare.Record
+	named    map[string][]compare.Record
 	// tasks is how many its phase has, and atOnce how many of them run beside each other.
 	tasks, atOnce int
 }
@@ -153,7 +153,7 @@ func (c *cluster) mapOnly() error {
 				split := open()
 				return a.process.Map(task.MapTask{
 					Source: in.source, Partition: partition, Attempt: a.number, Tasks: a.tasks, AtOnce: a.atOnce,
-Path: spec.PathOf(split), In: split, Out: c.mapSink(a, in.source), Also: c.also(a, noTerms),
+					Path: spec.PathOf(split), In: split, Out: c.mapSink(a, in.source), Also: c.also(a, noTerms),
 				})
 			})
 		}
