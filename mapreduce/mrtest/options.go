@@ -28,6 +28,7 @@ type settings struct {
 	inputs          []input
 	fakes           []fake
 	steps           map[string][]Option
+	readers         []outputReader
 	wantErr         string
 	parallel        bool
 	faults          []error // of the options themselves
