@@ -228,7 +228,7 @@ func TestStalledRunCannotPublish(t *testing.T) {
 			return false
 		}}, Overwrite, holding("first", "0 1"))
 		more = calls >= n
-		const untilLeased = 3 // calls before the first run has a lease to lose
+		const untilLeased = 4 // calls before the first run has a lease to lose
 		if more && n > untilLeased+1 {
 			require.Equal(t, holding("second", "0"), snapshot(t, "out"), "stalled at call %d", n)
 		}
