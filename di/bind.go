@@ -21,11 +21,12 @@ type entry struct {
 	value   reflect.Value // what was bound; invalid for a constructor or an untyped nil
 	pointer any           // the pointer that value is or holds
 	object  *object       // set if that pointer is filled
-	loose   []loose       // tagged structs in value that are not filled
+	loose   []loose       // tagged structs, in value or a parameter, that are not filled
 
-	constructor *constructor
-	each        func(name string) reflect.Value
-	fills       *shape // of the tagged struct that the result or the pointer leads to
+	constructor reflect.Value
+	params      []*field // what its parameters ask for
+	fills       *shape   // of the tagged struct that the result or the pointer leads to
+	each        bool     // the constructor takes a name
 	wraps, asIs bool
 
 	owner   *Container
@@ -79,8 +80,7 @@ func ProvideName(c *Container, name string, constructor any, opts ...BindOption)
 func ProvideEach[T any](c *Container, f func(name string) T) {
 	e := newEntry(nil)
 	e.typ, e.fills = reflect.TypeFor[T](), taggedShape(reflect.TypeFor[T]())
-	e.each = func(name string) reflect.Value { return reflect.ValueOf(new(f(name))).Elem() }
-	if f == nil {
+	if e.constructor, e.each = reflect.ValueOf(f), true; f == nil {
 		e.mistake = "the function is nil"
 	}
 	c.add(e.byType())
@@ -112,11 +112,42 @@ func (e *entry) hold(v reflect.Value) *entry {
 }
 
 func (e *entry) provide(fn any) *entry {
-	e.constructor, e.typ, e.mistake = newConstructor(fn)
-	if e.mistake == "" && !e.asIs {
+	if e.typ, e.mistake = resultOf(fn); e.mistake != "" {
+		return e
+	}
+	e.constructor = reflect.ValueOf(fn)
+	for _, s := range shapeOf(e.constructor.Type()).params {
+		if e.params = append(e.params, s.fields...); s.untagged != nil {
+			e.loose = append(e.loose, findLoose(reflect.New(s.typ), true, nil)...)
+		}
+	}
+	if !e.asIs {
 		e.fills = taggedShape(e.typ)
 	}
 	return e
+}
+
+// resultOf returns the type that fn makes, if known, and why fn is no constructor.
+func resultOf(fn any) (result reflect.Type, mistake string) {
+	const want = "a constructor is a func(...) T, which may also return a cleanup func() and then an error"
+	v := reflect.ValueOf(fn)
+	if v.Kind() != reflect.Func {
+		return nil, fmt.Sprintf("%s, not %T; to bind a value, use Bind or BindName", want, fn)
+	}
+	t, n := v.Type(), v.Type().NumOut()
+	if n > 0 && t.Out(n-1) == reflect.TypeFor[error]() {
+		n--
+	}
+	if n > 0 {
+		result = t.Out(0)
+	}
+	cleanup := n == 2 && (t.Out(1).ConvertibleTo(reflect.TypeFor[func()]()) || t.Out(1).ConvertibleTo(reflect.TypeFor[func() error]()))
+	if n != 1 && !cleanup {
+		return result, fmt.Sprintf("%s, not a %v", want, t)
+	} else if v.IsNil() {
+		return result, "the constructor is nil"
+	}
+	return result, ""
 }
 
 func (e *entry) byType() *entry {
@@ -139,50 +170,19 @@ func (e *entry) byName(name string) *entry {
 // asks reports whether e needs a field that is itself. A pointer to a struct may
 // refer to itself, so fields count only when it stands behind an interface.
 func (e *entry) asks(itself func(*field) bool) bool {
-	has := func(s *shape) bool { return slices.ContainsFunc(s.fields, itself) }
-	return e.constructor != nil && slices.ContainsFunc(e.constructor.params, has) ||
-		e.fills != nil && e.typ.Kind() == reflect.Interface && has(e.fills)
+	return slices.ContainsFunc(e.params, itself) ||
+		e.fills != nil && e.typ.Kind() == reflect.Interface && slices.ContainsFunc(e.fills.fields, itself)
 }
 
 // hidden returns the binding that e overrides or wraps, or nil.
 func (e *entry) hidden() *entry { return cmp.Or(e.earlier, e.owner.parent.find(e.key)) }
 
-func (e *entry) untypedNil() bool {
-	return e.typ == anyType && !e.value.IsValid() && e.constructor == nil && e.each == nil
-}
+// built reports whether e's value has to be made or filled.
+func (e *entry) built() bool { return e.constructor.IsValid() || e.object != nil }
+
+func (e *entry) untypedNil() bool { return e.typ == anyType && !e.value.IsValid() && !e.built() }
 
 // fits reports whether e's value can be assigned to a t.
 func (e *entry) fits(t reflect.Type) bool {
 	return e.typ != nil && e.typ.AssignableTo(t) || e.untypedNil() && canBeNil(t)
-}
-
-// A constructor is a function, with the shape of each of its parameters.
-type constructor struct {
-	fn      reflect.Value
-	params  []*shape
-	cleanup bool // its second result is one
-}
-
-func newConstructor(fn any) (c *constructor, result reflect.Type, mistake string) {
-	const want = "a constructor is a func(...) T, which may also return a cleanup func() and then an error"
-	if c = (&constructor{fn: reflect.ValueOf(fn)}); c.fn.Kind() != reflect.Func {
-		return nil, nil, fmt.Sprintf("%s, not %T; to bind a value, use Bind or BindName", want, fn)
-	}
-	t := c.fn.Type()
-	outs := slices.Collect(t.Outs())
-	if n := len(outs); n > 0 && outs[n-1] == reflect.TypeFor[error]() {
-		outs = outs[:n-1]
-	}
-	c.cleanup = len(outs) == 2 && (outs[1].ConvertibleTo(reflect.TypeFor[func()]()) || outs[1].ConvertibleTo(reflect.TypeFor[func() error]()))
-	if len(outs) > 0 {
-		result = outs[0]
-	}
-	switch {
-	case len(outs) != 1 && !c.cleanup:
-		return nil, result, fmt.Sprintf("%s, not a %v", want, t)
-	case c.fn.IsNil():
-		return nil, result, "the constructor is nil"
-	}
-	c.params = paramShapes.get(t, newParams)
-	return c, result, ""
 }

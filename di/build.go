@@ -81,7 +81,7 @@ func (r *resolver) build(edges []edge) bool {
 	}
 	for _, n := range nodes {
 		if s := n.entry.fills; s != nil && !n.inst.borrowed && !n.inst.value.IsNil() {
-			n.inst.filled.Do(func() { s.fill(n.inst.value.UnsafePointer(), sources(n.edges[n.params:])) })
+			n.inst.filled.Do(func() { s.fill(n.inst.value.UnsafePointer(), sources(n.edges[len(n.entry.params):])) })
 		}
 	}
 	return true
@@ -89,24 +89,24 @@ func (r *resolver) build(edges []edge) bool {
 
 func (r *resolver) make(n *node) {
 	e := n.entry
-	if n.inst != nil || n.failed || e.constructor == nil && e.each == nil && e.object == nil {
+	if n.inst != nil || n.failed || !e.built() {
 		return
 	}
-	if n.failed = !r.build(n.edges[:n.params]); n.failed {
+	if n.failed = !r.build(n.params()); n.failed {
 		return
 	}
 	// The value belongs to the deepest container that it depends on.
 	home := e.owner
 	for _, m := range append(r.reach(n.edges...), n) {
 		for _, need := range m.edges {
-			if need.to != nil && need.via.owner.depth > home.depth {
+			if need.via != nil && need.via.owner.depth > home.depth {
 				home = need.via.owner
 			}
 		}
 	}
 	n.inst = home.instance(instanceKey{e, n.name})
 	err := errors.New("it asks the container for its own result")
-	if !n.inst.making.Load() || e.constructor == nil || !inside(e.constructor.fn) {
+	if !n.inst.making.Load() || e.each || !inside(e.constructor) {
 		n.inst.made.Do(func() { r.construct(n, home) })
 		err = n.inst.err
 	}
@@ -136,10 +136,10 @@ func (r *resolver) construct(n *node, home *Container) {
 	}
 	var lent []any
 	var given []reflect.Type
-	for _, m := range append(r.reach(n.edges[:n.params]...), &node{edges: n.edges[:n.params]}) {
+	for _, m := range append(r.reach(n.params()...), &node{edges: n.params()}) {
 		for _, need := range m.edges {
-			if given = append(given, need.field.typ); need.to != nil && !need.to.gathers {
-				lent = lend(lent, need.to.value())
+			if given = append(given, need.field.typ); need.to == nil || !need.to.gathers {
+				lent = lend(lent, need.yield())
 			}
 		}
 	}
@@ -159,45 +159,47 @@ func (r *resolver) construct(n *node, home *Container) {
 }
 
 func (n *node) call() (v reflect.Value, cleanup any, err error) {
-	c := n.entry.constructor
-	if c == nil {
-		return n.entry.each(n.name), nil, nil
+	fn := n.entry.constructor
+	if n.entry.each {
+		return fn.Call([]reflect.Value{reflect.ValueOf(n.name)})[0], nil, nil
 	}
-	args, from := make([]reflect.Value, len(c.params)), sources(n.edges[:n.params])
-	for i, s := range c.params {
+	var args []reflect.Value
+	from := sources(n.params())
+	for _, s := range shapeOf(fn.Type()).params {
 		arg := reflect.New(s.typ)
 		s.fill(arg.UnsafePointer(), from)
-		args[i], from = arg.Elem(), from[len(s.fields):]
+		args, from = append(args, arg.Elem()), from[len(s.fields):]
 	}
-	call := c.fn.Call
-	if c.fn.Type().IsVariadic() {
-		call = c.fn.CallSlice
+	call := fn.Call
+	if fn.Type().IsVariadic() {
+		call = fn.CallSlice
 	}
 	out := call(args)
-	if last := out[len(out)-1]; len(out) > 1 && last.Kind() == reflect.Interface && !last.IsNil() {
-		return v, nil, last.Interface().(error)
-	}
-	if c.cleanup {
-		cleanup = out[1].Convert(reflect.FuncOf(nil, slices.Collect(out[1].Type().Outs()), false)).Interface()
+	for _, extra := range out[1:] {
+		if extra.Kind() == reflect.Func {
+			cleanup = extra.Convert(reflect.FuncOf(nil, slices.Collect(extra.Type().Outs()), false)).Interface()
+		} else if !extra.IsNil() {
+			return v, nil, extra.Interface().(error)
+		}
 	}
 	return out[0], cleanup, nil
 }
 
-// value returns what n yields, once built. It is invalid for a nil of no type.
-func (n *node) value() reflect.Value {
-	if n.inst != nil {
-		return n.inst.value
-	} else if !n.gathers {
-		return n.entry.value
+// yield returns what e leads to, once built. It is invalid for nothing, and for a nil of no type.
+func (e edge) yield() reflect.Value {
+	switch {
+	case e.via == nil:
+		return reflect.Value{}
+	case e.via.built():
+		return e.to.inst.value
+	case e.to == nil || !e.to.gathers:
+		return e.via.value
 	}
-	all := reflect.Zero(n.entry.typ)
-	for _, e := range n.edges {
-		if e.to.value().IsValid() {
-			all = reflect.Append(all, e.value())
+	all := reflect.Zero(e.via.typ)
+	for _, element := range e.to.edges {
+		if v := element.yield(); v.IsValid() {
+			all = reflect.Append(all, v)
 		}
 	}
 	return all.Slice3(0, all.Len(), all.Len())
 }
-
-// value returns a new variable of the field's own type.
-func (e edge) value() reflect.Value { return variable(e.field.typ, e.to.value()) }

@@ -6,7 +6,6 @@ import (
 	"path"
 	"reflect"
 	"runtime"
-	"strings"
 	"sync"
 
 	"github.com/sluice/sluice/internal/wiring/hook"
@@ -36,11 +35,6 @@ func (b Binding) String() string {
 		return fmt.Sprintf("%q (%s)", b.Name, b.Origin)
 	}
 	return fmt.Sprintf("%q %v (%s)", b.Name, b.Type, b.Origin)
-}
-
-// Shadows reports whether b and other bind the same name, or by type the same type.
-func (b Binding) Shadows(other Binding) bool {
-	return strings.EqualFold(b.Name, other.Name) && (b.Name != "" || b.Type != nil && b.Type == other.Type)
 }
 
 var origins sync.Map // from a caller to its file:line, which is slow to work out
@@ -79,11 +73,11 @@ func explain(edges []edge, seen map[*node][]Node, top bool) (nodes []Node) {
 			clear(seen)
 		}
 		n := Node{Field: e.field.label, Name: e.field.name, Type: e.field.typ}
-		if e.to != nil {
-			if _, ok := seen[e.to]; !ok {
-				seen[e.to] = nil
-				seen[e.to] = explain(e.to.edges, seen, false)
-			}
+		if _, ok := seen[e.to]; !ok && e.to != nil {
+			seen[e.to] = nil
+			seen[e.to] = explain(e.to.edges, seen, false)
+		}
+		if e.via != nil {
 			n.Binding, n.Needs = e.via.binding(), seen[e.to]
 		}
 		nodes = append(nodes, n)

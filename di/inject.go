@@ -12,7 +12,6 @@ type plan struct {
 	target reflect.Type
 	shape  *shape
 	from   []unsafe.Pointer
-	search bool // a target may hold loose structs, and each must be searched
 	stamp  uint32
 	next   *plan
 }
@@ -52,7 +51,8 @@ func (c *Container) Inject(targets ...any) error {
 	stamp, plans := c.stamp(), make([]*plan, 0, 8)
 	for _, target := range targets {
 		v, p := reflect.ValueOf(target), c.plan(stamp, reflect.TypeOf(target))
-		if p != nil && !v.IsNil() && (!p.search || findLoose(v, true, nil) == nil) {
+		// No plan can answer for the loose structs that a target may hold.
+		if p != nil && !v.IsNil() && (p.shape.untagged == nil || findLoose(v, true, nil) == nil) {
 			plans = append(plans, p)
 		}
 	}
@@ -64,7 +64,7 @@ func (c *Container) Inject(targets ...any) error {
 		plans = plans[:0]
 		for i, target := range targets {
 			t := reflect.TypeOf(target)
-			plans = append(plans, &plan{target: t, shape: shapeOf(t.Elem()), from: sources(edges[i]), search: contentsOf(t.Elem()).untagged != nil, stamp: stamp})
+			plans = append(plans, &plan{target: t, shape: shapeOf(t.Elem()), from: sources(edges[i]), stamp: stamp})
 			c.remember(plans[i])
 		}
 	}

@@ -23,7 +23,7 @@ type search struct {
 
 // findLoose searches v, whose own tagged fields are the container's to fill if filled is set.
 func findLoose(v reflect.Value, filled bool, skip []any) []loose {
-	if v = concrete(v); !v.IsValid() || contentsOf(v.Type()).leads == nowhere {
+	if v = concrete(v); !v.IsValid() || shapeOf(v.Type()).leads == nowhere {
 		return nil
 	}
 	s := search{skip: skip, root: pointerIn(v)}
@@ -38,7 +38,7 @@ func (s *search) walk(v reflect.Value, pointer any, filled, locked bool, depth i
 	if v = concrete(v); !v.IsValid() || depth > maxDepth {
 		return
 	}
-	in := contentsOf(v.Type())
+	in := shapeOf(v.Type())
 	switch k := v.Kind(); {
 	case in.leads == nowhere:
 	case k == reflect.Pointer:
@@ -59,7 +59,7 @@ func (s *search) walk(v reflect.Value, pointer any, filled, locked bool, depth i
 		}
 		locked = locked || in.locked
 		for _, f := range in.untagged {
-			if !locked || contentsOf(f.Type).leads == toTags {
+			if !locked || shapeOf(f.Type).leads == toTags {
 				s.walk(v.Field(f.Index[0]), nil, f.Anonymous && f.Type.Kind() != reflect.Interface, locked, depth+1)
 			}
 		}
@@ -86,41 +86,12 @@ func (s *search) note(v reflect.Value, pointer any) {
 	}
 }
 
-// contents is what a search needs to know of a type.
-type contents struct {
-	leads    int
-	untagged []reflect.StructField // those that lead somewhere
-	locked   bool                  // it has a field from sync or sync/atomic
-}
-
 // Where the values of a type can lead.
 const (
 	nowhere = iota
 	toInterfaces
 	toTags
 )
-
-var typeContents typeCache[*contents]
-
-func contentsOf(t reflect.Type) *contents {
-	return typeContents.get(t, func(t reflect.Type) *contents {
-		in := &contents{leads: leads(t, map[reflect.Type]bool{})}
-		if t.Kind() != reflect.Struct {
-			return in
-		}
-		for f := range t.Fields() {
-			named := f.Type
-			if named.Kind() == reflect.Pointer {
-				named = named.Elem()
-			}
-			in.locked = in.locked || named.PkgPath() == "sync" || named.PkgPath() == "sync/atomic"
-			if !mentionsInject(f.Tag) && leads(f.Type, map[reflect.Type]bool{}) != nowhere {
-				in.untagged = append(in.untagged, f)
-			}
-		}
-		return in
-	})
-}
 
 func leads(t reflect.Type, seen map[reflect.Type]bool) (most int) {
 	if seen[t] {
@@ -132,12 +103,12 @@ func leads(t reflect.Type, seen map[reflect.Type]bool) (most int) {
 		return toInterfaces // elsewhere an any is taken for data
 	case k == reflect.Pointer, k == reflect.Slice, k == reflect.Array, k == reflect.Map:
 		return leads(t.Elem(), seen)
-	case k == reflect.Struct && len(shapeOf(t).fields) > 0:
-		return toTags
 	case k == reflect.Struct:
 		for f := range t.Fields() {
 			if !mentionsInject(f.Tag) {
 				most = max(most, leads(f.Type, seen))
+			} else if f.Tag.Get("inject") != "-" {
+				return toTags
 			}
 		}
 	}

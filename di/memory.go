@@ -34,9 +34,14 @@ func (s *shape) fill(base unsafe.Pointer, from []unsafe.Pointer) {
 func sources(edges []edge) []unsafe.Pointer {
 	from := make([]unsafe.Pointer, len(edges))
 	for i, e := range edges {
-		if e.to != nil {
-			from[i] = e.value().Addr().UnsafePointer()
+		if e.via == nil {
+			continue
 		}
+		v := e.yield()
+		if !v.CanAddr() || v.Type() != e.field.typ {
+			v = variable(e.field.typ, v)
+		}
+		from[i] = unsafe.Pointer(v.UnsafeAddr())
 	}
 	return from
 }

@@ -30,14 +30,16 @@ func unbound(f *field, self *entry, view, asked *Container) string {
 		case e.typ == nil || e.mistake != "":
 		case e == self && e.wraps && wouldFill(f, e):
 			strong = append(strong, "a binding that asks for itself wraps an earlier one, and there is none")
-		case e.owner.depth <= view.depth:
-			if miss := nearMiss(f, e); miss != "" {
-				strong = append(strong, miss)
-			} else if miss := wrongWay(f, e); miss != "" {
-				weak = append(weak, miss)
+		case e.owner.depth > view.depth:
+			if wouldFill(f, e) {
+				strong = append(strong, fmt.Sprintf("%v is bound only in an isolated child, which shared values cannot see", e))
 			}
-		case wouldFill(f, e):
-			strong = append(strong, fmt.Sprintf("%v is bound only in an isolated child, which shared values cannot see", e))
+		case e.name != "" && f.name != "" && speltAlike(f.name, e.name, 2):
+			strong = append(strong, fmt.Sprintf("did you mean %v?", e))
+		case e.name == "" && !f.tagNamed && typeMiss(f.typ, e.typ) != "":
+			strong = append(strong, fmt.Sprintf("there is %v, %s", e, typeMiss(f.typ, e.typ)))
+		case e.fits(f.typ) && !e.untypedNil():
+			weak = append(weak, wrongWay(f, e))
 		}
 	}
 	if len(strong) == 0 {
@@ -51,26 +53,12 @@ func wouldFill(f *field, e *entry) bool {
 	if e.name != "" {
 		return strings.EqualFold(e.name, f.name)
 	}
-	return e.fits(f.typ) && (!f.tagNamed || e.each != nil)
+	return e.fits(f.typ) && (!f.tagNamed || e.each)
 }
 
-// nearMiss says how e's name or type is almost what f asks for, or returns "".
-func nearMiss(f *field, e *entry) string {
-	if e.name != "" {
-		if f.name != "" && speltAlike(f.name, e.name, 2) {
-			return fmt.Sprintf("did you mean %v?", e)
-		}
-	} else if miss := typeMiss(f.typ, e.typ); miss != "" && !f.tagNamed {
-		return fmt.Sprintf("there is %v, %s", e, miss)
-	}
-	return ""
-}
-
-// wrongWay says that e fits f but is asked for in another way, or returns "".
+// wrongWay says how to ask for e, which fits f.
 func wrongWay(f *field, e *entry) string {
 	switch {
-	case !e.fits(f.typ) || e.untypedNil():
-		return ""
 	case e.name == "":
 		return fmt.Sprintf("%v is bound by type, which `inject:\"\"` would find", e)
 	case f.name == "":

@@ -3,29 +3,29 @@ package di
 import (
 	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
 )
 
 // An edge says what fills a field.
 type edge struct {
 	field *field
-	via   *entry
-	to    *node // nil if nothing does
+	via   *entry // nil if nothing does
+	to    *node  // nil for a value that needs nothing
 }
 
 // A node is a binding with all that it needs. Nodes last for one call.
 type node struct {
 	nodeKey
-	edges  []edge // to the constructor's parameters, then to the value's own fields
-	params int    // how many lead to parameters
-	root   *field // the target's field that first led here
+	edges []edge // to the constructor's parameters, then to the value's own fields
+	root  *field // the target's field that first led here
 
 	gathers bool // it is a slice of what its edges lead to
 	inst    *instance
 	failed  bool
 	mark    int
 }
+
+func (n *node) params() []edge { return n.edges[:len(n.entry.params)] }
 
 type nodeKey struct {
 	entry *entry
@@ -40,7 +40,7 @@ type resolver struct {
 	nodes  map[nodeKey]*node
 	roots  []edge
 	faults faults
-	marks  int
+	marks  int // counts walks, each of which marks the nodes that it has seen
 }
 
 // newResolver begins with what is wrong whatever is asked for.
@@ -61,11 +61,17 @@ func newResolver(c *Container) *resolver {
 
 // resolve returns an edge for each field of s, which the caller asked for.
 func (r *resolver) resolve(s *shape) []edge {
-	start := len(r.roots)
-	for _, f := range s.fields {
-		r.roots = append(r.roots, r.link(nil, f))
+	edges := r.linkAll(nil, s.fields)
+	r.roots = append(r.roots, edges...)
+	return edges
+}
+
+func (r *resolver) linkAll(from *node, fields []*field) []edge {
+	edges := make([]edge, len(fields))
+	for i, f := range fields {
+		edges[i] = r.link(from, f)
 	}
-	return slices.Clip(r.roots[start:])
+	return edges
 }
 
 // match returns the bindings for f, a field of self: by its name, then by its
@@ -89,7 +95,7 @@ func match(view *Container, self *entry, f *field) (found []*entry, why string) 
 	// What overrides a ProvideEach stands in for it under every name.
 	exact := find(key{typ: f.typ})
 	for e := exact; e != nil; e = e.hidden() {
-		if !f.tagNamed || e.each != nil {
+		if !f.tagNamed || e.each {
 			return []*entry{exact}, ""
 		}
 	}
@@ -100,7 +106,7 @@ func match(view *Container, self *entry, f *field) (found []*entry, why string) 
 		if !f.all && (e.name != "" || !e.fits(f.typ)) || f.all && self != nil && e.key == self.key {
 			continue
 		}
-		if e = find(e.key); e == nil || f.all && (!e.fits(f.typ.Elem()) || e.untypedNil() || e.each != nil) {
+		if e = find(e.key); e == nil || f.all && (!e.fits(f.typ.Elem()) || e.untypedNil() || e.each) {
 			continue
 		}
 		if !slices.ContainsFunc(found, func(o *entry) bool { return o == e || f.all && e.pointer != nil && o.pointer == e.pointer }) {
@@ -127,7 +133,7 @@ func (r *resolver) link(from *node, f *field) edge {
 		return edge{field: f}
 	case len(found) == 0:
 		why = unbound(f, self, view, r.asked)
-	case found[0].each != nil && f.name == "":
+	case found[0].each && f.name == "":
 		why = fmt.Sprintf("%v gives one value per name, and there is no name here; ask through a tagged struct", found[0].binding())
 	case f.all && found[0].key != f.nameKey && found[0].typ != f.typ:
 		n := &node{gathers: true, nodeKey: nodeKey{entry: &entry{typ: f.typ, origin: "gathered", owner: found[0].owner}}}
@@ -151,33 +157,22 @@ func (r *resolver) visit(view *Container, root, f *field, e *entry) edge {
 		r.faults.add(e.fault()) // another goroutine may have bound it just now
 		return edge{field: f}
 	}
+	if !e.built() && e.loose == nil {
+		return edge{field: f, via: e}
+	}
 	k := nodeKey{entry: e.first, view: view.viewFor(e.first)}
-	if e.each != nil {
+	if e.each {
 		k.name = f.name
 	}
-	if n := r.nodes[k]; n != nil {
-		return edge{f, e, n}
-	}
-	n := &node{nodeKey: k, root: root}
-	r.nodes[k] = n
-	linkAll := func(s *shape) {
-		for _, f := range s.fields {
-			n.edges = append(n.edges, r.link(n, f))
+	if r.nodes[k] == nil {
+		n := &node{nodeKey: k, root: root}
+		r.nodes[k] = n
+		if n.edges = r.linkAll(n, k.entry.params); k.entry.fills != nil {
+			n.edges = append(n.edges, r.linkAll(n, k.entry.fills.fields)...)
 		}
+		n.edges = append(n.edges, r.tie(k.view, root, e, k.entry.loose)...)
 	}
-	if c := k.entry.constructor; c != nil {
-		for _, s := range c.params {
-			if linkAll(s); s.fields[0].name != "" {
-				r.tie(k.view, root, s.typ, findLoose(reflect.New(s.typ), true, nil))
-			}
-		}
-		n.params = len(n.edges)
-	}
-	if s := k.entry.fills; s != nil {
-		linkAll(s)
-	}
-	n.edges = append(n.edges, r.tie(k.view, root, e, k.entry.loose)...)
-	return edge{f, e, n}
+	return edge{f, e, r.nodes[k]}
 }
 
 // tie returns an edge to each loose struct that is itself bound, and so will be
@@ -215,8 +210,8 @@ func (r *resolver) reach(edges ...edge) (nodes []*node) {
 func (r *resolver) check() error {
 	var cyclic []*node
 	for _, n := range slices.Backward(r.reach(r.roots...)) {
-		if n.params > 0 && !slices.Contains(cyclic, n) && slices.Contains(r.reach(n.edges[:n.params]...), n) {
-			cycle := pathTo(n, n.edges[:n.params], map[*node]bool{})
+		r.marks++
+		if cycle := r.pathTo(n, n.params()); cycle != nil && !slices.Contains(cyclic, n) {
 			cyclic = append(cyclic, cycle...)
 			r.faults.add(cycleFault(n, cycle))
 		}
@@ -225,13 +220,13 @@ func (r *resolver) check() error {
 }
 
 // pathTo returns the nodes on a way along edges to goal, goal included, or nil.
-func pathTo(goal *node, edges []edge, seen map[*node]bool) []*node {
+func (r *resolver) pathTo(goal *node, edges []edge) []*node {
 	for _, e := range edges {
 		if e.to == goal {
 			return []*node{goal}
-		} else if e.to != nil && !seen[e.to] {
-			seen[e.to] = true
-			if rest := pathTo(goal, e.to.edges, seen); rest != nil {
+		} else if e.to != nil && e.to.mark != r.marks {
+			e.to.mark = r.marks
+			if rest := r.pathTo(goal, e.to.edges); rest != nil {
 				return append([]*node{e.to}, rest...)
 			}
 		}

@@ -27,43 +27,65 @@ type field struct {
 	kind     reflect.Kind
 }
 
-// A shape is all that injection needs to know of a type. It is worked out once.
+// A shape is all that the container needs to know of a type. It is worked out once.
 type shape struct {
 	typ    reflect.Type
-	fields []*field
-	embeds [][]int // the embedded pointers with fields under them, outer ones first
+	fields []*field // the tagged ones of a struct
+	embeds [][]int  // the embedded pointers with fields under them, outer ones first
+	params []*shape // of a function
+
+	leads    int                   // where its values can lead a search for loose structs
+	untagged []reflect.StructField // the fields that lead somewhere
+	locked   bool                  // it has a field from sync or sync/atomic
+
+	closes   bool                  // it has a Close method
+	ownClose bool                  // a struct declares that method, for itself or its pointer
+	closable []reflect.StructField // the fields that have a Close method
 }
 
-// A typeCache remembers something about each type for the life of the process.
-type typeCache[V any] struct{ m sync.Map }
+var shapes sync.Map // by type, for the life of the process
 
-func (c *typeCache[V]) get(t reflect.Type, compute func(reflect.Type) V) V {
-	v, ok := c.m.Load(t)
-	if !ok {
-		v, _ = c.m.LoadOrStore(t, compute(t))
-	}
-	return v.(V)
-}
-
-var (
-	structShapes typeCache[*shape]
-	paramShapes  typeCache[[]*shape]
-)
-
-// shapeOf returns the shape of the struct type t.
 func shapeOf(t reflect.Type) *shape {
-	return structShapes.get(t, func(t reflect.Type) *shape {
-		s := &shape{typ: t}
-		s.gather([]reflect.Type{t}, field{label: cmp.Or(t.Name(), "struct")})
+	s, ok := shapes.Load(t)
+	if !ok {
+		s, _ = shapes.LoadOrStore(t, newShape(t))
+	}
+	return s.(*shape)
+}
+
+func newShape(t reflect.Type) *shape {
+	s := &shape{typ: t, leads: leads(t, map[reflect.Type]bool{}), closes: hasClose(t)}
+	if t.Kind() == reflect.Func {
+		s.params = paramShapes(t)
+	}
+	if t.Kind() != reflect.Struct {
 		return s
-	})
+	}
+	s.ownClose = declaresClose(t) || declaresClose(reflect.PointerTo(t))
+	s.gather([]reflect.Type{t}, field{label: cmp.Or(t.Name(), "struct")})
+	for f := range t.Fields() {
+		named := f.Type
+		if named.Kind() == reflect.Pointer {
+			named = named.Elem()
+		}
+		s.locked = s.locked || named.PkgPath() == "sync" || named.PkgPath() == "sync/atomic"
+		if !mentionsInject(f.Tag) && leads(f.Type, map[reflect.Type]bool{}) != nowhere {
+			s.untagged = append(s.untagged, f)
+		}
+		if hasClose(f.Type) || f.Anonymous && hasClose(reflect.PointerTo(f.Type)) {
+			s.closable = append(s.closable, f)
+		}
+	}
+	return s
 }
 
 // taggedShape returns the shape behind t, or nil unless t is a pointer to a
 // struct with tagged fields.
 func taggedShape(t reflect.Type) *shape {
-	if isStructPointer(t) && len(shapeOf(t.Elem()).fields) > 0 {
-		return shapeOf(t.Elem())
+	if isStructPointer(t) {
+		if s := shapeOf(t.Elem()); len(s.fields) > 0 {
+			return s
+		}
 	}
 	return nil
 }
@@ -73,7 +95,7 @@ func wholeShape(t reflect.Type, label string, optional bool) *shape {
 	return &shape{typ: t, fields: []*field{{label: label, typ: t, kind: t.Kind(), optional: optional}}}
 }
 
-func newParams(fn reflect.Type) (params []*shape) {
+func paramShapes(fn reflect.Type) (params []*shape) {
 	for i := range fn.NumIn() {
 		s := taggedShape(reflect.PointerTo(fn.In(i)))
 		if s == nil {

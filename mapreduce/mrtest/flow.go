@@ -17,6 +17,7 @@ import (
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/jobdef"
 	"github.com/sluice/sluice/internal/jobdef/graph"
+	"github.com/sluice/sluice/internal/wiring"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/flow"
 )
@@ -110,7 +111,7 @@ func unspent(g graph.Graph, s *settings, result string) error {
 		if w := step.Wiring; w != nil && first {
 			unused, first = slices.Clone(w.UnusedOverrides), false
 		} else if w != nil {
-			unused = slices.DeleteFunc(unused, func(b di.Binding) bool { return !slices.ContainsFunc(w.UnusedOverrides, b.Shadows) })
+			unused = slices.DeleteFunc(unused, func(b di.Binding) bool { return !wiring.Includes(w.UnusedOverrides, b) })
 		}
 	}
 	for _, b := range unused {
