@@ -17,12 +17,12 @@ type Gate struct {
 	mu      sync.Mutex
 	free    int64
 	tickets []*Ticket     // oldest first
-	changed chan struct{} // closed when a waiting task should look again
+	changed chan struct{} // closed when a waiting task should look again; nil if none waits
 }
 
 // NewGate returns a gate for so many tasks and bytes.
 func NewGate(tasks int, memory int64) *Gate {
-	return &Gate{maxTasks: int(min(int64(tasks), max(memory/minReading, 1))), free: memory, changed: make(chan struct{})}
+	return &Gate{maxTasks: int(min(int64(tasks), max(memory/minReading, 1))), free: memory}
 }
 
 // MaxTasks is the most tasks that can run at once.
@@ -104,6 +104,9 @@ func (t *Ticket) hold(ctx context.Context, bytes int64) error {
 			g.wake()
 			return nil
 		}
+		if g.changed == nil {
+			g.changed = make(chan struct{})
+		}
 		changed := g.changed
 		t.waiting++
 		g.mu.Unlock()
@@ -125,8 +128,10 @@ func anyWaiting(tickets []*Ticket) bool {
 }
 
 func (g *Gate) wake() {
-	close(g.changed)
-	g.changed = make(chan struct{})
+	if g.changed != nil {
+		close(g.changed)
+		g.changed = nil
+	}
 }
 
 // Crowded reports whether a task is waiting for room.
