@@ -43,7 +43,7 @@ func (h *head) byName(top int, seps []string) (*layout, error) {
 			} else if n > found {
 				found, nearest = n, fmt.Errorf("line %d: the header has no column %s, only %s",
 					1+countBreaks(h.text[:p]), quoteAll(missing, func(s string) string { return s }), quoteAll(cells, func(t token) string { return t.text }))
-				nearest = h.advise(nearest, text)
+				nearest = h.advise(nearest, text, true)
 			}
 		}
 		if p = after; commented != nil && !comment && text != "" {
@@ -54,7 +54,7 @@ func (h *head) byName(top int, seps []string) (*layout, error) {
 		return commented, nil
 	}
 	if line, _ := cutLine(h.text[top:]); found == 0 {
-		nearest = h.advise(nearest, line)
+		nearest = h.advise(nearest, line, true)
 	}
 	return nil, nearest
 }

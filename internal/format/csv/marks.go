@@ -11,12 +11,12 @@ const (
 	highs = 0x8080808080808080
 )
 
-// marks show where in a text cells may end.
+// marks has a bit for each byte of a text, set if the byte may end a cell: it is
+// the first of the separator, the syntax's special byte, or at most a CR.
 type marks struct {
-	odd   bitmap // the syntax's special byte, and those up to CR that are no separator
-	all   bitmap // those, and the first byte of the separator
-	ascii bool   // whether all the text is
-	safe  int    // the reader's limit when they were set
+	bits  []byte
+	ascii bool // whether all the text is
+	safe  int  // the reader's limit when they were set
 }
 
 // special is the byte that changes the meaning of the separators after it.
@@ -29,39 +29,34 @@ func (s *syntax) special() byte {
 
 // set marks text, whose length must be a multiple of 64, and not 0.
 func (m *marks) set(text string, sep, special byte) {
-	if size := len(text)/8 + 16; len(m.all) < size {
-		m.all, m.odd = make(bitmap, size), make(bitmap, size)
+	if size := len(text)/8 + 16; len(m.bits) < size {
+		m.bits = make([]byte, size)
 	}
-	m.ascii = mark(&m.all[0], &m.odd[0], unsafe.StringData(text), len(text), sep, special)
+	m.ascii = mark(&m.bits[0], unsafe.StringData(text), len(text), sep, special)
 }
 
-func markPortably(all, odd, text *byte, size int, sep, special byte) (ascii bool) {
-	alls, odds, in := unsafe.Slice(all, size/8), unsafe.Slice(odd, size/8), unsafe.Slice(text, size)
-	// upTo has a bit for each byte of w that is at most n.
-	upTo := func(w, n uint64) byte {
-		return byte(highs &^ (w&^highs + ones*(0x7f-n) | w) * 0x0002040810204081 >> 56)
-	}
+func markPortably(bits, text *byte, size int, sep, special byte) (ascii bool) {
+	out, in := unsafe.Slice(bits, size/8), unsafe.Slice(text, size)
+	// above has the high bit of each byte of w that is greater than n.
+	above := func(w, n uint64) uint64 { return w&^highs + ones*(0x7f-n) | w }
 	var seen uint64
-	for i := range alls {
+	for i := range out {
 		w := binary.LittleEndian.Uint64(in[8*i:])
-		seps, others := upTo(w^ones*uint64(sep), 0), upTo(w^ones*uint64(special), 0)|upTo(w, '\r')
-		alls[i], odds[i], seen = seps|others, others&^seps, seen|w
+		found := highs &^ (above(w^ones*uint64(sep), 0) & above(w^ones*uint64(special), 0) & above(w, '\r'))
+		out[i], seen = byte(found*0x0002040810204081>>56), seen|w
 	}
 	return seen&highs == 0
 }
 
-// bitmap has a bit for each byte of a text.
-type bitmap []byte
-
 // from gives a window of bits, with that of p lowest.
-func (b *bitmap) from(p int) uint64 {
-	return load(unsafe.Pointer(unsafe.SliceData(*b)), p>>3) >> (p & 7) & (1<<window - 1)
+func (m *marks) from(p int) uint64 {
+	return load(unsafe.Pointer(unsafe.SliceData(m.bits)), p>>3) >> (p & 7) & (1<<window - 1)
 }
 
 // next finds the first bit from p on, which there must be.
-func (b *bitmap) next(p int) int {
+func (m *marks) next(p int) int {
 	for ; ; p += window {
-		if ahead := b.from(p); ahead != 0 {
+		if ahead := m.from(p); ahead != 0 {
 			return p + bits.TrailingZeros64(ahead)
 		}
 	}

@@ -4,12 +4,12 @@ package csv
 
 import "golang.org/x/sys/cpu"
 
-func mark(all, odd, text *byte, size int, sep, special byte) (ascii bool) {
+func mark(bits, text *byte, size int, sep, special byte) (ascii bool) {
 	if cpu.X86.HasAVX2 {
-		return markAVX2(all, odd, text, size, sep, special)
+		return markAVX2(bits, text, size, sep, special)
 	}
-	return markPortably(all, odd, text, size, sep, special)
+	return markPortably(bits, text, size, sep, special)
 }
 
 //go:noescape
-func markAVX2(all, odd, text *byte, size int, sep, special byte) (ascii bool)
+func markAVX2(bits, text *byte, size int, sep, special byte) (ascii bool)

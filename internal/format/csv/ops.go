@@ -28,11 +28,11 @@ type op struct {
 	max       uint64 // of an integer
 	unsure    int    // a number of decimals that has two readings, or 0
 	column    int
-	run       int // how many cells follow that are skipped like this one
 	parser    *cell.Parser
 	mark      byte // the decimal mark
 	code      opcode
 	last      bool
+	run       bool // whether the next cell is skipped too, and ends in the same one byte
 }
 
 func compile(l *layout, null string) []op {
@@ -64,10 +64,8 @@ func compile(l *layout, null string) []op {
 			o.code, o.max = opInteger, c.typ.Max()
 		}
 	}
-	for i := len(ops) - 2; i >= 0 && len(l.sep) == 1; i-- {
-		if ops[i].code == opSkip && ops[i+1].code == opSkip {
-			ops[i].run = ops[i+1].run + 1
-		}
+	for i := range len(ops) - 2 {
+		ops[i].run = len(l.sep) == 1 && ops[i+1].code == opSkip
 	}
 	ops[0].shortest = 1
 	return ops

@@ -87,9 +87,9 @@ func (r *Reader) readSlowly(rec unsafe.Pointer) error {
 		case doubtful || joined && (row.width != len(r.columns) || errors.Is(err, errStray)):
 			// The quote may have swallowed rows, so each line counts.
 			r.unsaid, r.pos, r.line, r.safe = r.pos, r.from, r.line-1-countBreaks(text), 0
-			return r.badLine(r.options.advise(err, text))
+			return r.badLine(r.options.advise(err, text, false))
 		default:
-			return record.Bad(r.options.advise(err, text))
+			return record.Bad(r.options.advise(err, text, false))
 		}
 	}
 }
@@ -109,7 +109,7 @@ func (r *Reader) badLine(cause error) error {
 }
 
 // advise adds to the fault in a row the option that its text calls for.
-func (o *Options) advise(err error, row string) error {
+func (o *Options) advise(err error, row string, header bool) error {
 	var advice string
 	switch lower := strings.ToLower(row[:min(len(row), 40)]); {
 	case o.Comment == "" && strings.HasPrefix(row, "#"):
@@ -122,7 +122,7 @@ func (o *Options) advise(err error, row string) error {
 		advice = sayNoQuotes
 	case o.Encoding == "" && !utf8.ValidString(row) && !errors.Is(err, errNotUTF8):
 		advice = "the line is " + errNotUTF8.Error()
-	case o.Footer == 0 && (strings.Contains(lower, "total") || strings.Contains(lower, " rows")):
+	case o.Footer == 0 && !header && (strings.Contains(lower, "total") || strings.Contains(lower, " rows")):
 		advice = "if such a line ends the file, use format.Footer(1)"
 	default:
 		return err

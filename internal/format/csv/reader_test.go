@@ -321,7 +321,7 @@ func TestMarks(t *testing.T) {
 		sep := rapid.Byte().Draw(t, "sep")
 		text := rapid.SliceOfN(rapid.OneOf(rapid.Byte(), rapid.SampledFrom([]byte{sep, '"', '\r', '\r' + 1, 0x80, sep ^ 0x80})), 128, 128).Draw(t, "text")
 		special, ascii := rapid.SampledFrom([]byte{'"', '\\', 0}).Draw(t, "special"), rapid.Bool().Draw(t, "ascii")
-		want, wantASCII := make([]byte, 32), true
+		want, wantASCII := make([]byte, 16), true
 		for i := range text {
 			if ascii {
 				text[i] &= 0x7f
@@ -330,13 +330,10 @@ func TestMarks(t *testing.T) {
 			if wantASCII = wantASCII && c < 0x80; c == sep || c == special || c <= '\r' {
 				want[i/8] |= 1 << (i % 8)
 			}
-			if c != sep && (c == special || c <= '\r') {
-				want[16+i/8] |= 1 << (i % 8)
-			}
 		}
-		for _, mark := range []func(_, _, _ *byte, _ int, _, _ byte) bool{mark, markPortably} {
-			got := make([]byte, 32)
-			require.Equal(t, wantASCII, mark(&got[0], &got[16], &text[0], len(text), sep, special))
+		for _, mark := range []func(_, _ *byte, _ int, _, _ byte) bool{mark, markPortably} {
+			got := make([]byte, 16)
+			require.Equal(t, wantASCII, mark(&got[0], &text[0], len(text), sep, special))
 			require.Equal(t, want, got)
 		}
 	})

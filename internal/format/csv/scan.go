@@ -49,7 +49,7 @@ func (r *Reader) finish(o *op, p int, rec unsafe.Pointer) int {
 		if o.last {
 			break
 		}
-		if o = o.skip(1); o.code != opOther && r.text[p] != '"' {
+		if o = o.next(); o.code != opOther && r.text[p] != '"' {
 			o, p = r.scan(o, p, rec)
 		}
 	}
@@ -71,8 +71,8 @@ func (r *Reader) suspect(row string, rec unsafe.Pointer) bool {
 	return r.isComment(row) || r.wary && uint(len(row)-len(r.header)) <= uint(len(lines.BOM+"\r\n")) && r.passesForHeader(strings.TrimRight(row, "\r\n"))
 }
 
-func (o *op) skip(n int) *op {
-	return (*op)(unsafe.Add(unsafe.Pointer(o), uintptr(n)*unsafe.Sizeof(*o)))
+func (o *op) next() *op {
+	return (*op)(unsafe.Add(unsafe.Pointer(o), unsafe.Sizeof(*o)))
 }
 
 // scan takes cells, from the one of o at p, for as long as they are plain. It
@@ -80,37 +80,14 @@ func (o *op) skip(n int) *op {
 // the place of the next row. It calls nothing, so that all stays in registers.
 func (r *Reader) scan(o *op, p int, rec unsafe.Pointer) (*op, int) {
 	text := unsafe.Pointer(unsafe.StringData(r.text))
-	for ahead := r.marks.all.from(p); ; o = o.skip(1) {
-		if o.run > 0 { // pass over the separators of a run, up to its last cell
-			if o.shortest != 0 && (ahead&1 != 0 || at(text, p) == ' ') { // the row may be blank
-				return o, p
-			}
-			from, stop := p, r.marks.odd.next(p)
-			ahead = r.marks.all.from(from)
-			for left := o.run; ; ahead &= ahead - 1 {
-				for ahead == 0 {
-					if from += window; from > stop {
-						return o, p
-					}
-					ahead = r.marks.all.from(from)
-				}
-				if left--; left == 0 {
-					break
-				}
-			}
-			n := bits.TrailingZeros64(ahead)
-			if from+n >= stop {
-				return o, p
-			}
-			o, p, ahead = o.skip(o.run), from+n+1, ahead>>((n+1)&63)
-		}
+	for ahead := r.marks.from(p); ; o = o.next() {
 		var n int // the size of the cell
 		if ahead != 0 {
 			n = bits.TrailingZeros64(ahead)
 			ahead >>= (n + o.endSize) & 63
 		} else {
-			n = r.marks.all.next(p) - p
-			ahead = r.marks.all.from(p + n + o.endSize)
+			n = r.marks.next(p) - p
+			ahead = r.marks.from(p + n + o.endSize)
 		}
 		if load(text, p+n)&o.mask != o.end {
 			return o, p
@@ -119,6 +96,17 @@ func (r *Reader) scan(o *op, p int, rec unsafe.Pointer) (*op, int) {
 		if o.code == opSkip {
 			if o.shortest != 0 && (n == 0 || byte(w) == ' ') { // the row may be blank
 				return o, p
+			}
+			if o.run { // only the ends of the cells that follow matter
+				p, n = p+n+1, -1
+				for rest := ahead; o.run && rest != 0; rest &= rest - 1 {
+					end := bits.TrailingZeros64(rest)
+					if at(text, p+end) != byte(o.end) {
+						break
+					}
+					o, n = o.next(), end
+				}
+				ahead >>= (n + 1) & 63
 			}
 		} else if o.code == opInteger {
 			w = (w ^ digits.Zeros) << ((64 - 8*n) & 63)
@@ -176,7 +164,7 @@ func (r *Reader) take(o *op, p int, rec unsafe.Pointer) int {
 	var t token
 	var end int
 	if t.quoted = r.quotes && at(text, p) == '"'; t.quoted {
-		for end = r.marks.all.next(p + 1); ; end = r.marks.all.next(end + 1) {
+		for end = r.marks.next(p + 1); ; end = r.marks.next(end + 1) {
 			if c := at(text, end); c == '"' {
 				if at(text, end+1) != '"' {
 					break
@@ -197,7 +185,7 @@ func (r *Reader) take(o *op, p int, rec unsafe.Pointer) int {
 		}
 		end++
 	} else {
-		end = r.marks.all.next(p)
+		end = r.marks.next(p)
 		t.text = r.text[p:end]
 	}
 	if load(text, end)&o.mask == o.end && (t.quoted || end == p || at(text, p) != ' ' && at(text, end-1) != ' ') {
