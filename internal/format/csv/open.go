@@ -60,7 +60,7 @@ func (t *Table) open(s spec.Split, near, span int64) (*Reader, error) {
 	r.layout, r.ops = *l, compile(l, t.Null)
 	if top := int64(l.top); start == 0 || start < top {
 		r.pos, r.from, r.line = l.top, l.top, countBreaks(r.text[:top])
-	} else if err := r.seek(&seeker{syntax: l.syntax, split: s, top: top, end: end, near: near, span: span}, start); err != nil {
+	} else if err := r.seek(&seeker{syntax: l.syntax, split: s, top: top, end: end, near: near, span: span, footer: t.Footer}, start); err != nil {
 		return nil, fmt.Errorf("looking for the first row after byte %d: %w", start, err)
 	}
 	for _, c := range l.columns {

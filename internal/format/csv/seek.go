@@ -19,11 +19,12 @@ import (
 // the job.
 type seeker struct {
 	*syntax
-	split spec.Split
-	top   int64 // where the file's first row starts
-	end   int64 // of the split
-	near  int64 // how far back to look at first
-	span  int64
+	split  spec.Split
+	top    int64 // where the file's first row starts
+	end    int64 // of the split
+	near   int64 // how far back to look at first
+	span   int64
+	footer int
 }
 
 // reading is one account of the lines seen so far.
@@ -56,7 +57,7 @@ func (s *seeker) follow(offset, start int64) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	blocks := bufio.NewScanner(file) // unlike lines.Blocks, it uses one buffer throughout
+	blocks := bufio.NewScanner(dropFooter(file, s.footer)) // unlike lines.Blocks, it uses one buffer throughout
 	blocks.Buffer(make([]byte, s.near), 2*record.MaxSize)
 	blocks.Split(wholeLines(func(size int) bool { return offset+int64(size) >= s.end }))
 	var readings []reading // none until a line starts

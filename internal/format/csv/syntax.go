@@ -173,7 +173,7 @@ func (s *syntax) endsOpen(line, ending string, open bool) bool {
 	case !open && s.isComment(line):
 		return false
 	case !s.quotes:
-		return s.escape != 0 && s.endsInEscape(line) || s.textCR && ending == "\r"
+		return s.escape != 0 && ending != "" && s.endsInEscape(line) || s.textCR && ending == "\r"
 	}
 	var t token
 	p := 0
