@@ -79,9 +79,13 @@ func runFlow[T any](t testing.TB, result *flow.Step[T], s *settings) (output []T
 	}
 	counters = map[string]Counters{}
 	var format mapreduce.Input[T]
+	dir := storage.Join(outputDir, result.Name())
 	for i, step := range g.Steps {
 		if step.Wiring != nil {
 			counters[step.Name] = statuses[i].Counters[step.Wiring.Job.Name]
+		}
+		if step.Name == result.Name() && step.Wiring != nil && len(step.Wiring.Job.Named) > 0 {
+			dir = storage.Join(dir, step.Wiring.Job.Name)
 		}
 		if step.Name == result.Name() && step.Format != nil {
 			if format, _ = step.Format.(mapreduce.Input[T]); format == nil {
@@ -89,7 +93,7 @@ func runFlow[T any](t testing.TB, result *flow.Step[T], s *settings) (output []T
 			}
 		}
 	}
-	files, err := storage.List(ctx, memory, []string{storage.Join(outputDir, result.Name())})
+	files, err := storage.List(ctx, memory, []string{dir})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -120,6 +124,11 @@ func unspent(g graph.Graph, s *settings, result string) error {
 	for name := range s.commands {
 		if !slices.ContainsFunc(g.Steps, func(step graph.Step) bool { return step.Name == name && step.Wiring == nil }) {
 			faults = append(faults, fmt.Errorf("flow %s has no command step %q", g.Name, name))
+		}
+	}
+	for _, o := range s.readers {
+		if !slices.ContainsFunc(g.Jobs, func(j *jobdef.Job) bool { return o.indexIn(j) >= 0 }) {
+			faults = append(faults, fmt.Errorf("flow %s has no output %q", g.Name, o.name))
 		}
 	}
 	varied := slices.Collect(maps.Keys(s.steps))

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/sluice/sluice/mapreduce"
+	"github.com/sluice/sluice/mapreduce/flow"
 	"github.com/sluice/sluice/mapreduce/format"
 	"github.com/sluice/sluice/mapreduce/mrtest"
 )
@@ -31,9 +32,11 @@ func TestNamedOutputsAreReturnedAndCompared(t *testing.T) {
 		return mapreduce.New("j", plain, &noter{}).Also(mapreduce.To("notes", format.JSONLines[note]()))
 	}
 	inputs, want := []string{"a 2", "a 1", "b 3"}, []note{{1}, {3}}
-	var alone []note
+	var alone, inFlow []note
 	mrtest.Run(t, job().SortValues(), inputs, mrtest.Output("notes", &alone), mrtest.WantOutput("notes", want...))
+	mrtest.Flow(t, flow.Job(flow.New("f"), job().SortValues()), mrtest.Input("in", inputs...), mrtest.Output("notes", &inFlow))
 	assert.Equal(t, want, alone)
+	assert.Equal(t, want, inFlow)
 
 	assert.Contains(t, failure(t, func(t testing.TB) { mrtest.Run(t, job(), inputs) }), "the output notes has")
 	for message, option := range map[string]mrtest.Option{
@@ -42,5 +45,8 @@ func TestNamedOutputsAreReturnedAndCompared(t *testing.T) {
 		"note, not int":                 mrtest.WantOutput("notes", 1),
 	} {
 		assert.Contains(t, failure(t, func(t testing.TB) { mrtest.Run(t, job().SortValues(), inputs, option) }), message)
+		assert.Contains(t, failure(t, func(t testing.TB) {
+			mrtest.Flow(t, flow.Job(flow.New("f"), job().SortValues()), mrtest.Input("in", inputs...), option)
+		}), message)
 	}
 }
