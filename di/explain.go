@@ -101,6 +101,7 @@ func init() {
 			}
 			c.add(&e)
 		},
+		Value: func(b Binding) reflect.Value { return b.entry.value },
 		Target: func(b Binding) any {
 			if b.entry.object == nil {
 				return nil

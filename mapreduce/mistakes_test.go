@@ -6,6 +6,10 @@ import (
 	"iter"
 	"log"
 	"log/slog"
+	"math"
+	"os"
+	"path/filepath"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,6 +17,7 @@ import (
 
 	"github.com/sluice/sluice/di"
 	"github.com/sluice/sluice/mapreduce"
+	"github.com/sluice/sluice/mapreduce/local"
 )
 
 type closesItself struct{ quiet }
@@ -41,6 +46,64 @@ func TestWorkersThatMayHaveClose(t *testing.T) {
 	} {
 		_, _, err := run(job, mapreduce.Options{})
 		assert.NoError(t, err, job.Name())
+	}
+}
+
+type (
+	noter       interface{ Note(line string) }
+	plainTally  struct{ n int }
+	lockedTally struct {
+		mu sync.Mutex
+		n  int
+	}
+	lineSet map[string]bool
+	limits  struct{ limit float64 }
+	noting  struct {
+		Noter noter `inject:""`
+	}
+)
+
+func (t *plainTally) Note(string)  { t.n++ }
+func (t *lockedTally) Note(string) { t.mu.Lock(); t.n++; t.mu.Unlock() }
+func (s lineSet) Note(line string) { s[line] = true }
+func (*limits) Note(string)        {}
+
+func (m *noting) Map(line string, _ mapreduce.Emit[string, none]) error {
+	m.Noter.Note(line)
+	return nil
+}
+
+func TestTasksMayNotChangeAValueMadeOutsideWire(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{"a", "b"} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(name+"\n"), 0o600))
+	}
+	outside := func(n noter) func(*di.Container) { return func(c *di.Container) { di.Bind(c, n) } }
+	tests := []struct {
+		name    string
+		wire    func(*di.Container)
+		input   string
+		refused bool
+	}{
+		{"a struct", outside(&plainTally{}), dir, true},
+		{"a map", outside(lineSet{}), dir, true},
+		{"one task", outside(&plainTally{}), filepath.Join(dir, "a"), false},
+		{"with a lock", outside(&lockedTally{}), dir, false},
+		{"only read", outside(&limits{math.NaN()}), dir, false},
+		{"made inside", func(c *di.Container) { di.Bind[noter](c, &plainTally{}) }, dir, false},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			out := filepath.Join(t.TempDir(), "out")
+			job := mapreduce.MapOnly("j", &noting{}).Wire(tt.wire)
+			_, err := local.Engine{Workers: 1}.Run(t.Context(), job, mapreduce.Options{Input: []string{tt.input}, Output: out})
+			if !tt.refused {
+				assert.NoError(t, err)
+				return
+			}
+			assert.Regexp(t, `mistakes_test.go:\d+\) is one value for all tasks, and they changed it`, err)
+			assert.NoDirExists(t, out)
+		})
 	}
 }
 

@@ -17,7 +17,8 @@ type Run struct {
 	shared *di.Container
 	unlock func()
 	// unhide ends the hiding of secrets in the standard logger.
-	unhide func()
+	unhide   func()
+	captured watch
 }
 
 // Start makes the shared container and fills the statics.
@@ -29,7 +30,9 @@ func (w *Wiring) Start(ctx context.Context, counters *spec.Counters) (*Run, erro
 	r := &Run{Wiring: w, unlock: unlock, unhide: w.HideInLog()}
 	err = guard.Protect(func() error {
 		r.shared = w.shared(ctx, counters, false, false)
-		return r.shared.Inject(w.job.Statics...)
+		err := r.shared.Inject(w.job.Statics...)
+		r.captured.start(w.job)
+		return err
 	})
 	if err != nil {
 		return nil, errors.Join(w.HideError(err), r.Close())
@@ -43,6 +46,7 @@ func (r *Run) Name() string { return r.job.Name }
 // Task makes the container of one task, which the caller closes. output binds the
 // nth of the job's Outputs.
 func (r *Run) Task(counters *spec.Counters, facts spec.Task, output func(c *di.Container, n int)) *di.Container {
+	r.captured.count(facts.Phase)
 	return r.task(r.shared, counters, facts, output, false)
 }
 
@@ -53,7 +57,8 @@ func (r *Run) Close() error {
 	if r.shared == nil {
 		return nil
 	}
-	return r.HideError(guard.Protect(r.shared.Close))
+	changed := r.captured.changes() // before a cleanup function resets anything
+	return r.HideError(errors.Join(changed, guard.Protect(r.shared.Close)))
 }
 
 // staticsInUse holds, for each static that a run has filled, a channel that is

@@ -2,6 +2,8 @@
 // package di offers to nobody else.
 package hook
 
+import "reflect"
+
 // Calls is generic only because this package cannot import di.
 type Calls[Container, Binding any] struct {
 	// Bindings lists c's own bindings, mistaken ones too, in the order made.
@@ -9,6 +11,8 @@ type Calls[Container, Binding any] struct {
 	// Adopt binds in c what b binds, under b's Origin. A constructor is called
 	// afresh for c. A blank binding constructs nothing, and sets fields to zero.
 	Adopt func(c Container, b Binding, blank bool)
+	// Value gives what was bound. It is invalid for a constructor.
+	Value func(b Binding) reflect.Value
 	// Target gives the bound pointer if injection writes through it, or else nil.
 	Target func(b Binding) any
 }
