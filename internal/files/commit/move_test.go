@@ -73,3 +73,35 @@ func TestFaultAtEveryStepOfAMove(t *testing.T) {
 		}
 	}
 }
+
+func TestFaultAtEveryStepOfMovingSeveralTables(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const journalFile = "out/main/.dt=1" + storage.JournalSuffix
+	ctx, target := t.Context(), Target{Dir: "out", Tables: []string{"main", "more"}, Partition: "dt=1"}
+	before := []files{holding("old", "0 1"), holding("old", "0")}
+	after := []files{holding("new", "0 _bad/0"), holding("new", "")}
+	for n, more := 1, true; more; n++ {
+		require.NoError(t, errors.Join(os.RemoveAll("out"), before[0].write("out/main/dt=1"), before[1].write("out/more/dt=1")))
+		calls := 0
+		o, err := target.Begin(ctx, newMover(func() bool { calls++; return calls >= n }), Overwrite, nil)
+		if err == nil {
+			require.NoError(t, files{"main/0": "new", "_bad/0": "new"}.write(o.Dir()))
+			err = o.Commit(ctx)
+		}
+		more = calls >= n
+		want := before
+		if text, missing := os.ReadFile(journalFile); missing == nil {
+			text = regexp.MustCompile(","+strconv.Itoa(os.Getpid())+",").ReplaceAll(text, []byte(","+strconv.Itoa(deadPid)+","))
+			require.NoError(t, os.WriteFile(journalFile, text, 0o666))
+			o, err = target.Begin(ctx, newMover(func() bool { return false }), Overwrite, nil)
+			require.NoError(t, err)
+			o.Abort()
+		}
+		if err == nil {
+			want = after
+		}
+		require.Equal(t, want, []files{snapshot(t, "out/main/dt=1"), snapshot(t, "out/more/dt=1")}, "after a fault at call %d", n)
+		_, err = storage.List(ctx, storage.Disk{}, []string{"out"})
+		require.NoError(t, err)
+	}
+}
