@@ -18,6 +18,7 @@ import (
 	"github.com/sluice/sluice/mapreduce/flow"
 	"github.com/sluice/sluice/mapreduce/format"
 	"github.com/sluice/sluice/mapreduce/local"
+	"github.com/sluice/sluice/mapreduce/mrtest"
 )
 
 type refusal struct{ Line string }
@@ -298,4 +299,14 @@ func TestFaultsThatStopAFlowAtTheStart(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 		assert.NoDirExists(t, s.dir+"/out")
 	}
+}
+
+func TestAPartitionInAUnitTest(t *testing.T) {
+	f := flow.New("f")
+	kept := flow.Job(f, sift())
+	options := []mrtest.Option{mrtest.Partition("dt=1"), mrtest.InputText("a", "a\n!b\n"), mrtest.InputText("dt=2/a", "fail\n")}
+	got, _ := mrtest.Flow(t, kept, options...)
+	assert.Equal(t, []tally{{Key: "1a", Value: 1}}, got)
+	rejected, _ := mrtest.Flow(t, flow.Out(kept, refusals), options...)
+	assert.Equal(t, []refusal{{"!b"}}, rejected)
 }

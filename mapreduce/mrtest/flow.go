@@ -9,6 +9,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/sluice/sluice/di"
@@ -60,7 +61,7 @@ const (
 )
 
 func runFlow[T any](t testing.TB, result *flow.Step[T], s *settings) (output []T, counters map[string]Counters, err error) {
-	test := graph.Test{Override: s.override, Commands: s.commands, Result: result.Name(), Paths: memfs.Root + "paths"}
+	test := graph.Test{Override: s.override, Commands: s.commands, Result: result.Name(), Partition: s.Partition, Paths: memfs.Root + "paths"}
 	f := *result.Flow()
 	*graph.TestOf(&f) = test
 	ctx, g, memory := t.Context(), graph.Of(&f, test), new(memfs.FS)
@@ -79,7 +80,7 @@ func runFlow[T any](t testing.TB, result *flow.Step[T], s *settings) (output []T
 	}
 	counters = map[string]Counters{}
 	var format mapreduce.Input[T]
-	dir := storage.Join(outputDir, result.Name())
+	dir := storage.Join(outputDir, result.Name(), opts.Partition)
 	for i, step := range g.Steps {
 		if step.Wiring != nil {
 			counters[step.Name] = statuses[i].Counters[step.Wiring.Job.Name]
@@ -87,9 +88,9 @@ func runFlow[T any](t testing.TB, result *flow.Step[T], s *settings) (output []T
 		if step.Name == result.Name() && step.Wiring != nil && len(step.Wiring.Job.Named) > 0 {
 			dir = storage.Join(dir, step.Wiring.Job.Name)
 		}
-		if step.Name == result.Name() && step.Format != nil {
-			if format, _ = step.Format.(mapreduce.Input[T]); format == nil {
-				return nil, nil, fmt.Errorf("the output format of %s cannot be read back", step.Name)
+		if declared := formatOf(step, result.Name()); declared != nil {
+			if format, _ = declared.(mapreduce.Input[T]); format == nil {
+				return nil, nil, fmt.Errorf("the output format of %s cannot be read back", result.Name())
 			}
 		}
 	}
@@ -104,6 +105,19 @@ func runFlow[T any](t testing.TB, result *flow.Step[T], s *settings) (output []T
 		output = append(output, rec)
 	}
 	return output, counters, nil
+}
+
+// formatOf gives the format in which step writes the folder of that name, if it has one.
+func formatOf(step graph.Step, name string) any {
+	if step.Name == name {
+		return step.Format
+	}
+	if step.Wiring != nil {
+		if i := slices.Index(step.Wiring.Job.Tables(), name); i > 0 {
+			return step.Wiring.Job.Named[i-1].End.Declaration()
+		}
+	}
+	return nil
 }
 
 // unspent reports the options that no step uses.
@@ -150,10 +164,10 @@ func unspent(g graph.Graph, s *settings, result string) error {
 func (e *stepEngine) stage(ctx context.Context, memory *memfs.FS, g graph.Graph, paths string) (mapreduce.Options, error) {
 	s := e.settings
 	opts := mapreduce.Options{
-		Output: outputDir, Params: s.Params, MaxBad: s.MaxBad, Storage: map[string]mapreduce.Storage{memfs.Scheme: memory},
+		Output: outputDir, Partition: string(s.Partition), Params: s.Params, MaxBad: s.MaxBad, Storage: map[string]mapreduce.Storage{memfs.Scheme: memory},
 		Files: map[string]string{}, Sources: map[string][]string{},
 	}
-	faults := []error{memory.MkdirAll(ctx, inputDir)}
+	faults := []error{memory.MkdirAll(ctx, storage.Join(inputDir, opts.Partition))}
 	write := func(path, text string) string {
 		w, err := storage.Create(ctx, memory, path)
 		if err == nil {
@@ -171,9 +185,12 @@ func (e *stepEngine) stage(ctx context.Context, memory *memfs.FS, g graph.Graph,
 		switch {
 		case slices.Contains(g.Sources, name):
 			dir = memfs.Root + "sources"
-			opts.Sources[name] = []string{storage.Join(dir, name)}
+			opts.Sources[name] = []string{storage.Join(dir, opts.Partition, name)}
 		case g.Input && !slices.ContainsFunc(g.Reads, func(glob string) bool { return storage.Finds("/"+glob, "/"+name) }):
 			dir = inputDir
+		}
+		if dir != paths && !slices.Contains(strings.Split(name, "/"), opts.Partition) {
+			dir = storage.Join(dir, opts.Partition)
 		}
 		// Typed records have an empty file, which only a job can read.
 		file, isText := in.(textInput)
