@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/sluice/sluice/internal/testing/testjob"
 )
 
 const asTool = "SLUICEVET_TEST_MAIN"
@@ -68,9 +70,7 @@ func TestReportsEachMistakeAndNothingElse(t *testing.T) {
 }
 
 func TestHeavyAsAVetTool(t *testing.T) {
-	if os.Getenv("SLUICE_HEAVY") != "1" {
-		t.Skip("go vet runs the tool on every dependency: set SLUICE_HEAVY=1")
-	}
+	testjob.Heavy(t)
 	got, err := reports(t, "go", "vet", "-vettool="+os.Args[0], "./testdata/workers", "./testdata/helper")
 	require.Error(t, err)
 	assertWanted(t, got)

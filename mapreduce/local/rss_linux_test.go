@@ -23,9 +23,7 @@ import (
 )
 
 func TestHeavyPeakMemory(t *testing.T) {
-	if os.Getenv("SLUICE_HEAVY") != "1" {
-		t.Skip("set SLUICE_HEAVY=1")
-	}
+	testjob.Heavy(t)
 	lengths := testjob.Reduce(func(key string, values iter.Seq[string], emit func(string, int)) error {
 		for v := range values {
 			emit(key, len(v))

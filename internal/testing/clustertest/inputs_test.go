@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sluice/sluice/internal/testing/hadooptest"
+	"github.com/sluice/sluice/internal/testing/testjob"
 )
 
 // changeInMidRun runs obey on dir/a and dir/b, and calls change after the first
@@ -98,9 +99,7 @@ func TestAKilledSubmitLeavesNoSecretAndNoTask(t *testing.T) {
 
 // A race makes submit, or the worker and so its job, exit with 66.
 func TestHeavyEngineAndWorkerHaveNoRace(t *testing.T) {
-	if os.Getenv("SLUICE_HEAVY") != "1" {
-		t.Skip("set SLUICE_HEAVY=1")
-	}
+	testjob.Heavy(t)
 	h := hadooptest.Local(t)
 	p := Build(t, h, probe, "CGO_ENABLED=1", "GOFLAGS=-race "+os.Getenv("GOFLAGS")).With("GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	in := Write(t, h, t.TempDir(), map[string]string{"a": visits(20_000, "01", "02"), "b.gz": visits(3000, "02", "03")})

@@ -13,6 +13,7 @@ import (
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/testing/hadooptest"
 	"github.com/sluice/sluice/internal/testing/peertest"
+	"github.com/sluice/sluice/internal/testing/testjob"
 )
 
 // oneRowGroup writes 30 million rows of nine columns, and prints the job's answer.
@@ -28,9 +29,7 @@ for group in range(4):
 `
 
 func TestHeavyParquetOfOneHugeRowGroup(t *testing.T) {
-	if os.Getenv("SLUICE_HEAVY") != "1" {
-		t.Skip("set SLUICE_HEAVY=1")
-	}
+	testjob.Heavy(t)
 	path := filepath.Join(t.TempDir(), "big.parquet")
 	want := string(peertest.Python(t, "-c", oneRowGroup, path))
 	file, err := os.Open(path)

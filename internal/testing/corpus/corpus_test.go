@@ -2,7 +2,6 @@ package corpus
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"runtime"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/testing/testjob"
 	"github.com/sluice/sluice/mapreduce/mrtest"
 )
 
@@ -27,9 +27,7 @@ func eachCaughtBy(t *testing.T, net Net, test func(*testing.T, Entry)) {
 }
 
 func skipUnlessHeavy(t *testing.T) {
-	if os.Getenv("SLUICE_HEAVY") != "1" {
-		t.Skip("set SLUICE_HEAVY=1")
-	}
+	testjob.Heavy(t)
 }
 
 type spy struct {

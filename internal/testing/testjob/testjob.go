@@ -100,3 +100,11 @@ func Property(t *testing.T, property func(*rapid.T)) {
 	}
 	rapid.Check(t, property)
 }
+
+// Heavy skips a test that takes long, unless SLUICE_HEAVY is 1.
+func Heavy(t *testing.T) {
+	t.Helper()
+	if os.Getenv("SLUICE_HEAVY") != "1" {
+		t.Skip("set SLUICE_HEAVY=1")
+	}
+}
