@@ -44,6 +44,6 @@ CREATE TABLE summary AS SELECT dt, country, count(*) AS sessions, sum(events) AS
 for table in "sessions", "rejects", "summary":
     columns = ", ".join(f'"{c}"' for c in duckdb.table(table).columns)
     ours = f"SELECT {columns} FROM 'warehouse/{table}/*/*.parquet'"
-    (rows,) = duckdb.sql(f"SELECT count(*) FROM {table}").fetchone()
-    (differ,) = duckdb.sql(f"SELECT count(*) FROM (({ours} EXCEPT ALL FROM {table}) UNION ALL (FROM {table} EXCEPT ALL {ours}))").fetchone()
+    [(rows,)] = duckdb.sql(f"SELECT count(*) FROM {table}").fetchall()
+    [(differ,)] = duckdb.sql(f"SELECT count(*) FROM (({ours} EXCEPT ALL FROM {table}) UNION ALL (FROM {table} EXCEPT ALL {ours}))").fetchall()
     print(f"{table} {rows} rows, {differ} differ")
