@@ -99,7 +99,7 @@ func (p *Parser) parse(text string, absent bool, dst unsafe.Pointer) (err error)
 		p.Value(dst).SetZero()
 		return p.decoder.Decode(p.json.Root, dst, strings.Clone(text))
 	default:
-		return p.Type.Type.Parse(dst, text)
+		return p.Type.Parse(dst, text)
 	}
 	return err
 }
