@@ -1,6 +1,7 @@
 package format_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -8,8 +9,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sluice/sluice/di"
 	"github.com/sluice/sluice/internal/testing/splittest"
+	"github.com/sluice/sluice/internal/testing/testjob"
+	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/format"
+	"github.com/sluice/sluice/mapreduce/local"
+	"github.com/sluice/sluice/mapreduce/mrtest"
 )
 
 // everyFormat gives each format that reads and writes T.
@@ -88,4 +94,48 @@ func TestAFolderFillsOnlyTheOutermostAvroRecord(t *testing.T) {
 	got, _, err := splittest.ReadAll(format.Avro[node](), splittest.Cut("day=3/f", file)...)
 	require.NoError(t, err)
 	assert.Equal(t, []node{{"3", &node{Day: "none"}}}, got)
+}
+
+type dated struct{ Page, Day string }
+
+// withSide emits the day of each record, and that of the side file's.
+type withSide struct {
+	Side   mapreduce.File       `inject:",optional"`
+	Format format.Format[dated] `inject:""`
+}
+
+func (m *withSide) Map(rec dated, emit mapreduce.Emit[string, string]) error {
+	for side, err := range mapreduce.Records(m.Side, m.Format) {
+		if err != nil {
+			return err
+		}
+		emit(rec.Day, side.Day)
+	}
+	return nil
+}
+
+func TestFoldersCountHoweverThePathIsSpelt(t *testing.T) {
+	for name, f := range everyFormat[dated]() {
+		t.Run(name, func(t *testing.T) {
+			file, err := splittest.WriteAll(everyFormat[storedView]()[name], storedView{"a"})
+			require.NoError(t, err)
+			dir := testjob.Write(t, map[string]string{"t/day=3/x/f": string(file), "side/day=4/f": string(file)})
+			t.Chdir(dir + "/t/day=3")
+			paths := []string{dir + "/t", dir + "/t/day=3", dir + "/t/*/x/*", ".", "x/f", "../../t"}
+			if os.Symlink(dir+"/side/day=4", dir+"/day=3") == nil {
+				paths = append(paths, dir+"/day=3", dir+"/day=3/f")
+			}
+			job := mapreduce.MapOnly("j", &withSide{}).Input(f).File("side", "").Wire(func(c *di.Container) { di.Bind(c, f) })
+			for _, path := range paths {
+				var out strings.Builder
+				_, err := local.Engine{}.Run(t.Context(), job, mapreduce.Options{Input: []string{path}, Files: map[string]string{"side": dir + "/side/day=4/f"}, Stdout: &out})
+				require.NoError(t, err, path)
+				assert.Equal(t, "3\t4\n", out.String(), path)
+			}
+
+			keep := mapreduce.MapOnly("j", testjob.Map(func(rec dated, emit func(string, string)) error { emit(rec.Page, rec.Day); return nil }))
+			got, _ := mrtest.Run(t, keep.Input(f), nil, mrtest.InputText("day=3/f", string(file)), mrtest.Once())
+			assert.Equal(t, []mapreduce.Pair[string, string]{{Key: "a", Value: "3"}}, got)
+		})
+	}
 }

@@ -61,14 +61,14 @@ func TestNamedOutputs(t *testing.T) {
 	}{
 		"map-only, with folders": {mapreduce.MapOnly("j", &noting{}).Also(notes, seen), map[string]string{
 			"j/part-00000": "a 1,b 1,", "j/part-00001": "c 1,d 1,",
-			"notes/part-00000": "set up,a,b,", "notes/part-00001": "set up,c,d,",
-			"seen/letter=a/part-00000": "a,", "seen/letter=b/part-00000": "b,",
-			"seen/letter=c/part-00001": "c,", "seen/letter=d/part-00001": "d,",
+			"notes/part-00000.jsonl": "set up,a,b,", "notes/part-00001.jsonl": "set up,c,d,",
+			"seen/letter=a/part-00000.jsonl": "a,", "seen/letter=b/part-00000.jsonl": "b,",
+			"seen/letter=c/part-00001.jsonl": "c,", "seen/letter=d/part-00001.jsonl": "d,",
 		}},
 		"both phases, but not the sample": {mapreduce.New("j", &noting{}, &noting{}).Also(notes).TotalOrder().Reducers(2), map[string]string{
 			"j/part-00000": "a 1,b 1,", "j/part-00001": "c 1,d 1,",
-			"notes/part-m-00000": "set up,a,b,", "notes/part-m-00001": "set up,c,d,",
-			"notes/part-00000": "set up,A,B,", "notes/part-00001": "set up,C,D,",
+			"notes/part-m-00000.jsonl": "set up,a,b,", "notes/part-m-00001.jsonl": "set up,c,d,",
+			"notes/part-00000.jsonl": "set up,A,B,", "notes/part-00001.jsonl": "set up,C,D,",
 		}},
 		"a closer writes, and an unused output has a file": {
 			mapreduce.MapOnly("j", &struct {
@@ -77,8 +77,8 @@ func TestNamedOutputs(t *testing.T) {
 			}{}).Also(notes, mapreduce.To("unused", format.JSONLines[int]())).
 				Wire(func(c *di.Container) { di.Provide(c, func() *auditor { return new(auditor) }) }),
 			map[string]string{
-				"j/part-00000": "a 1,b 1,", "j/part-00001": "c 1,d 1,", "unused/part-00000": "",
-				"notes/part-00000": "set up,a,b,closed,", "notes/part-00001": "set up,c,d,closed,",
+				"j/part-00000": "a 1,b 1,", "j/part-00001": "c 1,d 1,", "unused/part-00000.jsonl": "",
+				"notes/part-00000.jsonl": "set up,a,b,closed,", "notes/part-00001.jsonl": "set up,c,d,closed,",
 			}},
 	} {
 		t.Run(name, func(t *testing.T) {

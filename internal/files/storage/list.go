@@ -131,7 +131,7 @@ func (l *lister) add(pattern string) error {
 		} else if Hidden(base) {
 			return fmt.Errorf("%s is hidden: Hadoop skips names that start with _ or a dot; rename it, or link to it", base)
 		}
-		if dir, err = l.absolute(dir); err != nil {
+		if dir, err = l.keepingValues(dir); err != nil {
 			return err
 		}
 		if l.only.Skips(m.path) || l.only.Skips(dir) {
@@ -153,6 +153,17 @@ func (l *lister) absolute(dir string) (abs string, err error) {
 		l.abs[dir], err = l.store.Abs(l.ctx, dir)
 	}
 	return l.abs[dir], err
+}
+
+// keepingValues is absolute, except that a link called name=value keeps that name, as it
+// does when it is found from above, since formats read columns from it.
+func (l *lister) keepingValues(dir string) (string, error) {
+	parent, base := Parent(dir)
+	if !strings.Contains(dir, "=") || base == "" || base == "." || base == ".." {
+		return l.absolute(dir)
+	}
+	parent, err := l.keepingValues(parent)
+	return Join(parent, base), err
 }
 
 // walk adds a file, or the files of a folder that lies in the folders above.
