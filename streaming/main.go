@@ -6,6 +6,8 @@
 //	prog map     [job]                                stdin to stdout, as a streaming mapper
 //	prog reduce  [job]                                the same, as a streaming reducer
 //	prog explain [job]                                check the wiring, and show it
+//	prog head    [job] -input PATH...                 show the first records
+//	prog check   [job] -input PATH...                 run a sample several ways, and compare
 //	prog bad -input DIR/_bad -output DIR              write bad records as files to mend
 //
 // The exit code is 0 for success, 1 for failure and 2 for wrong usage. Only
@@ -59,9 +61,11 @@ func verbs() []verb {
 	return []verb{
 		{"run", "Run on this machine", runCommand, runFlowCommand},
 		{"submit", "Run on a Hadoop cluster", submitCommand, submitFlowCommand},
-		{spec.Map, "Map stdin to stdout, as a streaming mapper", workerCommand(spec.Map), nil},
-		{spec.Reduce, "Reduce sorted stdin to stdout, as a streaming reducer", workerCommand(spec.Reduce), nil},
+		{spec.Map, "Map stdin to stdout, as a streaming mapper", orCheckTask(workerCommand(spec.Map)), nil},
+		{spec.Reduce, "Reduce sorted stdin to stdout, as a streaming reducer", orCheckTask(workerCommand(spec.Reduce)), nil},
 		{"explain", "Check the wiring, and show which binding fills which field", explainCommand, explainFlowCommand},
+		{"head", "Show the first records as a mapper gets them", headCommand, headFlowCommand},
+		{"check", "Run a sample of the input in several ways, and compare the results", checkCommand, checkFlowCommand},
 	}
 }
 

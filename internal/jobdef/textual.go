@@ -17,6 +17,8 @@ type Textual interface {
 	Sink(use func(key, value string), inspect func(sent, back any, err error)) task.Sink
 	// Fold combines values[i] with the next, for each i that pick gives, until that is negative.
 	Fold(values []string, pick func(left int) int) ([]string, error)
+	// Value reads a value.
+	Value(text string) any
 	// HasGroups reports whether the job has PartitionBy, and Group gives what that makes of a key.
 	HasGroups() bool
 	Group(key string) string
@@ -86,6 +88,12 @@ func (t *textual[K, V]) parseKey(text string) *K {
 	key := new(K)
 	_ = t.key.ParseWire(text, key, t.ascii) // the reduce task reports it
 	return key
+}
+
+func (t *textual[K, V]) Value(text string) any {
+	var value V
+	_ = t.value.ParseWire(text, &value, t.ascii) // the reduce task reports it
+	return value
 }
 
 func (t *textual[K, V]) HasGroups() bool { return t.partitions() }

@@ -53,6 +53,8 @@ type Mapper interface {
 	Targets() []any
 	// Check finds what would go wrong in any task.
 	Check() error
+	// Peek reads the mapper's input.
+	Peek() Peeker
 	run(*run, MapTask) error
 }
 

@@ -15,6 +15,9 @@ func (r *Reader) Frame() (head, tail string) {
 	if r.options.Charset != nil { // the rows are UTF-8 by now
 		head = lines.BOM
 	}
+	if r.sep != r.options.Separator && !strings.Contains(",;\t|::", r.sep) { // only such a line can have chosen it
+		head += "sep=" + r.sep + r.eol
+	}
 	if r.header != "" {
 		head += r.header + r.eol
 	}

@@ -24,6 +24,7 @@ const (
 	Mrtest    Net = "mrtest"
 	Race      Net = "mrtest -race"
 	Sluicevet Net = "sluicevet"
+	Check     Net = "check"
 )
 
 // Entry is one job or flow.
@@ -40,7 +41,7 @@ type Entry struct {
 
 // All lists the wrong jobs, then the right ones.
 func All() []Entry {
-	return slices.Concat(orderFaults(), stateFaults(), raceFaults(), flowFaults(), wiringFaults(), staticFaults(), rightJobs(), varyingJobs())
+	return slices.Concat(orderFaults(), stateFaults(), raceFaults(), flowFaults(), wiringFaults(), staticFaults(), checkFaults(), rightJobs(), varyingJobs())
 }
 
 func job[I, K, V, K2, V2 any](j *mapreduce.Job[I, K, V, K2, V2], input string, options ...mrtest.Option) Entry {

@@ -125,3 +125,19 @@ func TestTheSummaryNamesWhatDominates(t *testing.T) {
 		assert.Equal(t, c.want, report{Name: "j", Stats: c.stats}.skewNotes())
 	}
 }
+
+type sampling struct {
+	Sample string `inject:""`
+}
+
+func (s *sampling) Map(_ string, emit func(string, int)) error {
+	emit(s.Sample, 1)
+	return nil
+}
+
+func TestAJobsOwnFlagWins(t *testing.T) {
+	job, out := mapreduce.MapOnly("j", &sampling{}).Param("sample", "", ""), t.TempDir()+"/out"
+	args := []string{"prog", "run", "-quiet", "-sample", "1%", "-input", testjob.Write(t, map[string]string{"a": "x\ny\n"}), "-output", out}
+	assert.NoError(t, command([]Program{job}).Run(t.Context(), args))
+	assert.Equal(t, "1%\t1\n1%\t1\n", testjob.Read(t, out, "")["part-00000"])
+}
