@@ -53,6 +53,7 @@ func checking(g graph.Graph, run func(context.Context, *check.Engine, mapreduce.
 	flags := slices.Concat(inputFlags(g.Input, g.Sources), declaredFlags(g.Params, g.Files), []cli.Flag{
 		&cli.StringFlag{Name: "records", Usage: "read about `N` records of each input", DefaultText: "10000"},
 		&cli.StringFlag{Name: "may-vary", Usage: "the `JOBS`, or steps, that have several right results, separated by commas"},
+		onePartitionFlag(),
 		&cli.StringFlag{Name: "max-bad", Usage: "let `N` bad records of the sample through, or a share such as 0.1%"},
 	})
 	return &cli.Command{Flags: flags, Action: func(ctx context.Context, c *cli.Command) error {
@@ -61,7 +62,8 @@ func checking(g graph.Graph, run func(context.Context, *check.Engine, mapreduce.
 		if err == nil {
 			e.Records, err = builtinCount(c, "records", 10_000)
 		}
-		if err := cmp.Or(err, readDeclared(c, g.Params, g.Files, &opts), connect(&opts)); err != nil {
+		_, rangeErr := param.OnePartition(opts.Partition)
+		if err := cmp.Or(err, rangeErr, readDeclared(c, g.Params, g.Files, &opts), connect(&opts)); err != nil {
 			return err
 		}
 		names, _ := builtin(c, "may-vary")
@@ -95,6 +97,10 @@ func orCheckTask(worker func(*jobdef.Job) *cli.Command) func(*jobdef.Job) *cli.C
 			return check.Serve(ctx, j, storages, os.Stdin, out)
 		}}
 	}
+}
+
+func onePartitionFlag() cli.Flag {
+	return &cli.StringFlag{Name: "partition", OnlyOnce: true, Usage: "read only the folders `NAME=VALUE`, such as dt=2027-01-03"}
 }
 
 // builtinCount is [builtin] for a number of 1 or more.

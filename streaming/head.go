@@ -92,12 +92,14 @@ func stepOutput(g graph.Graph, name string) (task.Peeker, error) {
 
 // heading is head for the views that the command line gives paths to.
 func heading(flags []cli.Flag, views func(*cli.Command) ([]view, error)) *cli.Command {
-	flags = append(flags, &cli.StringFlag{Name: "records", Usage: "show `N` records of each input", DefaultText: "10"})
+	flags = append(flags, onePartitionFlag(), &cli.StringFlag{Name: "records", Usage: "show `N` records of each input", DefaultText: "10"})
 	return &cli.Command{Flags: flags, Action: func(ctx context.Context, c *cli.Command) error {
 		all, viewsErr := views(c)
 		count, countErr := builtinCount(c, "records", 10)
+		text, textErr := readPartition(c)
+		partition, rangeErr := param.OnePartition(text)
 		out, err := stdout.Take()
-		if err := cmp.Or(viewsErr, countErr, err); err != nil {
+		if err := cmp.Or(viewsErr, countErr, textErr, rangeErr, err); err != nil {
 			return err
 		}
 		if all = slices.DeleteFunc(all, func(v view) bool { return len(v.patterns) == 0 }); len(all) == 0 {
@@ -107,16 +109,16 @@ func heading(flags []cli.Flag, views func(*cli.Command) ([]view, error)) *cli.Co
 			if len(all) > 1 {
 				fmt.Fprintf(results{out}, "==> %s <==\n", v.name)
 			}
-			err = errors.Join(err, v.print(ctx, results{out}, count))
+			err = errors.Join(err, v.print(ctx, results{out}, partition, count))
 		}
 		return err
 	}}
 }
 
 // print writes the first records, and goes on past a bad one.
-func (v view) print(ctx context.Context, out io.Writer, left int64) error {
+func (v view) print(ctx context.Context, out io.Writer, partition param.Partition, left int64) error {
 	store := storage.Mux(storages)
-	files, err := storage.List(ctx, store, v.patterns)
+	files, err := storage.ListApart(ctx, store, v.patterns, "", storage.Select(partition))
 	faults := []error{err}
 	for _, split := range storage.Plan(files, mapreduce.ByLine, 0) {
 		if left == 0 || err != nil {

@@ -7,10 +7,8 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/sluice/sluice/internal/codec"
 	"github.com/sluice/sluice/internal/jobdef/output"
 	spec "github.com/sluice/sluice/internal/spec"
-	"github.com/sluice/sluice/internal/spec/record"
 	"github.com/sluice/sluice/internal/text/lines"
 )
 
@@ -59,40 +57,15 @@ func (d defaultInput[T]) Open(s spec.Split) (spec.Reader[T], error) {
 	if err := d.Check(); err != nil {
 		return nil, err
 	}
-	open := lines.OpenText
-	if spec.IsPair[T]() { // a job's own output may hold any bytes
-		open = lines.Open
+	if spec.IsPair[T]() {
+		return output.OpenPairs[T](s, isExact(s.Name()))
 	}
-	r, err := open(s)
-	if err != nil {
-		return nil, err
-	}
-	direct, isLine := any(r).(spec.Reader[T])
-	switch {
-	case isLine && isExactPart(s.Name()):
+	if isExactPart(s.Name()) {
 		return nil, errExact
-	case isLine:
-		return direct, nil
-	case isExact(s.Name()):
-		c, err := codec.New[T](codec.Value)
-		return &parsed[T]{Reader: r, parse: func(line string, rec *T) error { return c.ParseWire(line, rec, true) }}, err
 	}
-	text, err := codec.NewText[T]()
+	r, err := lines.OpenText(s)
 	if err != nil {
 		return nil, err
 	}
-	return &parsed[T]{Reader: r, parse: text.Parse}, nil
-}
-
-type parsed[T any] struct {
-	*lines.Reader
-	line  string
-	parse func(string, *T) error
-}
-
-func (p *parsed[T]) Read(rec *T) error {
-	if err := p.Reader.Read(&p.line); err != nil {
-		return err
-	}
-	return record.Bad(p.parse(p.line, rec))
+	return any(r).(spec.Reader[T]), nil
 }

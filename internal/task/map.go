@@ -108,6 +108,12 @@ type feeder[I, K, V any] struct {
 func (m *Mapping[I, K, V]) run(r *run, t MapTask) error {
 	f := &feeder[I, K, V]{run: r, MapTask: t}
 	out := emitter[K, V](r, t.Out)
+	var blanks interface{ Blanks() int64 }
+	defer func() {
+		if blanks != nil && blanks.Blanks() > 0 {
+			r.Count(BlankRows, blanks.Blanks())
+		}
+	}()
 	err := guard.Protect(func() (err error) {
 		if f.reader, _ = t.In.(spec.Reader[I]); f.reader == nil {
 			f.reader, err = m.input.Open(t.In)
@@ -115,6 +121,7 @@ func (m *Mapping[I, K, V]) run(r *run, t MapTask) error {
 		if err != nil {
 			return err
 		}
+		blanks, _ = f.reader.(interface{ Blanks() int64 })
 		f.framer, _ = f.reader.(framer)
 		if f.reader = sampled(f.reader, t.In); r.setsAside() {
 			out, err = staged(r, t.Out.(Emitter[K, V]).Emit())

@@ -25,6 +25,7 @@ const Group = "Sluice framework"
 // The counters of [Group].
 const (
 	InputRecords  = "input records"
+	BlankRows     = "blank rows skipped"
 	ReducedKeys   = "reduced keys"
 	BadRecords    = "bad records"
 	OutputRecords = "output records"

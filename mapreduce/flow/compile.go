@@ -76,10 +76,23 @@ func (f *Flow) compile(test graph.Test) *compiled {
 		c.declare(n)
 	}
 	c.faults = append(c.faults, param.CheckFlags(c.Params, c.Files, c.Sources))
+	if test.JobsOnly {
+		c.keepJobs()
+	}
 	if err := errors.Join(c.faults...); err != nil {
 		c.Fault = wiring.Miswired("flow "+c.Name, err)
 	}
 	return c
+}
+
+// keepJobs drops the other steps, and a job that does more than wait for one that is dropped.
+func (c *compiled) keepJobs() {
+	dropped := map[string]bool{}
+	c.nodes = slices.DeleteFunc(c.nodes, func(n *node) bool {
+		n.needs = slices.DeleteFunc(n.needs, func(needed *node) bool { return dropped[needed.name] })
+		dropped[n.name] = !n.isJob() || slices.ContainsFunc(n.edges, func(e graph.Edge) bool { return dropped[e.From] && e.Why != "after" })
+		return dropped[n.name]
+	})
 }
 
 func (c *compiled) checkStep(s *step) {

@@ -23,6 +23,11 @@ func (c *compiled) declare(n *node) {
 	if n.job != nil {
 		s.Format = n.step.job.End.Declaration()
 	}
+	for i, from := range n.sources {
+		if len(from)+len(n.reads) == 0 {
+			s.Outside = append(s.Outside, n.job.Sources[i])
+		}
+	}
 	switch {
 	case n.job == nil:
 		s.What = "command"

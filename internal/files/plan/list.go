@@ -31,8 +31,8 @@ func (p *Plan) ListWith(ctx context.Context, find Finder) (err error) {
 	if err := only.Check(); err != nil && p.Job.ID == p.Job.Name { // a flow checks all of its steps together
 		return err
 	}
-	if (p.Options.Sample > 0 || p.Job.Trial > 0) && slices.ContainsFunc(slices.Concat(p.Inputs...), isStream) {
-		return errSampledStream
+	if err := p.checkSample(ctx); err != nil {
+		return err
 	}
 	p.LimitBad(p.MostBad())
 	return p.listSideFiles(ctx, find)

@@ -1,9 +1,11 @@
 package plan
 
 import (
+	"context"
 	"errors"
 	"hash/fnv"
 	"io"
+	"io/fs"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -33,7 +35,21 @@ func (p *Plan) checkShares() error {
 	return nil
 }
 
-var errSampledStream = errors.New("a pipe cannot be sampled: save it as a file")
+// checkSample is for once the inputs are listed.
+func (p *Plan) checkSample(ctx context.Context) error {
+	o := p.Options
+	if (o.Sample > 0 || p.Job.Trial > 0) && slices.ContainsFunc(slices.Concat(p.Inputs...), isStream) {
+		return errors.New("a pipe cannot be sampled: save it as a file")
+	}
+	if o.Sample == 0 || o.Partition == "" || o.Output == "" || o.Overwrite {
+		return nil
+	}
+	// A partition is replaced without asking.
+	if _, err := p.FS.Stat(ctx, p.firstFolder()); !errors.Is(err, fs.ErrNotExist) {
+		return usage.Errorf("-sample would replace %s: give the sample an output of its own, or use -overwrite", p.firstFolder())
+	}
+	return nil
+}
 
 // MostBad is the count of bad records past which the run cannot succeed. A share
 // gives one for plain text, which has no more records than bytes.

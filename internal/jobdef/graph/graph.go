@@ -35,6 +35,8 @@ type Step struct {
 	Wiring *jobdef.Checked // nil for a command
 	// Format is the mapreduce.Output that a job declared, or nil.
 	Format any
+	// Outside are the sources of a job that the command line gives paths to.
+	Outside []jobdef.Source
 }
 
 // Edge is why a step waits for another.
@@ -65,6 +67,8 @@ type Test struct {
 	Override []func(*di.Container)
 	// Commands holds what each command step prints, in place of running it.
 	Commands map[string]string
+	// JobsOnly leaves out functions and commands, and the steps that need what they make.
+	JobsOnly bool
 	// Result names the step whose output the test reads back.
 	Result string
 	// Paths is the folder in which the paths that steps read are looked up.

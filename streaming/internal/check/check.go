@@ -16,6 +16,7 @@ import (
 	"github.com/sluice/sluice/internal/jobdef"
 	"github.com/sluice/sluice/internal/jobdef/compare"
 	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/wiring/param"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/local"
 )
@@ -47,9 +48,9 @@ func (e *Engine) Run(ctx context.Context, job mapreduce.AnyJob, opts mapreduce.O
 	}
 	e.checked = append(e.checked, j.ID)
 	t := &trial{Engine: e, Plan: p, params: map[string]string{}}
-	for _, param := range j.Params { // submit too works out the defaults only once
-		if text, exact := param.DefaultText(); exact && !param.Secret && !param.Required {
-			t.params[param.Name] = text
+	for _, declared := range j.Params { // submit too works out the defaults only once
+		if text, exact := declared.DefaultText(); exact && !declared.Secret && !declared.Required && !param.Partition(opts.Partition).Fills(declared.Name) {
+			t.params[declared.Name] = text
 		}
 	}
 	maps.Copy(t.params, p.Options.Params)

@@ -19,6 +19,7 @@ import (
 	"github.com/sluice/sluice/internal/jobdef"
 	"github.com/sluice/sluice/internal/jobdef/compare"
 	spec "github.com/sluice/sluice/internal/spec"
+	"github.com/sluice/sluice/internal/wiring/param"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -79,7 +80,7 @@ func (s scenario) appliesTo(j *jobdef.Job) bool {
 func (t *trial) play(ctx context.Context, s scenario) (all reply, _ error) {
 	ask := func(phase string, r request) error {
 		r.Params, r.Files, r.MaxBad, r.Zone = t.params, t.SideFiles, t.Options.MaxBad, int(s.offset.Seconds())
-		r.Reverse, r.Combine = s.reverse, s.combine
+		r.Reverse, r.Combine, r.Partition = s.reverse, s.combine, param.Partition(t.Options.Partition)
 		got, err := t.start(ctx, s, phase, r)
 		all.Emits, all.Lines = append(all.Emits, got.Emits...), append(all.Lines, got.Lines...)
 		return err

@@ -18,6 +18,7 @@ import (
 	"github.com/sluice/sluice/internal/jobdef/output"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/internal/task/guard"
+	"github.com/sluice/sluice/internal/wiring/param"
 )
 
 // Var is set for the map and reduce commands that check starts, which then call [Serve].
@@ -25,10 +26,11 @@ const Var = "SLUICE_CHECK"
 
 // request is the work of one process. It travels by stdin, since it holds secrets.
 type request struct {
-	Params map[string]string
-	Files  map[string][]storage.File
-	MaxBad int64
-	Zone   int // seconds east of UTC, unless 0
+	Params    map[string]string
+	Files     map[string][]storage.File
+	MaxBad    int64
+	Partition param.Partition
+	Zone      int // seconds east of UTC, unless 0
 
 	Splits     []plan.Split
 	First, All int // the number of the first task, and how many the phase has
@@ -79,7 +81,7 @@ type worker struct {
 }
 
 func (w *worker) run(ctx context.Context, store storage.Mux) (err error) {
-	config := jobdef.Config{Params: w.Params, Files: map[string]*jobdef.File{}, Logger: slog.New(slog.DiscardHandler)}
+	config := jobdef.Config{Params: w.Params, Partition: w.Partition, Files: map[string]*jobdef.File{}, Logger: slog.New(slog.DiscardHandler)}
 	for name, parts := range w.Files {
 		config.Files[name] = plan.SideFile(ctx, store, parts)
 	}
