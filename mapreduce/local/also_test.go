@@ -88,7 +88,7 @@ func TestNamedOutputs(t *testing.T) {
 			got := map[string]string{}
 			for name, text := range maps.All(files) {
 				if name[0] != '_' {
-					got[strings.TrimSuffix(name, ".jsonl")] = strings.NewReplacer("\n", ",", "\t", " ", `"`, "").Replace(text)
+					got[name] = strings.NewReplacer("\n", ",", "\t", " ", `"`, "").Replace(text)
 				}
 			}
 			assert.Equal(t, c.want, got)
