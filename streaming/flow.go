@@ -84,9 +84,7 @@ func runFlow(ctx context.Context, c *cli.Command, f *flow.Flow, g graph.Graph, e
 	r := newFlowReport(g.Name, start, statuses, err)
 	if r.Sample = opts.Sample; !c.Bool("quiet") {
 		printCounters(table, r.Counters)
-		for _, s := range r.Steps {
-			fmt.Fprint(table, s.skewNotes())
-		}
+		fmt.Fprint(table, r.skewNotes())
 	}
 	for _, s := range r.Steps {
 		fmt.Fprint(table, s.badNote(storage.Join(opts.Output, s.Name)))

@@ -12,8 +12,12 @@ import (
 
 // skewNotes names a key or a task that dominates a run which is large enough to suffer from it.
 func (r report) skewNotes() (notes string) {
+	for _, s := range r.Steps {
+		notes += s.skewNotes()
+	}
+	r.Name = strings.TrimSpace(r.Name + " " + r.Partition)
 	if r.Emits >= 10_000 && len(r.Keys) > 0 && 5*r.Keys[0].Emits >= r.Emits {
-		notes = fmt.Sprintf("%s: the key %s has about %d%% of the mappers' emits\n", r.Name, task.Excerpt(r.Keys[0].Key), 100*r.Keys[0].Emits/r.Emits)
+		notes += fmt.Sprintf("%s: the key %s has about %d%% of the mappers' emits\n", r.Name, task.Excerpt(r.Keys[0].Key), 100*r.Keys[0].Emits/r.Emits)
 	}
 	for _, phase := range []string{"map", "reduce"} {
 		tasks := slices.DeleteFunc(slices.Clone(r.Tasks), func(t mapreduce.TaskStats) bool { return t.Phase != phase })
