@@ -56,7 +56,7 @@ func TestFormats(t *testing.T) {
 	assert.Contains(t, got.Files["_bad"], "deep/b.csv.zst")
 	assert.Len(t, got.Files, 5)
 	for n := range 3 {
-		part := "/" + output.PartName(n)
+		part := "/" + output.PartName(n) + ".avro"
 		assert.Equal(t, p.Must(t, "run", "recount", "-input", ran+part).Stdout, p.Must(t, "run", "recount", "-input", submitted+part).Stdout)
 	}
 
@@ -107,7 +107,7 @@ func TestThousandsOfPathsAndAwkwardNames(t *testing.T) {
 	o := p.With("LC_ALL=C").Start(t, strings.NewReader("text\nside\nprint debug\nenv mapreduce_map_speculative\n"), append(args, "-side", side, "-output", out)...).End(t)
 	got := resultOf(t, h, o, out).Files
 	assert.Len(t, got, 3, "small files share a task")
-	assert.Equal(t, fmt.Sprintf("%q\nfirst second\nprint debug\nfalse\n", awkward)+want, got["part-00000"]+got["part-00001"])
+	assert.Equal(t, fmt.Sprintf("=%q\nfirst second\nprint debug\nfalse\n", awkward)+want, got["part-00000"]+got["part-00001"])
 	assert.Contains(t, o.Stderr, "\ndebug\n")
 	assert.NotContains(t, o.Stderr, "INFO", "Hadoop's log is not shown")
 	assert.Empty(t, o.Stdout)
@@ -237,7 +237,9 @@ func TestRefusalsBeforeHadoopStarts(t *testing.T) {
 }
 
 // echo stands for the job of the same name in the binary that is shipped.
-type echo struct{}
+type echo struct {
+	Text string `inject:""`
+}
 
 func (echo) Map(line string, emit mapreduce.Emit[string, mapreduce.None]) error {
 	emit(line, mapreduce.None{})
@@ -264,5 +266,5 @@ func TestEngineRunsSeveralJobsAtOnce(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	same(t, map[string]string{"in": "text\n", "a/_SUCCESS": "", "a/part-00000": "\"a\"\n", "b/_SUCCESS": "", "b/part-00000": "\"b\"\n"}, Read(t, h, dir))
+	same(t, map[string]string{"in": "text\n", "a/_SUCCESS": "", "a/part-00000": "=\"a\"\n", "b/_SUCCESS": "", "b/part-00000": "=\"b\"\n"}, Read(t, h, dir))
 }

@@ -36,7 +36,7 @@ func (o *Obey) Map(line string, emit mapreduce.Emit[string, mapreduce.None]) err
 	case "wait":
 		wait(argument)
 	case "text":
-		result = fmt.Sprintf("%q", o.Text)
+		result = fmt.Sprintf("=%q", o.Text) // a string that only looks quoted would be quoted again
 	case "secret":
 		o.Logger.Info("calling", "key", o.APIKey)
 		result = fmt.Sprintf("%x", sha256.Sum256([]byte(o.APIKey)))
