@@ -131,7 +131,7 @@ func (Disk) List(_ context.Context, dir string) ([]fs.FileInfo, error) {
 
 // Open reads a file from offset.
 func (Disk) Open(_ context.Context, name string, offset int64) (io.ReadCloser, error) {
-	f, err := onDisk(name, os.Open)
+	f, err := onDisk(name, openToRead)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,20 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// openToRead is os.Open without the five system calls in which that finds out
+// that a regular file cannot be polled.
+func openToRead(path string) (*os.File, error) {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return os.Open(path) // it retries an interrupted call, and words the error
+	}
+	var stat unix.Stat_t
+	if unix.Fstat(fd, &stat) == nil && stat.Mode&unix.S_IFMT != unix.S_IFREG {
+		_ = unix.SetNonblock(fd, true) // then it is polled, and closing it ends a blocked read
+	}
+	return os.NewFile(uintptr(fd), path), nil
+}
+
 func renameNew(from, to string) error { return renameat2(from, to, unix.RENAME_NOREPLACE) }
 
 func exchange(a, b string) error { return renameat2(a, b, unix.RENAME_EXCHANGE) }

@@ -7,6 +7,8 @@ import (
 	"os"
 )
 
+func openToRead(path string) (*os.File, error) { return os.Open(path) }
+
 func renameNew(_, _ string) error { return errors.ErrUnsupported }
 
 func exchange(_, _ string) error { return errors.ErrUnsupported }

@@ -10,7 +10,10 @@ import (
 // InParallel calls do with each number below count, several at once, so that the
 // waits for storage overlap. It stops at the first error.
 func InParallel(ctx context.Context, count int, do func(ctx context.Context, i int) error) error {
-	const width = 16
+	return inParallel(ctx, 16, count, do)
+}
+
+func inParallel(ctx context.Context, width, count int, do func(ctx context.Context, i int) error) error {
 	group, inner := errgroup.WithContext(ctx)
 	for first := range min(count, width) {
 		group.Go(func() (err error) {

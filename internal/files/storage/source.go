@@ -30,7 +30,7 @@ type Source struct {
 	store     mapreduce.Storage
 	ctx       context.Context
 	cancel    context.CancelFunc
-	open      func(ctx context.Context, offset int64) (io.ReadCloser, error)
+	given     io.Reader // read in place of a file, if set
 	opened    bool
 	closers   []func() error
 	reached   atomic.Int64 // the furthest stored offset that was read
@@ -44,16 +44,14 @@ func (s Split) Source(ctx context.Context, store mapreduce.Storage) *Source {
 	}
 	src := &Source{split: s, store: store}
 	src.ctx, src.cancel = context.WithCancel(ctx)
-	src.open = func(ctx context.Context, offset int64) (io.ReadCloser, error) { return store.Open(ctx, s.Path, offset) }
 	return src
 }
 
 // Stream makes one split of r, which is decompressed as name says and is never
 // closed. A read of r that blocks is abandoned once ctx is done.
 func Stream(ctx context.Context, name string, r io.Reader) *Source {
-	src := &Source{split: Split{File: File{Path: name, Name: name, Size: -1}, End: math.MaxInt64}}
+	src := &Source{split: Split{File: File{Path: name, Name: name, Size: -1}, End: math.MaxInt64}, given: r}
 	src.ctx, src.cancel = context.WithCancel(ctx)
-	src.open = func(context.Context, int64) (io.ReadCloser, error) { return io.NopCloser(r), nil }
 	return src
 }
 
@@ -82,15 +80,23 @@ func (s *Source) Open(offset int64) (io.Reader, error) {
 	if err != nil {
 		return nil, record.Blameless(err)
 	}
-	return formatInput{s.ctx, r}, nil
+	in := formatInput{ctx: s.ctx, r: r}
+	if _, plain := r.(*stored); plain {
+		in.left = s.split.Size - offset
+	}
+	return in, nil
 }
 
 // formatInput is what a format reads. The size of a read shows how large the
 // format's buffer, and so its records, have become.
 type formatInput struct {
-	ctx context.Context
-	r   io.Reader
+	ctx  context.Context
+	r    io.Reader
+	left int64
 }
+
+// SizeHint is how many bytes there were to read at first, if it is positive.
+func (in formatInput) SizeHint() int64 { return in.left }
 
 func (in formatInput) Read(p []byte) (n int, err error) {
 	// A buffer that has just doubled is half full, and the old ones are still there.
@@ -150,7 +156,7 @@ func (s *Source) openStored(offset int64) (*stored, error) {
 }
 
 func (s *Source) openFile(offset int64) (*stored, error) {
-	file, err := s.open(s.ctx, offset)
+	file, err := s.store.Open(s.ctx, s.split.Path, offset)
 	if err != nil {
 		_, changed := s.split.check(s.ctx, s.store)
 		return nil, cmp.Or(changed, notEOF(err))
@@ -169,7 +175,10 @@ func (s *Source) Copy(to mapreduce.Storage, name string) (size int64, _ error) {
 
 // pump opens and reads a stream. Either may block for ever, so nothing waits for it.
 func (s *Source) pump(a *ahead) error {
-	file, err := s.open(s.ctx, 0)
+	if s.given != nil {
+		return a.fill(s.given)
+	}
+	file, err := s.store.Open(s.ctx, s.split.Path, 0)
 	if err != nil {
 		return notEOF(err)
 	}
@@ -201,7 +210,7 @@ type stored struct {
 	offset  int64
 	random  bool // whether it serves reads at any offset
 	checked bool // whether the file that was opened is known to be the listed one
-	grown   bool // whether the file is known to go on after end
+	bounded bool // whether reading is known to stop at end
 	end     int64
 	failed  error
 }
@@ -219,7 +228,7 @@ func (f *stored) Read(p []byte) (int, error) {
 	if f.failed = f.verify(n, err); f.failed != nil {
 		return 0, f.failed
 	}
-	if f.grown && f.offset+int64(n) >= f.end {
+	if f.bounded && f.offset+int64(n) >= f.end {
 		n, err = int(max(f.end-f.offset, 0)), io.EOF
 	}
 	f.offset += int64(n)
@@ -247,11 +256,13 @@ func (f *stored) verify(n int, readErr error) error {
 	if n > 0 {
 		s.unchecked.Store(true)
 	}
-	if f.grown || f.checked && (atEnd && n == 0 || !atEnd && readErr == nil) {
+	if f.bounded || f.checked && (atEnd && n == 0 || !atEnd && readErr == nil) {
 		return nil
 	}
 	s.unchecked.Store(false)
 	if f.checked = true; s.split.isOpen(f.r) {
+		// This spares a local file the read that would only find its end.
+		f.bounded, f.end = n > 0 && f.offset+int64(n) == s.split.Size && !s.split.Remote, s.split.Size
 		return nil
 	}
 	grown, err := s.split.check(s.ctx, s.store)
@@ -262,7 +273,7 @@ func (f *stored) verify(n int, readErr error) error {
 	if rest > 0 && s.split.Whole { // another task may have read it before it grew
 		return s.split.changed(unfinished)
 	}
-	f.grown, f.end = true, s.split.Size+rest
+	f.bounded, f.end = true, s.split.Size+rest
 	return err
 }
 

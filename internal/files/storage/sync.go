@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"runtime"
-	"sync"
 	"syscall"
 )
 
@@ -45,17 +44,7 @@ func (Disk) Sync(ctx context.Context, names ...string) error {
 			return err
 		}
 	}
-	errs := make([]error, min(len(names), syncsAtOnce))
-	var wg sync.WaitGroup
-	for w := range errs {
-		wg.Go(func() {
-			for i := w; i < len(names) && errs[w] == nil; i += len(errs) {
-				errs[w] = cmp.Or(ctx.Err(), syncPath(names[i], syncFile))
-			}
-		})
-	}
-	wg.Wait()
-	return cmp.Or(errs...)
+	return inParallel(ctx, syncsAtOnce, len(names), func(_ context.Context, i int) error { return syncPath(names[i], syncFile) })
 }
 
 func syncPath(name string, sync func(*os.File) error) error {

@@ -164,17 +164,13 @@ func (f File) check(ctx context.Context, store mapreduce.Storage) (grown bool, _
 	case info.Size() == f.Size && !f.ModTime.IsZero():
 		return false, nil
 	}
-	_, intact := info.Sys().(appendOnly)
-	if f.Sum != 0 {
-		sum, err := f.sum(ctx, store)
-		if intact = sum == f.Sum; err != nil {
-			return false, err
-		}
-	}
-	if !intact && f.Size > 0 && f.Sum == 0 {
+	if _, safe := info.Sys().(appendOnly); f.Sum == 0 && f.Size > 0 && !safe {
 		return false, f.changed("changed")
-	} else if !intact && f.Size > 0 {
-		return false, f.changed("was written again")
+	}
+	if f.Sum != 0 {
+		if sum, err := f.sum(ctx, store); err != nil || sum != f.Sum {
+			return false, cmp.Or(err, f.changed("was written again"))
+		}
 	}
 	return info.Size() > f.Size, nil
 }

@@ -21,8 +21,14 @@ type Blocks struct {
 	err error
 }
 
-// NewBlocks reads from r.
-func NewBlocks(r io.Reader) *Blocks { return &Blocks{r: r} }
+// NewBlocks reads from r. If r knows that it is short, so is the first block.
+func NewBlocks(r io.Reader) *Blocks {
+	b := &Blocks{r: r}
+	if sized, ok := r.(interface{ SizeHint() int64 }); ok && sized.SizeHint() > 0 && sized.SizeHint() < firstBlock {
+		b.buf = make([]byte, 0, sized.SizeHint())
+	}
+	return b
+}
 
 // Extend returns rest followed by at least one more byte of the stream. rest
 // must be a suffix of what Extend last returned. With an error, which is io.EOF
