@@ -21,10 +21,6 @@ import (
 	"github.com/sluice/sluice/streaming/hdfs"
 )
 
-// withSourcePaths builds a binary that can be built again from any folder, even if
-// the user's GOFLAGS hold -trimpath.
-const withSourcePaths = "GOFLAGS=-trimpath=false"
-
 func onYARN(t *testing.T, pkg string, env ...string) (*hadooptest.Hadoop, Program) {
 	t.Parallel()
 	h := hadooptest.Cluster(t)
@@ -78,7 +74,7 @@ func TestWordsOnYARNAndRunOnHDFS(t *testing.T) {
 
 // Everything is local here, and the binary is linked to libc.
 func TestYearsOnYARN(t *testing.T) {
-	h, p := onYARN(t, "examples/movies", "CGO_ENABLED=1", withSourcePaths)
+	h, p := onYARN(t, "examples/movies", "CGO_ENABLED=1")
 	Write(t, h, p.Dir, movieFiles())
 	stage, cleaned := staging(t, h)
 	o := agree(t, h, p, p.Dir+"/out", []string{"years", "-movies", "movies.csv", "-input", "ratings.csv", "-min-year", "1960", "-reducers", "3"}, splitsOf(70_000), stage)
@@ -99,7 +95,7 @@ func TestABinaryForAMacIsRebuilt(t *testing.T) {
 	h, p := onYARN(t, "examples/wordcount")
 	tmp := t.TempDir()
 	o := p.With("TMPDIR="+tmp).Must(t, "submit", "-dry-run", "-input", Write(t, h, Folder(h), map[string]string{"in": "a"}), "-output", Folder(h),
-		"-D", "sluice.binary="+Build(t, h, "internal/testing/clustertest/empty", "GOOS=darwin", withSourcePaths).Path)
+		"-D", "sluice.binary="+Build(t, h, "internal/testing/clustertest/empty", "GOOS=darwin").Path)
 	assert.Contains(t, o.Stderr, "it is built for darwin/")
 	var systems []string
 	require.NoError(t, filepath.WalkDir(tmp, func(path string, _ fs.DirEntry, err error) error {

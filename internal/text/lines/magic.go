@@ -63,6 +63,9 @@ func isBinary(head string) bool {
 // the European and Arabic scripts, and NUL for ASCII.
 func isBareUTF16(head string) bool {
 	head = head[:min(len(head), headSize)&^1]
+	if !strings.Contains(head, "\x00") {
+		return false
+	}
 	var small [2]int
 	for i := range len(head) {
 		if head[i] < '\t' {
@@ -70,5 +73,5 @@ func isBareUTF16(head string) bool {
 		}
 	}
 	units := len(head) / 2
-	return units >= 2 && strings.Contains(head, "\x00") && max(small[0], small[1])*10 >= units*8 && min(small[0], small[1])*10 <= units
+	return units >= 2 && max(small[0], small[1])*10 >= units*8 && min(small[0], small[1])*10 <= units
 }
