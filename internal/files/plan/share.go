@@ -13,11 +13,12 @@ import (
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/spec/usage"
 	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/mapreduce"
 )
 
 const (
 	samplePlaces = 32 // the fewest splits that a sample is drawn from, if there are that many
-	trialPlaces  = 16
+	perSeek      = 96 << 20
 	minWindow    = 64 << 10
 	maxWindow    = 32 << 20
 )
@@ -79,9 +80,15 @@ func (p *Plan) cut(source int, size int64) []storage.Split {
 	isLargest := source == slices.IndexFunc(p.Inputs, func(f []storage.File) bool {
 		return !slices.ContainsFunc(p.Inputs, func(other []storage.File) bool { return sizeOf(other) > sizeOf(f) })
 	})
+	places, trialPlaces := int64(samplePlaces), int64(samplePlaces/2)
+	// To find a row of CSV may take a long look back, so a large file is entered less often.
+	if splitting == mapreduce.ByOffset && p.Job.Sources[source].Grain() == 1 &&
+		slices.ContainsFunc(files, func(f storage.File) bool { return f.Size > perSeek/4 && !storage.Compressed(f.Path) }) {
+		places, trialPlaces = min(max(total/perSeek, 4), places), 2
+	}
 	switch {
 	case p.Job.Trial > 0:
-		splits := spread(storage.Plan(files, splitting, max(total/trialPlaces, minWindow)), trialPlaces)
+		splits := spread(storage.Plan(files, splitting, max(total/trialPlaces, minWindow)), int(trialPlaces))
 		for i := range splits {
 			splits[i].Sample.Most = p.Job.Trial/int64(len(splits)) + 1
 		}
@@ -91,8 +98,8 @@ func (p *Plan) cut(source int, size int64) []storage.Split {
 	}
 	// Some splits are chosen, and then some of their records, so that each record has
 	// the same chance. An engine's own size of a split has no say.
-	all := storage.Plan(files, splitting, min(max(int64(share*float64(total))/samplePlaces, minWindow, 4*p.Job.Sources[source].Grain()), maxWindow))
-	splits := spread(all, max(int(math.Ceil(share*float64(len(all)))), samplePlaces))
+	all := storage.Plan(files, splitting, min(max(int64(share*float64(total))/places, minWindow, 4*p.Job.Sources[source].Grain()), maxWindow))
+	splits := spread(all, max(int(math.Ceil(share*float64(len(all)))), int(places)))
 	for i := range splits {
 		splits[i].Sample.Share = share * float64(len(all)) / float64(len(splits))
 	}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/sluice/sluice/internal/spec/usage"
 )
@@ -27,7 +28,7 @@ func (p Partition) IsLevel(folder string) bool {
 }
 
 // plainValue needs no escape in a folder's name or a glob.
-var plainValue = regexp.MustCompile(`^[\pL\pN_.+-]{1,128}$`)
+var plainValue = regexp.MustCompile(`^[\pL\pN_.+-]+$`)
 
 const maxDays = 40_000
 
@@ -35,7 +36,7 @@ const maxDays = 40_000
 // it gives one empty Partition.
 func Partitions(text string) (all []Partition, _ error) {
 	p := Partition(text)
-	if p != "" && (!plainName.MatchString(p.Name()) || !plainValue.MatchString(p.Value())) {
+	if p != "" && (!plainName.MatchString(p.Name()) || !plainValue.MatchString(p.Value()) || utf8.RuneCountInString(p.Value()) > 128) {
 		return nil, usage.Errorf("-partition %q: want NAME=VALUE, such as dt=2027-01-03, in letters, digits and _ . + -", text)
 	}
 	from, to, isRange := strings.Cut(p.Value(), "..")

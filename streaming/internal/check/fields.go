@@ -23,7 +23,7 @@ type census struct {
 	keys      map[string]string // of the records' text, by their folded form
 }
 
-var jsonKey = regexp.MustCompile(`"([^"\\]{1,100})"\s*:`)
+var jsonKey = regexp.MustCompile(`"([^"\\]+)"\s*:`)
 
 // checkFields looks for a misspelt field that no format would refuse, since it may be absent.
 func (t *trial) checkFields(ctx context.Context) error {
