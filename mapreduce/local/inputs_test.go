@@ -46,7 +46,9 @@ func rewriting(text string) func(string) error {
 }
 
 func replacing(text string) func(string) error {
-	return func(path string) error { return errors.Join(rewriting(text)(path+".new"), os.Rename(path+".new", path)) }
+	return func(path string) error {
+		return errors.Join(rewriting(text)(path+".new"), os.Rename(path+".new", path))
+	}
 }
 
 func TestAnInputThatChangesIsReadAsListedOrFails(t *testing.T) {
@@ -164,7 +166,7 @@ func TestResultsSentIntoTheInputAreRefused(t *testing.T) {
 	dir := testjob.Write(t, map[string]string{"a": "x\n"})
 	out, err := os.Create(dir + "/z")
 	require.NoError(t, err)
-	defer out.Close()
+	defer func() { assert.NoError(t, out.Close()) }()
 	_, err = local.Engine{}.Run(t.Context(), wordCount(), mapreduce.Options{Input: []string{dir}, Stdout: out})
 	assert.ErrorContains(t, err, "/z, which is also an input")
 }
