@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	spec "github.com/sluice/sluice/internal/spec"
 )
@@ -22,6 +23,7 @@ type Sampler struct {
 	seen, next int64 // next is the number of the next key to take
 	halvings   int
 	keys       []string
+	text       strings.Builder // holds the keys, so that each costs no allocation
 	random     rand.PCG
 }
 
@@ -36,14 +38,24 @@ func (s *Sampler) take(key []byte) {
 	if len(key) > maxKey {
 		key = fmt.Appendf(nil, "%q... (%d bytes, CRC %08x)", key[:maxKey], len(key), crc32.ChecksumIEEE(key))
 	}
-	if s.keys = append(s.keys, string(key)); len(s.keys) == maxSample {
+	if s.keys = append(s.keys, s.hold(key)); len(s.keys) == maxSample {
 		s.keys = slices.DeleteFunc(s.keys, func(string) bool { return s.random.Uint64()&1 == 0 })
 		s.halvings++
+		s.text.Reset()
+		for i, key := range s.keys {
+			s.keys[i] = s.hold([]byte(key))
+		}
 	}
 	// Random gaps cannot fall into step with a pattern in the keys.
 	if s.next++; s.halvings > 0 {
 		s.next += int64(rand.New(&s.random).ExpFloat64() / -math.Log1p(-math.Ldexp(1, -s.halvings)))
 	}
+}
+
+func (s *Sampler) hold(key []byte) string {
+	s.text.Grow(len(key)) // it doubles, where Write would not
+	s.text.Write(key)
+	return s.text.String()[s.text.Len()-len(key):]
 }
 
 // Stats gives the heaviest keys, each as show spells it unless it is long.

@@ -72,7 +72,7 @@ func (s scenario) appliesTo(j *jobdef.Job) bool {
 	case s.combine:
 		return j.Middle.Combines()
 	default:
-		return !(s.reverse && j.SortValues) && (s.reducers == 0 || j.Reducers == 0)
+		return (!s.reverse || !j.SortValues) && (s.reducers == 0 || j.Reducers == 0)
 	}
 }
 
