@@ -16,6 +16,7 @@ type closer struct {
 	entry *entry
 	parts []any // see closeParts
 	close func() error
+	self  any // the pointer whose Close method that is, if any
 }
 
 // Close ends what constructors built for c, each value before those it depends
@@ -46,7 +47,7 @@ func (c *Container) keep(e *entry, v reflect.Value, cleanup any, lent []any) err
 	if v = concrete(v); v.IsValid() && shapeOf(v.Type()).closes && !v.IsZero() || v.Kind() == reflect.Struct {
 		cl.parts, _ = closeParts(v)
 		if cleanup == nil && !slices.ContainsFunc(cl.parts, func(p any) bool { return p == nil || slices.Contains(lent, p) || c.owned(p) }) {
-			cl.close = closeFunc(v.Interface())
+			cl.close, cl.self = closeFunc(v.Interface()), pointerIn(v)
 		}
 	}
 	if cl.close == nil {

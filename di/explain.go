@@ -101,6 +101,13 @@ func init() {
 			}
 			c.add(&e)
 		},
+		Closed: func(c *Container, visit func(Binding, any)) {
+			for _, cl := range c.closers {
+				if cl.self != nil {
+					visit(cl.entry.binding(), cl.self)
+				}
+			}
+		},
 		Value: func(b Binding) reflect.Value { return b.entry.value },
 		Target: func(b Binding) any {
 			if b.entry.object == nil {

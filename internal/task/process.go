@@ -162,7 +162,7 @@ func (p *Process) task(facts spec.Task, also Opener, tally string, body func(*ru
 		err = body(r)
 	}
 	if r.container != nil {
-		err = errors.Join(err, guard.Protect(r.container.Close))
+		err = errors.Join(err, r.EndTask(r.container))
 	}
 	r.owner.Release()
 	r.publish(true)

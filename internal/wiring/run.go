@@ -3,8 +3,11 @@ package wiring
 import (
 	"context"
 	"errors"
+	"fmt"
+	"reflect"
 	"slices"
 	"sync"
+	"weak"
 
 	"github.com/sluice/sluice/di"
 	spec "github.com/sluice/sluice/internal/spec"
@@ -19,6 +22,7 @@ type Run struct {
 	// unhide ends the hiding of secrets in the standard logger.
 	unhide   func()
 	captured watch
+	closed   sync.Map // of weak pointers to what tasks have closed
 }
 
 // Start makes the shared container and fills the statics.
@@ -43,11 +47,24 @@ func (w *Wiring) Start(ctx context.Context, counters *spec.Counters) (*Run, erro
 // Name is the job's.
 func (r *Run) Name() string { return r.job.Name }
 
-// Task makes the container of one task, which the caller closes. output binds the
+// Task makes the container of one task, for [Run.EndTask] to close. output binds the
 // nth of the job's Outputs.
 func (r *Run) Task(counters *spec.Counters, facts spec.Task, output func(c *di.Container, n int)) *di.Container {
 	r.captured.count(facts.Phase)
 	return r.task(r.shared, counters, facts, output, false)
+}
+
+// EndTask closes a task's container. It refuses a constructor that hands several
+// tasks the same thing to close, since all but the first may have found it closed.
+func (r *Run) EndTask(c *di.Container) error {
+	faults := []error{guard.Protect(c.Close)}
+	container.Closed(c, func(b di.Binding, pointer any) {
+		key := weak.Make((*byte)(reflect.ValueOf(pointer).UnsafePointer()))
+		if _, again := r.closed.LoadOrStore(key, nil); again && !Includes(r.overrides, b) {
+			faults = append(faults, fmt.Errorf("the constructor of %s gives every task the same value, and the first to end closes it: provide it in Share", b))
+		}
+	})
+	return errors.Join(faults...)
 }
 
 // Close closes what the shared container built. Call it once.

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sluice/sluice/di"
 	"github.com/sluice/sluice/internal/testing/testjob"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/local"
@@ -239,6 +240,40 @@ func TestASecretIsHiddenWhereverTextLeaves(t *testing.T) {
 			if pad == 0 {
 				assert.Contains(t, shown, "[secret]", name)
 			}
+		}
+	}
+}
+
+type connections struct{ closed bool }
+
+func (c *connections) Close() { c.closed = true }
+
+type usesConnections struct {
+	Pool *connections `inject:""`
+}
+
+func (u *usesConnections) Map(line string, emit func(string, bool)) error {
+	emit(line, u.Pool.closed)
+	return nil
+}
+
+var packagePool connections
+
+func TestTasksMayNotCloseOneValueBetweenThem(t *testing.T) {
+	fresh := func() *connections { return new(connections) }
+	for name, c := range map[string]struct {
+		constructor func() *connections
+		fails       bool
+	}{
+		"one for each task":  {fresh, false},
+		"made once":          {sync.OnceValue(fresh), true},
+		"a package variable": {func() *connections { return &packagePool }, true},
+	} {
+		job := mapreduce.MapOnly("j", &usesConnections{}).Wire(func(in *di.Container) { di.Provide(in, c.constructor) })
+		if _, _, err := tryOn(t, job, mapreduce.Options{}); c.fails {
+			assert.ErrorContains(t, err, "provide it in Share", name)
+		} else {
+			assert.NoError(t, err, name)
 		}
 	}
 }

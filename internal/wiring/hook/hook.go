@@ -11,6 +11,8 @@ type Calls[Container, Binding any] struct {
 	// Adopt binds in c what b binds, under b's Origin. A constructor is called
 	// afresh for c. A blank binding constructs nothing, and sets fields to zero.
 	Adopt func(c Container, b Binding, blank bool)
+	// Closed visits each pointer whose Close method a closed container has called.
+	Closed func(c Container, visit func(b Binding, pointer any))
 	// Value gives what was bound. It is invalid for a constructor.
 	Value func(b Binding) reflect.Value
 	// Target gives the bound pointer if injection writes through it, or else nil.
