@@ -88,6 +88,9 @@ func runFlow(ctx context.Context, c *cli.Command, f *flow.Flow, g graph.Graph, e
 	}
 	for _, s := range r.Steps {
 		fmt.Fprint(table, s.badNote(storage.Join(opts.Output, s.Name)))
+		if err == nil && s.Outcome == string(flow.Blocked) {
+			fmt.Fprintf(table, "%s: not run, since %s\n", strings.TrimSpace(s.Name+" "+s.Partition), s.Reason)
+		}
 	}
 	fmt.Fprint(table, r.sampleNote())
 	return errors.Join(err, profiled(), asJSON.write(r.asJSON), asJUnit.write(r.asJUnit))

@@ -45,6 +45,7 @@ func (c *compiled) declare(n *node) {
 	note(n.retries > 0, "up to %d attempts", n.retries+1)
 	note(n.timeout > 0, "timeout %s", n.timeout)
 	note(len(n.tables()) > 1, "also writes %s", strings.Join(n.tables()[1:], ", "))
+	note(n.version != "", "version %s", n.version)
 	note(n.always, "always runs")
 	c.Steps, c.Reads = append(c.Steps, s), append(c.Reads, n.reads...)
 }

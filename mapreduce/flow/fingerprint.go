@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"maps"
+	"math"
 	"os"
 	"os/exec"
 	"reflect"
@@ -90,6 +91,12 @@ func (r *run) fingerprintOf(ctx context.Context, n *node, call call) (fp fingerp
 	}
 	for _, needed := range n.needs {
 		fp["the output of "+needed.name] = r.entryOf(needed).ID
+		if content := r.entryOf(needed).Content; content != "" && n.judgesContent(needed) {
+			fp["the output of "+needed.name] = content
+		}
+	}
+	if n.version != "" {
+		fp["its version"], fp["the type of its records"] = n.version, n.recordTypes()
 	}
 	if n.job == nil {
 		fp["the command"] = fmt.Sprintf("%q", call.args)
@@ -189,12 +196,15 @@ func (r *run) forced(n *node, c call) string {
 }
 
 func (r *run) addJob(fp fingerprint, n *node, opts mapreduce.Options) (err error) {
-	if r.test.Commands == nil {
+	if r.test.Commands == nil && n.version == "" {
 		if fp["the binary"], err = binaryStamp(); err != nil {
 			return err
 		}
 	}
 	fp["the job"] = n.job.Name
+	if n.loop == nil { // a loop resumes past rounds that it does not judge again
+		opts.MaxBad, opts.MaxBadShare = 0, 0 // see tooBad
+	}
 	fp["the form of the output"] = fmt.Sprint(opts.Reducers, opts.Compress, opts.MaxBad, n.job.ExactOutput)
 	if opts.MaxBadShare > 0 {
 		fp["the share of bad records"] = task.Percent(opts.MaxBadShare)
@@ -216,6 +226,23 @@ func (r *run) addJob(fp fingerprint, n *node, opts mapreduce.Options) (err error
 		fp["parameter "+p.Name] = strconv.Quote(value)
 	}
 	return nil
+}
+
+// tooBad says why this run would not have let the bad records of e through, if so.
+// Any limit that allows them gives the same result.
+func (r *run) tooBad(n *node, e entry) string {
+	if n.isJob() && n.loop == nil && task.TooBad(e.Counters[task.Group], r.mostBad(), r.MaxBadShare) != nil {
+		return "it left out more bad records than -max-bad allows"
+	}
+	return ""
+}
+
+// mostBad is how many bad records a job may have, whatever their share.
+func (r *run) mostBad() int64 {
+	if r.MaxBadShare > 0 && r.MaxBad == 0 {
+		return math.MaxInt64
+	}
+	return r.MaxBad
 }
 
 // slowHash is salted too, so that the ledger is no help in guessing a secret.

@@ -33,6 +33,8 @@ type entry struct {
 	Fingerprint fingerprint `json:"basis"`
 	// ChangedDuringRun says that Fingerprint had changed by the end, so the step may have read either.
 	ChangedDuringRun bool `json:"unsteady,omitempty"`
+	// Content is a hash of all that a job wrote, if a step with a version reads it.
+	Content string `json:"content,omitempty"`
 	// Output is a digest of the files that the step left.
 	Output   string                      `json:"output"`
 	Round    int                         `json:"round,omitempty"`

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"math"
 	"strconv"
 
 	"github.com/sluice/sluice/internal/files/storage"
@@ -142,11 +141,8 @@ func (r *run) round(ctx context.Context, n *node, opts mapreduce.Options, fp fin
 	if before > 0 {
 		own[task.BadRecords] += before
 	}
-	if opts.MaxBadShare > 0 && opts.MaxBad == 0 {
-		opts.MaxBad = math.MaxInt64
-	}
 	soFar := map[string]int64{task.BadRecords: own[task.BadRecords], task.InputRecords: own[task.InputRecords] + before}
-	if err := task.TooBad(soFar, opts.MaxBad, opts.MaxBadShare); err != nil {
+	if err := task.TooBad(soFar, r.mostBad(), opts.MaxBadShare); err != nil {
 		return last, fmt.Errorf("by round %d: %w", number, err)
 	}
 	next, err := r.save(ctx, roundsOf(n), r.roundDir(n, number), entry{Fingerprint: fp, Round: number, Counters: result.Counters})

@@ -126,7 +126,7 @@ func (f *Flow) run(ctx context.Context, engine mapreduce.Engine, opts Options) (
 		return nil, err
 	}
 	statuses, err = r.schedule(ctx)
-	if err != nil || opts.DryRun {
+	if err != nil || opts.DryRun || slices.ContainsFunc(statuses, func(s Status) bool { return s.Outcome == Blocked }) {
 		return statuses, err
 	}
 	if _, err = storage.WriteFile(ctx, r.fs, storage.Join(r.home(), successFile), strings.NewReader("")); errors.Is(err, fs.ErrExist) {

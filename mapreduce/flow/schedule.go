@@ -81,9 +81,27 @@ func (r *run) await(n *node) (outcome Outcome) {
 	return outcome
 }
 
+// sampled reports whether n, or a step before it, reads a sample. A function or command
+// may change the world outside, such as a database, with what it takes for the whole.
+func (r *run) sampled(n *node) bool {
+	if r.Sample == 0 {
+		return false
+	}
+	after := map[*node]bool{}
+	for _, each := range r.nodes {
+		after[each] = r.callOf(each).Sample > 0 || slices.ContainsFunc(each.needs, func(needed *node) bool { return after[needed] })
+	}
+	return after[n]
+}
+
 // bringUpToDate brings n up to date.
 func (r *run) bringUpToDate(ctx context.Context, n *node) (Outcome, error) {
-	if outcome := r.await(n); outcome != "" {
+	outcome := r.await(n)
+	if outcome != Blocked && !n.isJob() && r.sampled(n) {
+		r.setReason(n, "functions and commands are not run on a sample")
+		return Blocked, nil
+	}
+	if outcome != "" {
 		return outcome, nil
 	}
 	if err := r.checkReads(n); err != nil {
@@ -109,7 +127,7 @@ func (r *run) bringUpToDate(ctx context.Context, n *node) (Outcome, error) {
 			_, stale, err = r.load(ctx, table, func(entry) string { return r.dir(table) }, fp)
 		}
 	}
-	switch stale = cmp.Or(r.forced(n, c), stale); {
+	switch stale = cmp.Or(r.forced(n, c), stale, r.tooBad(n, e)); {
 	case err != nil:
 		return Failed, err
 	case stale == "":
@@ -163,6 +181,9 @@ func (r *run) redo(ctx context.Context, n *node, c call, fp fingerprint) error {
 	}
 	fp.takeNamedFiles(after)
 	e := entry{Fingerprint: fp, ChangedDuringRun: err != nil || after.change(fp) != "", Round: r.states[n].Round, Counters: result.Counters}
+	if e.Content, err = r.contentOf(ctx, n); err != nil {
+		return err
+	}
 	for _, table := range slices.Backward(n.tables()) { // the step's own record vouches for the others
 		if r.states[n].entry, err = r.save(ctx, table, r.dir(table), e); err != nil {
 			return err

@@ -16,7 +16,7 @@ const (
 	Succeeded Outcome = "succeeded"  // it ran, and its output is published
 	UpToDate  Outcome = "up to date" // an earlier run's output still stands
 	Failed    Outcome = "failed"     // its last attempt did
-	Blocked   Outcome = "blocked"    // a step that it needs failed
+	Blocked   Outcome = "blocked"    // a step that it needs failed, or it would act on a sample
 	WouldRun  Outcome = "would run"  // in a dry run
 )
 

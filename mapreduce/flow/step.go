@@ -37,6 +37,7 @@ type step struct {
 	retries          int
 	backoff, timeout time.Duration
 	always           bool
+	version          string
 }
 
 type sideFile struct {
@@ -129,5 +130,13 @@ func (s *Step[T]) Kind(kind string) *Step[T] {
 // such as a database.
 func (s *Step[T]) Always() *Step[T] {
 	s.step.always = true
+	return s
+}
+
+// Version stands for the step's code, in place of the binary. A new binary then does
+// not rerun the step, and nor does an earlier job that runs again and writes the same
+// bytes. Change it whenever the step's code does.
+func (s *Step[T]) Version(version string) *Step[T] {
+	s.step.version = version
 	return s
 }
