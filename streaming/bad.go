@@ -22,17 +22,18 @@ import (
 )
 
 func badCommand() *cli.Command {
-	c := &cli.Command{Name: "bad", Usage: "Write an output's bad records as files to mend and read again", Flags: []cli.Flag{
+	return &cli.Command{OnUsageError: usageError, HideHelpCommand: true, Name: "bad", Usage: "Write an output's bad records as files to mend and read again", Flags: []cli.Flag{
 		&cli.StringFlag{Name: "input", Usage: "the `DIR` _bad of an output", OnlyOnce: true},
 		&cli.StringFlag{Name: "output", Usage: "a new `DIR` for the files", OnlyOnce: true},
 	}, Action: func(ctx context.Context, c *cli.Command) error {
+		if c.Args().Present() {
+			return usage.Errorf("unexpected argument %q: bad takes no job's name, and one -input (quote a glob)", c.Args().First())
+		}
 		if !strings.Contains("/"+c.String("input")+"/", "/"+record.BadFolder+"/") || c.String("output") == "" {
-			return usage.Errorf("bad needs -input OUTPUT/%s, and -output", record.BadFolder)
+			return usage.Errorf("bad needs -output, and for -input the folder %s that the run named, or a glob such as 'OUTPUT/*/*/%[1]s'", record.BadFolder)
 		}
 		return restoreBad(ctx, storages, c.String("input"), c.String("output"))
 	}}
-	strict(c)
-	return c
 }
 
 func restoreBad(ctx context.Context, store storage.Mux, from, to string) error {

@@ -44,6 +44,9 @@ func (t *stepTable) watch(s flow.Status) {
 	row := t.rows[s.Name]
 	was := row.status.Swap(&s)
 	changed := was.Outcome != s.Outcome || was.Partition != s.Partition || s.Outcome == flow.Running && (was.Round != s.Round || was.Progress.ID != s.Progress.ID)
+	if s.Outcome == flow.Waiting && s.Attempts == 0 {
+		return // only a wait for another attempt is news
+	}
 	if t.plain && (changed || s.Outcome == flow.Running && time.Since(row.printed) > linesEach) {
 		row.printed = time.Now()
 		t.say(s.Name, "%s", describe(s))

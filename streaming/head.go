@@ -47,7 +47,8 @@ func sourceView(c *cli.Command, s jobdef.Source) view {
 }
 
 func headFlowCommand(_ *flow.Flow, g graph.Graph) *cli.Command {
-	if g.Fault != nil {
+	// No worker is wired here, so a fault of wiring, such as a missing partition, is no obstacle.
+	if param.CheckFlags(g.Params, g.Files, g.Sources) != nil {
 		return faulty(g.Fault)
 	}
 	flags := append(inputFlags(g.Input, g.Sources),

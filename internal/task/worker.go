@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
+	"runtime"
 	"slices"
 	"time"
 )
@@ -12,8 +14,18 @@ import (
 // copy of it.
 type prototype struct{ value any }
 
-// TypeName names the worker in messages.
+// importPath finds the folders of a package, which the names of generic types spell out.
+var importPath = regexp.MustCompile(`[\w.~-]+/`)
+
+// TypeName names the worker in messages: a function by its own name, not by that of its adapter.
 func (p prototype) TypeName() string {
+	return importPath.ReplaceAllString(p.fullName(), "")
+}
+
+func (p prototype) fullName() string {
+	if v := reflect.ValueOf(p.value); v.Kind() == reflect.Func && !v.IsNil() {
+		return runtime.FuncForPC(v.Pointer()).Name()
+	}
 	t := reflect.TypeOf(p.value)
 	if t != nil && t.Kind() == reflect.Pointer {
 		t = t.Elem()
