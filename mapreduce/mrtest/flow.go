@@ -85,9 +85,6 @@ func runFlow[T any](t testing.TB, result *flow.Step[T], s *settings) (output []T
 		if step.Wiring != nil {
 			counters[step.Name] = statuses[i].Counters[step.Wiring.Job.Name]
 		}
-		if step.Name == result.Name() && step.Wiring != nil && len(step.Wiring.Job.Named) > 0 {
-			dir = storage.Join(dir, step.Wiring.Job.Name)
-		}
 		if declared := formatOf(step, result.Name()); declared != nil {
 			if format, _ = declared.(mapreduce.Input[T]); format == nil {
 				return nil, nil, fmt.Errorf("the output format of %s cannot be read back", result.Name())
