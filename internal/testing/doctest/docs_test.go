@@ -103,7 +103,7 @@ func TestCommandsPrintWhatIsShown(t *testing.T) {
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
-	code := regexp.MustCompile("`[^`]*`")
+	code := regexp.MustCompile("``.+?``|`[^`]*`")
 	eachPage(t, func(t *testing.T, path, text string) {
 		for _, m := range regexp.MustCompile(`\]\(([^):#]+)[)#]`).FindAllStringSubmatch(code.ReplaceAllString(fence.ReplaceAllString(text, ""), ""), -1) {
 			_, err := os.Stat(filepath.Join(filepath.Dir(path), m[1]))
