@@ -88,13 +88,21 @@ func (t *Type) ScanNumber(p unsafe.Pointer, s string, i int, mark byte) (end int
 	if negative {
 		i, sign = i+1, -1
 	}
-	v, end := digits.Scan(s, i, 0)
+	v, end := digits.ScanShort(s, i, 0)
 	count, places := end-i, 0
 	if t.Kind != Float || count == 0 {
+		if t.Size == 8 && !negative && uint(count-1) < 18 {
+			*(*uint64)(p) = v
+			return end, true
+		}
 		return end, uint(count-1) < 19 && t.SetInt(p, negative, v)
 	}
 	if i = end + 1; i < len(s) && s[end] == mark && s[i]-'0' <= 9 {
-		v, end = digits.Scan(s, i, v)
+		if i+4 < len(s) && s[i+2]-'0' <= 9 && s[i+4]-'0' <= 9 { // likely a long fraction
+			v, end = digits.Scan(s, i, v)
+		} else {
+			v, end = digits.ScanShort(s, i, v)
+		}
 		places = end - i
 	}
 	switch {

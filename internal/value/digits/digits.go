@@ -174,6 +174,12 @@ func Scan(s string, i int, v uint64) (sum uint64, end int) {
 			return v, i
 		}
 	}
+	return ScanShort(s, i, v)
+}
+
+// ScanShort is [Scan] a byte at a time. For a few digits that is quicker: it is inlined,
+// and what follows need not wait to learn where they end.
+func ScanShort(s string, i int, v uint64) (sum uint64, end int) {
 	for ; uint(i) < uint(len(s)) && s[i]-'0' <= 9; i++ {
 		v = v*10 + uint64(s[i]-'0')
 	}

@@ -199,7 +199,7 @@ func (d *Decoder) repeat(leads []lead, i int, p unsafe.Pointer, states []state) 
 		}
 		target := unsafe.Add(p, f.Offset)
 		if t := f.Type; t.Size == 8 && (t.Kind == value.Int || t.Kind == value.Uint) {
-			u, stop := digits.Scan(s, from, 0)
+			u, stop := digits.ScanShort(s, from, 0)
 			if uint(stop-from-1) < 18 && stop < len(s) && (s[stop] == ',' || s[stop] == '}') && (s[from] != '0' || stop == from+1) {
 				*(*uint64)(target), end = u, stop
 			} else {
