@@ -176,23 +176,26 @@ func (d *date) readZone(s *cursor) bool {
 	if *s == "" || s.take("Z") || (s.take("UTC") || s.take("GMT")) && *s == "" {
 		return true
 	}
-	var hours, minutes int
+	var hours, minutes, seconds int
 	west := s.take("-")
 	switch {
 	case !west && !s.take("+"):
 		return false
 	case s.number(&hours, 4, 4):
 		hours, minutes = hours/100, hours%100
-	case !s.number(&hours, 1, 2) || s.take(":") && !s.number(&minutes, 2, 2):
+	case !s.number(&hours, 1, 2) || s.take(":") && !s.number(&minutes, 2, 2) || s.take(":") && !s.number(&seconds, 2, 2):
 		return false
 	}
-	if d.offset = 3600*hours + 60*minutes; west {
+	if d.offset = 3600*hours + 60*minutes + seconds; west {
 		d.offset = -d.offset
+	}
+	if seconds != 0 { // a local mean time of old, which RFC 3339 could not write again
+		d.second, d.offset = d.second-d.offset, 0
 	}
 	if s.skip(" ") { // Go prints the zone's name after its offset
 		s.word()
 	}
-	return hours < 24 && minutes < 60
+	return hours < 24 && minutes < 60 && seconds < 60
 }
 
 var (

@@ -72,8 +72,11 @@ func Encoding(name string) CSVOption {
 func Comment(prefix string) CSVOption { return CSVOption{func(o *csv.Options) { o.Comment = prefix }} }
 
 // Null sets the spelling of nil, such as `\N` or "NULL". In quotes it is text. An
-// empty cell is then the empty string.
-func Null(text string) CSVOption { return CSVOption{func(o *csv.Options) { o.Null = text }} }
+// empty cell is then the empty string. With Null(""), as for PostgreSQL, an empty cell
+// is nil even where the field is a string, and a row of them is a record.
+func Null(text string) CSVOption {
+	return CSVOption{func(o *csv.Options) { o.Null, o.HasNull = text, true }}
+}
 
 // NoQuotes is for files in which a quote is only text.
 func NoQuotes() CSVOption { return CSVOption{func(o *csv.Options) { o.NoQuotes = true }} }

@@ -33,7 +33,7 @@ func TestCSVReadsExports(t *testing.T) {
 		writes bool // whether the format writes the same bytes
 	}{
 		"PostgreSQL, text":              {format.TSV[row](dump...), "1\tsay \"hi\", C:\\\\tmp\t1.5\n2\ttwo\\nlines\\tKöln\t\\N\n3\t\\N\t2\n4\t\t\\N\n5\tPadded  \t\\N\n", all, true},
-		"PostgreSQL, csv, and BigQuery": {format.CSV[row](format.KeepSpaces()), plain, all, false},
+		"PostgreSQL, csv, and BigQuery": {format.CSV[row](format.Null(""), format.KeepSpaces()), plain, all, false},
 		"MySQL":                         {format.TSV[row](dump...), "1\tsay \"hi\", C:\\\\tmp\t1.5\n2\ttwo\\\nlines\\\tKöln\t\\N\n3\t\\N\t2\n4\t\t\\N\n5\tPadded  \t\\N\n6\ta\r\\\nb\\0\t\\N\n", append(all[:5:5], row{6, new("a\r\nb\x00"), nil}), false},
 		"MySQL, enclosed":               {format.CSV[row](format.NoHeader(), format.Escape('\\'), format.Null(`\N`)), "1,\"say \\\"hi\\\", C:\\\\tmp\",1.5\n2,\"two\\\nlines\tKöln\",\\N\n3,\\N,2\n4,\"\",\\N\n5,\"Padded  \",\\N\n", all, false},
 		"Hive":                          {format.CSV[row](format.NoHeader(), format.Separator("\x01"), format.NoQuotes(), format.Null(`\N`), format.KeepSpaces()), "1\x01say \"hi\", C:\\tmp\x011.5\n3\x01\\N\x012\n4\x01\x01\\N\n5\x01Padded  \x01\\N\n", append(all[:1:1], all[2:]...), true},
@@ -52,6 +52,27 @@ func TestCSVReadsExports(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestCSVWhereAnEmptyCellIsNull(t *testing.T) {
+	type optional struct {
+		N *int
+		S *string
+	}
+	text := csvTrip(t, format.CSV[optional](format.Null("")), optional{new(1), new("")}, optional{}, optional{new(2), nil})
+	assert.Equal(t, "N,S\n1,\"\"\n,\n2,\n", text)
+
+	type required struct {
+		N int
+		S string
+	}
+	f := format.CSV[required](format.Null(""))
+	assert.Equal(t, "N,S\n1,\"\"\n", csvTrip(t, f, required{1, ""}))
+	const times = 100 // so that the quick path meets the rows too
+	got, bad, err := splittest.ReadAll(f, splittest.Cut("f", []byte(text+strings.Repeat(text[len("N,S\n"):], times-1)))...)
+	require.NoError(t, err)
+	assert.Equal(t, slices.Repeat([]required{{1, ""}}, times), got)
+	assert.Len(t, bad, 2*times)
 }
 
 func TestCSVDialects(t *testing.T) {

@@ -21,6 +21,7 @@ type Options struct {
 	Encoding      string            // its name, or "" for UTF-8
 	Charset       encoding.Encoding // nil for UTF-8 and for AnyBytes
 	Comment, Null string
+	HasNull       bool // whether Null was given, since it may be empty
 	NoQuotes      bool
 	KeepSpaces    bool
 	Escape        rune
@@ -29,6 +30,9 @@ type Options struct {
 
 // AnyBytes is the name of the encoding in which strings keep their bytes.
 const AnyBytes = "bytes"
+
+// emptyIsNull reports whether an empty cell is a null for every field, and a row of them a record.
+func (o *Options) emptyIsNull() bool { return o.HasNull && o.Null == "" }
 
 // escape is the byte that escapes the next, or 0. A quote does so anyway.
 func (o *Options) escape() byte {

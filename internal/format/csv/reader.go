@@ -60,7 +60,7 @@ func (r *Reader) readSlowly(rec unsafe.Pointer) error {
 			return err
 		}
 		text := r.text[r.from : r.from+row.end]
-		if row.blank {
+		if row.blank && (!r.options.emptyIsNull() || row.width != len(r.columns)) {
 			// Only where a null or an empty string has no other spelling is this a record.
 			bare := len(r.columns) == 1 || !r.quotes || r.options.Null != ""
 			if bare && row.width == len(r.columns) && r.convert(row, rec) == nil {
@@ -231,7 +231,7 @@ func (r *Reader) openFastPath() {
 		r.marks.set(r.text[:(r.safe+63)&^63], r.sep[0], r.special())
 	}
 	r.marks.safe = r.safe
-	r.picky = r.wary || len(r.folders) > 0 || r.comment != "" || len(r.strings) > 0 && (!r.marks.ascii || r.options.Null != "")
+	r.picky = r.wary || len(r.folders) > 0 || r.comment != "" || len(r.strings) > 0 && (!r.marks.ascii || r.options.HasNull)
 }
 
 // store sets the field of the ith column, if it has one.
@@ -244,7 +244,7 @@ func (r *Reader) store(i int, t *token, rec unsafe.Pointer) error {
 		return nil
 	}
 	text, dst, null := t.text, unsafe.Add(rec, c.Offset), r.options.Null
-	if null != "" && text == null && !t.quoted {
+	if r.options.HasNull && text == null && !t.quoted {
 		return c.parser.SetNull(dst)
 	}
 	if r.escaped(t) {

@@ -80,6 +80,7 @@ func (tr *trial) setDialect(bits uint8) {
 		tr.Comment = "#"
 	}
 	tr.Null = []string{"", "", `\N`, "1"}[bits>>5&3]
+	tr.HasNull = bits>>5&3 > 0
 }
 
 // transcript lists every record and bad record, with its place and text.

@@ -64,7 +64,7 @@ func (r *Reader) finish(o *op, p int, rec unsafe.Pointer) int {
 func (r *Reader) suspect(row string, rec unsafe.Pointer) bool {
 	for _, offset := range r.strings {
 		text := *(*string)(unsafe.Add(rec, offset))
-		if text != "" && (text == r.options.Null || !r.marks.ascii && r.options.checkString(text) != nil) {
+		if r.options.HasNull && text == r.options.Null || !r.marks.ascii && r.options.checkString(text) != nil {
 			return true
 		}
 	}

@@ -88,7 +88,7 @@ func (w *Writer) Write(rec unsafe.Pointer) error {
 		case absent:
 			buf = append(buf, w.Null...)
 		case len(buf) == start:
-			if w.Null == "" && (f.typ.Pointer || f.typ.Kind == value.Bytes) {
+			if w.Null == "" && (w.HasNull || f.typ.Pointer || f.typ.Kind == value.Bytes) {
 				if buf = append(buf, `""`...); w.NoQuotes {
 					err = errors.New("without quotes, empty text would read as nil; spell nil with format.Null")
 				}
@@ -104,7 +104,7 @@ func (w *Writer) Write(rec unsafe.Pointer) error {
 	}
 	switch text := unsafe.String(unsafe.SliceData(buf), len(buf))[row:]; {
 	case len(text) == (len(w.fields)-1)*len(w.Separator):
-		if w.Null == "" && !w.NoQuotes {
+		if !w.HasNull && !w.NoQuotes {
 			buf = w.markBlank(buf, row)
 		}
 	case len(text) > record.MaxSize:
