@@ -1,6 +1,7 @@
 package value
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -37,6 +38,28 @@ func (f *Field) TimeUnit() (time.Duration, error) {
 	}
 	return unit, nil
 }
+
+// StatedUnit gives the unit of time that the field's avro or parquet tag names, or 0.
+func (f *Field) StatedUnit() (unit time.Duration) {
+	options, _, _ := f.Default()
+	for _, option := range options {
+		unit = cmp.Or(unitOptions[option], unit)
+	}
+	return unit
+}
+
+// CheckCount says why the number t cannot take a file's count of units since 1970, if it cannot.
+// Files may differ in unit, so a timestamp needs its own to be stated. Dates all count days.
+func (t *Type) CheckCount(unit, stated time.Duration) error {
+	if unit == cmp.Or(stated, Day) {
+		return nil
+	}
+	return fmt.Errorf("the file's %[1]s would lose its unit in the type %[2]s; use time.Time, or if all files have that unit, add the option %[1]s to the tag",
+		UnitName(unit), t.Go)
+}
+
+// NeedsUnit is the advice for a file's plain integer that is read into a time.
+const NeedsUnit = `give its unit in a tag, such as time:"unix" or time:"unixmilli"`
 
 // UnitName gives the name of a unit from [Field.TimeUnit], which is also its logical type in Avro.
 func UnitName(unit time.Duration) string {

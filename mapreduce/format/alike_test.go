@@ -23,6 +23,15 @@ func allFormats[T any]() map[string]format.Format[T] {
 	return all
 }
 
+func binaryFormats[T any]() map[string]format.Format[T] {
+	return map[string]format.Format[T]{"Avro": format.Avro[T](), "Parquet": format.Parquet[T]()}
+}
+
+func readBinary[T any](name string, file []byte) ([]T, error) {
+	got, _, err := splittest.ReadAll(binaryFormats[T]()[name], splittest.Cut("f", file)...)
+	return got, err
+}
+
 // fromText reads text into the field V of a T: as a CSV cell, a JSON string and an Avro string.
 func fromText[T any](t *testing.T, text string) (got map[string]T, errs map[string]error) {
 	got, errs = map[string]T{}, map[string]error{}
@@ -39,6 +48,7 @@ func TestTimesAreReadAlikeInEveryFormat(t *testing.T) {
 	for text, want := range map[string]time.Time{
 		"2024-03-04": day, "4 Mar 2024": day, "2024-03-04 10:00:00": day.Add(10 * time.Hour), "2024-03-04 10:00:00 UTC": day.Add(10 * time.Hour),
 		"2024-03-04 00:00:00.123456 UTC": day.Add(123456 * time.Microsecond), "2024-03-04T00:00:00.0000000019Z": day.Add(1),
+		"2024-03-04 05:21:10+05:21:10": day, "2024-03-03T19:03:58-04:56:02": day,
 	} {
 		got, errs := fromText[struct{ V time.Time }](t, text)
 		for name := range got {
@@ -53,6 +63,50 @@ func TestTimesAreReadAlikeInEveryFormat(t *testing.T) {
 	}
 	_, err := firstRecord(format.JSONLines[struct{ V time.Time }](), `{"V":1700000000}`)
 	assert.ErrorContains(t, err, `time:"unix"`)
+}
+
+func TestANumberTakesATimestampOnlyInTheUnitOfItsTag(t *testing.T) {
+	type written struct {
+		At  time.Time `avro:",timestamp-millis" parquet:",timestamp-millis"`
+		All []time.Time
+		Day time.Time `avro:",date" parquet:",date"`
+	}
+	type stated struct {
+		At  *int64    `avro:",timestamp-millis" parquet:",timestamp-millis"`
+		All []float64 `avro:",timestamp-micros" parquet:",timestamp-micros"`
+		Day int
+	}
+	type bare struct{ At int64 }
+	type other struct {
+		At int64 `avro:",timestamp-nanos" parquet:",timestamp-nanos"`
+	}
+	at := time.UnixMilli(-5)
+	for name, out := range binaryFormats[written]() {
+		file, err := splittest.WriteAll(out, written{at, []time.Time{at}, time.Unix(2*86400, 0).UTC()})
+		require.NoError(t, err, name)
+		got, err := readBinary[stated](name, file)
+		require.NoError(t, err, name)
+		assert.Equal(t, []stated{{new(int64(-5)), []float64{-5000}, 2}}, got, name)
+		_, err = readBinary[bare](name, file)
+		assert.ErrorContains(t, err, "add the option timestamp-millis", name)
+		_, err = readBinary[other](name, file)
+		assert.ErrorContains(t, err, "add the option timestamp-millis", name)
+	}
+}
+
+func TestAMisfitNumberNamesWhatWouldFit(t *testing.T) {
+	type written struct {
+		At int64
+		N  float64
+	}
+	for name, out := range binaryFormats[written]() {
+		file, err := splittest.WriteAll(out, written{})
+		require.NoError(t, err, name)
+		_, err = readBinary[struct{ At time.Time }](name, file)
+		assert.ErrorContains(t, err, `time:"unix"`, name)
+		_, err = readBinary[struct{ N int }](name, file)
+		assert.ErrorContains(t, err, "use float64", name)
+	}
 }
 
 func TestTimeTag(t *testing.T) {

@@ -72,6 +72,27 @@ func TestParquetAgreesWithPyarrowDuckDBAndPolars(t *testing.T) {
 	peersCopy(t, func(args ...string) { peertest.Python(t, args...) }, "pyarrow", "duckdb", "polars")
 }
 
+func TestDurationsFromPyarrowAndPolarsKeepTheirUnit(t *testing.T) {
+	type row struct {
+		Counts    map[string]int
+		S, Ms, Us time.Duration
+		Ns        *time.Duration
+		Laps      []struct{ Took time.Duration }
+	}
+	dir := t.TempDir()
+	peertest.Python(t, filepath.Join("testdata", "durations.py"), dir)
+	const d = 5 * time.Second
+	for _, peer := range []string{"pyarrow", "polars"} {
+		file, err := os.ReadFile(filepath.Join(dir, peer+".parquet"))
+		require.NoError(t, err)
+		got, _, err := readParquet[row](file)
+		require.NoError(t, err, peer)
+		require.Equal(t, []row{{map[string]int{"k": 1}, d, d, d, new(d), []struct{ Took time.Duration }{{d}}}}, got, peer)
+		_, _, err = readParquet[struct{ Us int64 }](file)
+		require.ErrorContains(t, err, "the file's duration does not fit the type int64; use time.Duration", peer)
+	}
+}
+
 func TestParquetAgreesWithSpark(t *testing.T) {
 	python := os.Getenv("SLUICE_PYSPARK")
 	if python == "" {

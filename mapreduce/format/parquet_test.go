@@ -72,21 +72,21 @@ func parquetFault[To, From any](t *testing.T, v From) string {
 
 func TestParquetMakesUpNoValue(t *testing.T) {
 	for want, got := range map[string]string{
-		`^bad: field V: is null, which the type int cannot hold`:      parquetFault[int](t, (*int)(nil)),
-		`^bad: field V: is null, which the type string`:               parquetFault[[]string](t, []*string{nil}),
-		`^bad: field V: is null, which the type struct`:               parquetFault[struct{ A *int }](t, (*struct{ A int })(nil)),
-		`^bad: field V: "5000000000" does not fit the type int32`:     parquetFault[int32](t, int64(5e9)),
-		`^bad: field V: "-1" does not fit the type uint64`:            parquetFault[uint64](t, int8(-1)),
-		`^bad: field V: "18446744073709551615" does not fit`:          parquetFault[int64](t, uint64(math.MaxUint64)),
-		`^bad: field V: "4294967295" does not fit the type int32`:     parquetFault[int32](t, uint32(math.MaxUint32)),
-		`^bad: field V: "9007199254740993" .* lose digits`:            parquetFault[float64](t, int64(1<<53+1)),
-		`^bad: field V: 3 elements do not fit`:                        parquetFault[[2]int](t, []int{1, 2, 3}),
-		`^bad: field V."k".A: "300" does not fit`:                     parquetFault[map[string]struct{ A int8 }](t, map[string]struct{ A int }{"k": {300}}),
-		`^error: .*field V: the file's double does not fit .*float32`: parquetFault[float32](t, 0.1),
-		`^error: .*the file's timestamp .* int64; use time.Time`:      parquetFault[int64](t, time.Unix(1, 0)),
-		`^error: .*the file's int64 does not fit the type time.Time`:  parquetFault[time.Time](t, int64(1)),
-		`^error: .*the file's list does not fit the type int`:         parquetFault[int](t, []int{1}),
-		`^error: .*the file's string does not fit the type int`:       parquetFault[int](t, "1"),
+		`^bad: field V: is null, which the type int cannot hold`:        parquetFault[int](t, (*int)(nil)),
+		`^bad: field V: is null, which the type string`:                 parquetFault[[]string](t, []*string{nil}),
+		`^bad: field V: is null, which the type struct`:                 parquetFault[struct{ A *int }](t, (*struct{ A int })(nil)),
+		`^bad: field V: "5000000000" does not fit the type int32`:       parquetFault[int32](t, int64(5e9)),
+		`^bad: field V: "-1" does not fit the type uint64`:              parquetFault[uint64](t, int8(-1)),
+		`^bad: field V: "18446744073709551615" does not fit`:            parquetFault[int64](t, uint64(math.MaxUint64)),
+		`^bad: field V: "4294967295" does not fit the type int32`:       parquetFault[int32](t, uint32(math.MaxUint32)),
+		`^bad: field V: "9007199254740993" .* lose digits`:              parquetFault[float64](t, int64(1<<53+1)),
+		`^bad: field V: 3 elements do not fit`:                          parquetFault[[2]int](t, []int{1, 2, 3}),
+		`^bad: field V."k".A: "300" does not fit`:                       parquetFault[map[string]struct{ A int8 }](t, map[string]struct{ A int }{"k": {300}}),
+		`^error: .*field V: the file's double does not fit .*float32`:   parquetFault[float32](t, 0.1),
+		`^error: .*the file's timestamp-micros .* int64; use time.Time`: parquetFault[int64](t, time.Unix(1, 0)),
+		`^error: .*the file's int64 does not fit the type time.Time`:    parquetFault[time.Time](t, int64(1)),
+		`^error: .*the file's list does not fit the type int`:           parquetFault[int](t, []int{1}),
+		`^error: .*the file's string does not fit the type int`:         parquetFault[int](t, "1"),
 	} {
 		assert.Regexp(t, want, got)
 	}

@@ -48,6 +48,12 @@ func TestSchemasThatOnlyLaxReadersTake(t *testing.T) {
 	}
 }
 
+func TestARecordWithAnEmptyNameIsRead(t *testing.T) {
+	got, _, err := read[struct{ A int }](framed(`{"type":"record","name":"","fields":[{"name":"a","type":"long"}]}`, "null", 1, []byte{2}))
+	require.NoError(t, err)
+	assert.Equal(t, []struct{ A int }{{1}}, got)
+}
+
 func TestUnionsOfSeveralTypes(t *testing.T) {
 	scalars := framed(`["string","long","null"]`, "null", 3, []byte("\x00\x02a"+"\x02\x0d"+"\x04"))
 	texts, _, err := read[*string](scalars)

@@ -69,7 +69,7 @@ type fallback struct {
 type planKey struct {
 	schema    *avro.SchemaNode
 	to        *value.Type
-	stated    unit
+	stated    time.Duration
 	outermost bool // it has folders, which the same record nested in itself has not
 }
 
@@ -82,8 +82,8 @@ type planner struct {
 	named      map[string]*avro.SchemaNode
 	plans      map[planKey]planned
 	references []*avro.SchemaNode
-	stated     unit         // by the tag of the field at hand
-	folders    hive.Folders // nil inside a record
+	stated     time.Duration // by the tag of the field at hand
+	folders    hive.Folders  // nil inside a record
 }
 
 // resolve plans the reading of a schema into t, or says why nothing could fit.
@@ -197,9 +197,8 @@ func (pl *planner) checkUnit(p *plan) error {
 	case p.to == nil || p.wire != wireLong || p.unit.nanos > 0 || !p.schema.OkLogicalType() || u.nanos == 0:
 	case !u.instant:
 		return fmt.Errorf("the file's %s would lose its unit in the type %s; use time.Duration", logical, p.to.Go)
-	case u != cmp.Or(pl.stated, units["date"]):
-		return fmt.Errorf("the file's %s would lose its unit in the type %s; use time.Time, or if all files have that unit, add the option %s to the tag",
-			logical, p.to.Go, strings.TrimPrefix(logical, "local-"))
+	default:
+		return p.to.CheckCount(time.Duration(u.nanos), pl.stated)
 	}
 	return nil
 }
@@ -208,7 +207,14 @@ func misfit(n *avro.SchemaNode, t *value.Type) error {
 	if n.Type == "null" {
 		return fmt.Errorf("is null, which the type %s cannot hold; to allow that, use a pointer", t.Go)
 	}
-	return fmt.Errorf("the file's %s does not fit the type %s", strings.TrimSpace(n.LogicalType+" "+n.Type), t.Go)
+	err := fmt.Errorf("the file's %s does not fit the type %s", strings.TrimSpace(n.LogicalType+" "+n.Type), t.Go)
+	switch {
+	case wires[n.Type] == wireLong && n.LogicalType == "" && t.Kind == value.Time:
+		return fmt.Errorf("%w; %s", err, value.NeedsUnit)
+	case n.Type == "double":
+		return fmt.Errorf("%w; use float64", err)
+	}
+	return err
 }
 
 // fits reports whether p.to can hold the file's type, and notes how.
@@ -289,10 +295,7 @@ func (pl *planner) field(p *plan, f *value.Field, names []string, folders hive.F
 	case p.parts[i].plan != nil:
 		return fmt.Errorf("the file's %s would fill another field as well", names[i])
 	default:
-		pl.stated = unit{}
-		for _, option := range f.Options {
-			pl.stated = cmp.Or(pl.stated, units[option])
-		}
+		pl.stated = f.StatedUnit()
 		found, err := pl.plan(&p.schema.Fields[i].Type, f.Type)
 		p.parts[i] = part{found, f.Offset, names[i]}
 		return err

@@ -31,7 +31,7 @@ func parseTree(tree any) (*avro.Schema, error) {
 	return avro.Parse(string(text), avro.WithLaxNames(nil))
 }
 
-// strip removes what reading does not use, and logical types that are invalid.
+// strip removes what reading does not use, and logical types that are invalid. It names a record that has no name.
 func strip(node any) {
 	switch n := node.(type) {
 	case []any:
@@ -46,6 +46,9 @@ func strip(node any) {
 			case key == "type", key == "fields", key == "items", key == "values":
 				strip(part)
 			}
+		}
+		if n["type"] == "record" && n["name"] == "" { // as Polars leaves the outermost
+			n["name"] = "_unnamed"
 		}
 		if _, named := n["logicalType"].(string); !named {
 			delete(n, "logicalType")

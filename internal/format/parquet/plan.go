@@ -3,6 +3,7 @@ package parquet
 import (
 	"errors"
 	"fmt"
+	"time"
 	"unsafe"
 
 	"github.com/sluice/sluice/internal/format/hive"
@@ -17,7 +18,8 @@ type plan struct {
 	pointer  *value.Type // the Pointer to allocate first, if any
 	def      int32       // the definition level from which it is not null
 	optional bool
-	columns  []*cursor // that are read for it; the first tells its shape
+	stated   time.Duration // the unit of time in the tag of its field, if any
+	columns  []*cursor     // that are read for it; the first tells its shape
 
 	scalar scalar // of a column
 
@@ -52,8 +54,8 @@ func (f *fallback) fill(rec unsafe.Pointer, heap *value.Heap) error {
 
 // resolve plans the reading of n into t, or says why nothing could fit. With item, n is
 // repeated and t takes one of its repetitions.
-func resolve(n *column.Node, t *value.Type, item bool) (p *plan, err error) {
-	p = &plan{node: n, to: t.Pointee(), def: n.Def, optional: n.Optional}
+func resolve(n *column.Node, t *value.Type, item bool, stated time.Duration) (p *plan, err error) {
+	p = &plan{node: n, to: t.Pointee(), def: n.Def, optional: n.Optional, stated: stated}
 	if t.Kind == value.Pointer {
 		p.pointer = t
 	}
@@ -63,7 +65,7 @@ func resolve(n *column.Node, t *value.Type, item bool) (p *plan, err error) {
 		err = p.list(n, n)
 	case n.Column >= 0:
 		p.columns = []*cursor{{node: n}}
-		p.scalar, err = scalarFor(n, p.to)
+		p.scalar, err = scalarFor(n, p.to, stated)
 	case wrapper && n.Logical == column.Map && p.to.Kind == value.Map:
 		err = p.entries(n.Children[0])
 	case wrapper && (n.Logical == column.List || n.Logical == column.Map):
@@ -97,7 +99,7 @@ func (p *plan) list(repeated, elem *column.Node) (err error) {
 		}
 		return misfit("list", p.to)
 	}
-	p.elem, err = resolve(elem, p.to.Elem, elem == repeated)
+	p.elem, err = resolve(elem, p.to.Elem, elem == repeated, p.stated)
 	p.repeated, p.columns = repeated, p.elem.columns
 	return err
 }
@@ -106,10 +108,10 @@ func (p *plan) entries(repeated *column.Node) (err error) {
 	if len(repeated.Children) != 2 {
 		return errors.New("the file's map has no values; read its keys into a slice")
 	}
-	if p.key, err = resolve(repeated.Children[0], p.to.Key, false); err != nil {
+	if p.key, err = resolve(repeated.Children[0], p.to.Key, false, p.stated); err != nil {
 		return err
 	}
-	p.elem, err = resolve(repeated.Children[1], p.to.Elem, false)
+	p.elem, err = resolve(repeated.Children[1], p.to.Elem, false, p.stated)
 	p.repeated, p.columns = repeated, append(append(p.columns, p.key.columns...), p.elem.columns...)
 	return err
 }
@@ -150,7 +152,7 @@ func (p *plan) field(f *value.Field, names []string, taken map[int]bool, folders
 	case taken[i]:
 		return fmt.Errorf("the file's %s would fill another field as well", names[i])
 	default:
-		found, err := resolve(p.node.Children[i], f.Type, false)
+		found, err := resolve(p.node.Children[i], f.Type, false, f.StatedUnit())
 		taken[i], p.fields, p.columns = true, append(p.fields, part{found, f.Offset}), append(p.columns, found.columns...)
 		return err
 	}

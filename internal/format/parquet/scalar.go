@@ -38,8 +38,9 @@ func copyWord(t *value.Type) scalar {
 	}}
 }
 
-// scalarFor chooses the conversion from a column to t, or says why there is none.
-func scalarFor(n *column.Node, t *value.Type) (s scalar, err error) {
+// scalarFor chooses the conversion from a column to t, or says why there is none. stated is
+// the unit of time in the field's tag, if any.
+func scalarFor(n *column.Node, t *value.Type, stated time.Duration) (s scalar, err error) {
 	integer := n.Type == format.Int32 || n.Type == format.Int64
 	switch {
 	case n.Logical == column.Null:
@@ -54,9 +55,9 @@ func scalarFor(n *column.Node, t *value.Type) (s scalar, err error) {
 		if t.Kind == value.Time {
 			s.text = func(p unsafe.Pointer, raw string) error { *(*time.Time)(p) = int96Time(raw); return nil }
 		}
-	case n.Logical == column.Date || n.Logical == column.Timestamp || n.Logical == column.TimeOfDay:
+	case n.Logical == column.Date || n.Logical == column.Timestamp || n.Logical == column.TimeOfDay || n.Logical == column.Duration:
 		if integer && n.Unit > 0 {
-			return fromCount(n, t)
+			return fromCount(n, t, stated)
 		}
 	case n.Type == format.Boolean:
 		if t.Kind == value.Bool {
@@ -74,10 +75,15 @@ func scalarFor(n *column.Node, t *value.Type) (s scalar, err error) {
 			return nil
 		}
 	}
-	if s.word == nil && s.text == nil {
-		return s, misfit(n.TypeName(), t)
+	switch {
+	case s.word != nil || s.text != nil:
+		return s, nil
+	case integer && n.Logical != column.Decimal && t.Kind == value.Time:
+		return s, fmt.Errorf("%w; %s", misfit(n.TypeName(), t), value.NeedsUnit)
+	case n.Type == format.Double:
+		return s, fmt.Errorf("%w; use float64", misfit(n.TypeName(), t))
 	}
-	return s, nil
+	return s, misfit(n.TypeName(), t)
 }
 
 var (
@@ -131,23 +137,25 @@ func fromInteger(n *column.Node, t *value.Type) (s scalar) {
 	return s
 }
 
-// fromCount converts a date, a timestamp or a time of day. None fits a bare number,
-// which would mix the units of different files.
-func fromCount(n *column.Node, t *value.Type) (s scalar, err error) {
+// fromCount converts a date, a timestamp, a time of day or a duration.
+func fromCount(n *column.Node, t *value.Type, stated time.Duration) (s scalar, err error) {
+	span, duration := n.Logical == column.TimeOfDay || n.Logical == column.Duration, t.Go == reflect.TypeFor[time.Duration]()
 	switch unit := n.Unit; {
-	case n.Logical == column.TimeOfDay && t.Go == reflect.TypeFor[time.Duration]():
+	case span && duration:
 		s.word = func(p unsafe.Pointer, w uint64) error {
 			if *(*time.Duration)(p) = time.Duration(w) * unit; *(*time.Duration)(p)/unit != time.Duration(w) {
 				return t.Misfit(strconv.FormatInt(int64(w), 10), strconv.ErrRange)
 			}
 			return nil
 		}
-	case n.Logical == column.TimeOfDay:
+	case span:
 		err = fmt.Errorf("%w; use time.Duration", misfit(n.TypeName(), t))
 	case t.Kind == value.Time:
 		s.word = func(p unsafe.Pointer, w uint64) error { *(*time.Time)(p) = value.TimeAt(int64(w), unit); return nil }
 	case n.Logical == column.Date && (t.Kind == value.String || t.Kind == value.Text):
 		s.word = func(p unsafe.Pointer, w uint64) error { return parse(t, p, spellWord(n, w)) }
+	case t.IsNumber() && !duration:
+		return fromInteger(n, t), t.CheckCount(unit, stated)
 	default:
 		err = fmt.Errorf("%w; use time.Time", misfit(n.TypeName(), t))
 	}

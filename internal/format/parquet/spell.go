@@ -57,7 +57,7 @@ func spellWord(n *column.Node, w uint64) string {
 		return value.TimeAt(int64(w), n.Unit).Format(time.DateOnly)
 	case n.Logical == column.Timestamp && n.Unit > 0:
 		return value.TimeAt(int64(w), n.Unit).Format(time.RFC3339Nano)
-	case n.Logical == column.TimeOfDay:
+	case n.Logical == column.TimeOfDay || n.Logical == column.Duration:
 		return (time.Duration(w) * n.Unit).String()
 	}
 	return strconv.FormatInt(int64(w), 10)

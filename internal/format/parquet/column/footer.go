@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -63,6 +64,11 @@ type (
 		Schema thrift.Slice[format.SchemaElement] `thrift:"2,required"`
 		Rows   int64                              `thrift:"3,required"`
 		Groups thrift.Slice[groupMeta]            `thrift:"4,required"`
+		Notes  thrift.Slice[note]                 `thrift:"5,optional"`
+	}
+	note struct {
+		Key   string `thrift:"1,optional"`
+		Value string `thrift:"2,optional"`
 	}
 	groupMeta struct {
 		Chunks thrift.Slice[chunkMeta] `thrift:"1,required"`
@@ -157,6 +163,9 @@ func (f *Footer) decode() error {
 	schema, err := NewSchema(meta.Schema)
 	if err != nil {
 		return err
+	}
+	if i := slices.IndexFunc(meta.Notes, func(n note) bool { return n.Key == arrowKey }); i >= 0 {
+		schema.markDurations(meta.Notes[i].Value)
 	}
 	f.Root = schema.Root
 	var rows int64

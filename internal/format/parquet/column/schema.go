@@ -24,6 +24,7 @@ const (
 	Decimal
 	Date
 	TimeOfDay
+	Duration // by the Arrow schema
 	Timestamp
 	UUID
 	Float16
@@ -204,7 +205,7 @@ func (n *Node) names() []string {
 
 var logicalNames = [...]string{
 	String: "string", Unsigned: "unsigned integer", Date: "date", TimeOfDay: "time of day", Timestamp: "timestamp",
-	UUID: "UUID", Float16: "float16", Null: "null", List: "list", Map: "map",
+	Duration: "duration", UUID: "UUID", Float16: "float16", Null: "null", List: "list", Map: "map",
 }
 
 // TypeName names the node's type, for messages.
