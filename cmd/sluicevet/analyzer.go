@@ -36,6 +36,7 @@ type checker struct {
 	uses     map[types.Object][]cursor // identifiers, each with its qualifier or operand
 	values   map[types.Object][]cursor // the expressions that a variable or field is set to
 	emits    map[types.Object]bool     // the emit parameters of workers
+	settings map[types.Object]bool     // the fields of workers that are not injected
 	bodies   map[cursor]*body
 	silenced []span
 	reported map[token.Pos]bool
@@ -47,7 +48,7 @@ func run(pass *analysis.Pass) (any, error) {
 	}
 	c := &checker{
 		Pass: pass, funcs: map[*types.Func]cursor{}, uses: map[types.Object][]cursor{}, values: map[types.Object][]cursor{},
-		emits: map[types.Object]bool{}, bodies: map[cursor]*body{}, reported: map[token.Pos]bool{},
+		emits: map[types.Object]bool{}, settings: map[types.Object]bool{}, bodies: map[cursor]*body{}, reported: map[token.Pos]bool{},
 	}
 	for file := range inspector.New(pass.Files).Root().Children() {
 		if !strings.HasSuffix(pass.Fset.Position(file.Node().Pos()).Filename, "_test.go") {

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -14,9 +15,9 @@ import (
 type phase int
 
 const (
-	mapping phase = iota
+	either phase = iota // a combiner, say
+	mapping
 	reducing
-	either     // a combiner, say
 	lookingUp  // a batch mapper's Lookup, which has goroutines of its own
 	connecting // Wire and Share, where a real clock is rightly bound
 )
@@ -30,15 +31,16 @@ type entry struct {
 	arg    cursor      // the function that a job was given, if method is nil
 }
 
-// takesFunctions lists the functions of Sluice whose arguments run in tasks.
-var takesFunctions = map[string]phase{
-	"MapFunc": mapping, "ReduceFunc": reducing, "Aggregate": either,
-	"Job.Combine": either, "Job.PartitionBy": either, "Job.OutputBy": either,
+// phases says where the function that is given to a call of package mapreduce runs.
+// Those of all its other calls may run in either phase.
+var phases = map[string]phase{
+	"MapFunc": mapping, "FilterMap": mapping, "ReduceFunc": reducing,
 	"Job.Wire": connecting, "Job.WireMap": connecting, "Job.WireReduce": connecting, "Job.Share": connecting,
 }
 
 func (c *checker) entries() (all []entry) {
 	for _, worker := range c.workers() {
+		c.noteFields(worker)
 		side := mapping
 		if !isWork(methodOf(worker, "Map")) {
 			side = reducing
@@ -70,11 +72,11 @@ func (c *checker) entries() (all []entry) {
 }
 
 func (c *checker) functionsGiven(cur cursor, call *ast.CallExpr) (all []entry) {
-	name, ours := strings.CutPrefix(c.calleeName(call), mapreducePkg)
-	side, ok := takesFunctions[strings.TrimPrefix(name, ".")]
-	if !ours || !ok && name != "/format.Lines" {
+	name, ours := strings.CutPrefix(c.calleeName(call), mapreducePkg+".")
+	if !ours && name != mapreducePkg+"/format.Lines" {
 		return nil
 	}
+	side := phases[name]
 	for i, arg := range call.Args {
 		if signature, ok := c.TypesInfo.TypeOf(arg).Underlying().(*types.Signature); ok {
 			c.noteEmit(signature)
@@ -95,6 +97,16 @@ func (c *checker) workers() (all []*types.TypeName) {
 		}
 	}
 	return all
+}
+
+// noteFields notes the fields of a worker that keep what the job's declaration gave them.
+func (c *checker) noteFields(worker *types.TypeName) {
+	s := structOf(worker.Type())
+	for i := 0; s != nil && i < s.NumFields(); i++ {
+		if tag, injected := reflect.StructTag(s.Tag(i)).Lookup("inject"); !injected || tag == "-" {
+			c.settings[s.Field(i)] = true
+		}
+	}
 }
 
 func methodOf(t *types.TypeName, name string) *types.Func {
@@ -169,9 +181,9 @@ func reportedIn(p phase) []kind {
 	case connecting:
 		return []kind{outside}
 	case lookingUp:
-		return []kind{outside, fault, outWrite}
+		return []kind{outside, varies, fault, outWrite}
 	default:
-		return []kind{outside, fault}
+		return []kind{outside, varies, fault}
 	}
 }
 

@@ -30,8 +30,7 @@ func (c *checker) outsideUse(use cursor, obj types.Object) []finding {
 		use = use.Parent()
 	}
 	const zone = "whose zone is that of whichever machine runs the task: use UTC, or inject a *time.Location"
-	var k kind
-	var text string
+	k, text := varies, ""
 	switch {
 	case oneOf(name, clockFuncs):
 		text = "reads the clock with %s, so tasks, retries and reruns disagree: inject the time, as a Param"
@@ -56,6 +55,37 @@ func (c *checker) outsideUse(use cursor, obj types.Object) []finding {
 		return nil
 	}
 	return c.found(k, n, text, short(name))
+}
+
+// boundData finds a clock or a random number in a string, a number or a time that is
+// bound. Unlike a service that tells the time, that is fixed anew by each task or process.
+func (c *checker) boundData(cur cursor, call *ast.CallExpr) (found []finding) {
+	name, _ := strings.CutPrefix(c.calleeName(call), sluice+"/")
+	if !oneOf(name, "di.Bind di.BindName di.Provide di.ProvideName") {
+		return nil
+	}
+	for i, arg := range call.Args {
+		t := c.TypesInfo.TypeOf(arg)
+		if s, ok := t.Underlying().(*types.Signature); ok && strings.HasPrefix(name, "di.Provide") && s.Results().Len() > 0 {
+			t = s.Results().At(0).Type()
+		}
+		if !is[*types.Basic](t) && !isTime(t) {
+			continue
+		}
+		for _, f := range c.reach(c.scan(cur.ChildAt(edge.CallExpr_Args, i))) {
+			if f.Kind == varies {
+				f.Kind = outside
+				found = append(found, f)
+			}
+		}
+	}
+	return found
+}
+
+// isTime reports whether t is a struct of package time, or is defined as one.
+func isTime(t types.Type) bool {
+	s, ok := t.Underlying().(*types.Struct)
+	return ok && s.NumFields() > 0 && s.Field(0).Pkg().Path() == "time"
 }
 
 func isGlobalRandom(obj types.Object) bool {

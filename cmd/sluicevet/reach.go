@@ -13,6 +13,7 @@ type kind int
 
 const (
 	fault       kind = iota // wrong in a worker
+	varies                  // a clock or a random number: wrong in a worker, and in a value that is bound
 	outside                 // wrong in a constructor too: a task's machine may lack it
 	outWrite                // a write to a mapreduce.Out, which is wrong off the task's goroutine
 	lockedWrite             // of a package variable; wrong if a reducer relies on it
@@ -85,7 +86,7 @@ func (c *checker) scan(cur cursor) *body {
 				b.refs = append(b.refs, ref{obj, use.Node().Pos()})
 			}
 		case *ast.CallExpr:
-			b.findings = slices.Concat(b.findings, c.spawnedByCall(at, n), c.mapIterator(at, n))
+			b.findings = slices.Concat(b.findings, c.spawnedByCall(at, n), c.mapIterator(at, n), c.boundData(at, n))
 		case *ast.GoStmt:
 			b.findings = append(b.findings, c.spawned(at)...)
 		case *ast.RangeStmt:
@@ -98,7 +99,7 @@ func (c *checker) scan(cur cursor) *body {
 }
 
 // leadsOn reports whether a use brings in other code: a function, or whatever set
-// a variable that is declared outside scope.
+// a worker's field or a variable that is declared outside scope.
 func (c *checker) leadsOn(use cursor, obj types.Object, scope cursor) bool {
 	if c.isSilenced(use.Node().Pos()) {
 		return false
@@ -106,7 +107,7 @@ func (c *checker) leadsOn(use cursor, obj types.Object, scope cursor) bool {
 	if _, ok := obj.(*types.Func); ok {
 		return true
 	}
-	return (isGlobal(obj) || isLocal(obj) && !declaredIn(obj, scope.Node())) && !c.onlyObserved(use)
+	return (isGlobal(obj) || c.settings[obj] && !isAssigned(use) || isLocal(obj) && !declaredIn(obj, scope.Node())) && !c.onlyObserved(use)
 }
 
 // reach gives the findings of start, and of all that it leads to.
