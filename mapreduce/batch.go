@@ -10,7 +10,8 @@ import (
 // [Batch] makes a [Mapper] of it. It is injected, and may have Setup and Flush, like any other.
 type BatchMapper[I, A, K, V any] interface {
 	// Lookup returns one answer for each record of batch, in order. Several calls run
-	// at once, on other goroutines than Map, so it must change no field. An error
+	// at once, on other goroutines than Map, so it must change no field, and what it
+	// calls must be safe for concurrent use, even if bound with [Job.Wire]. An error
 	// fails the job.
 	Lookup(ctx context.Context, batch []I) ([]A, error)
 	// Map gets each record with its answer, in the order of the input. It may return

@@ -46,7 +46,9 @@ func (f reduceFunc[K, V, K2, V2]) Reduce(key K, values iter.Seq[V], emit Emit[K2
 // Aggregate makes a job that folds each key's values into one, as a count or a sum
 // does. fold is both its reducer and its [Job.Combine], and keeps to that one's rules.
 func Aggregate[I, K, V any](name string, m Mapper[I, K, V], fold func(a, b V) V) *Job[I, K, V, K, V] {
-	return New(name, m, jobdef.Fold[K, V](fold)).Combine(fold)
+	j := New(name, m, jobdef.Fold[K, V](fold)).Combine(fold)
+	j.def().Folds = true
+	return j
 }
 
 // Top makes a job whose output is the first k of its mapper's emits, in the order of

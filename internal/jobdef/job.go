@@ -32,6 +32,7 @@ type Job struct {
 	Settings map[string]string
 	Reducers int // 0 leaves the number to the run
 
+	Folds       bool // the reducer is the combiner
 	SortValues  bool
 	TotalOrder  bool
 	ExactOutput bool // without a format, write files that read back exactly
@@ -91,6 +92,11 @@ func (j *Job) Clone() *Job {
 	c.Declaration, c.Faults = j.Declaration.Clone(), slices.Clip(j.Faults)
 	c.Named = slices.Clip(j.Named)
 	return &c
+}
+
+// Batches reports whether any mapper looks its records up in batches.
+func (j *Job) Batches() bool {
+	return slices.ContainsFunc(j.Sources, func(s Source) bool { return s.Mapper.Batches() })
 }
 
 // IsJoin reports whether the job's sources are named.

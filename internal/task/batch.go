@@ -28,8 +28,8 @@ type batching[I, K, V any] interface {
 	worker() any
 	check() error
 	// start puts a copy of the worker behind a reader that looks ahead. The record that
-	// in read last is first.
-	start(ctx context.Context, worker any, in spec.Reader[I], first I) lookingAhead[I, K, V]
+	// in read last is first. Unless most is 0, it bounds the size of a batch.
+	start(ctx context.Context, worker any, in spec.Reader[I], first I, most int) lookingAhead[I, K, V]
 }
 
 type lookingAhead[I, K, V any] interface {
@@ -68,7 +68,10 @@ func (b Batched[I, A, K, V]) check() error {
 	return nil
 }
 
-func (b Batched[I, A, K, V]) start(ctx context.Context, worker any, in spec.Reader[I], first I) lookingAhead[I, K, V] {
+func (b Batched[I, A, K, V]) start(ctx context.Context, worker any, in spec.Reader[I], first I, most int) lookingAhead[I, K, V] {
+	if most > 0 {
+		b.Size = min(b.Size, most)
+	}
 	b.Worker = worker.(batcher[I, A, K, V])
 	r := &batchReader[I, A, K, V]{Batched: b, in: in, first: &first, current: new(batch[I, A])}
 	r.ctx, r.cancel = context.WithCancel(ctx)

@@ -32,6 +32,8 @@ type MapTask struct {
 	Also Opener
 	// Keep stores a bad record that is let through. By default it is logged.
 	Keep func(Bad) error
+	// BatchSize, unless 0, is the most records that a [Batched] mapper looks up in one call.
+	BatchSize int
 }
 
 // Map runs one map task.
@@ -55,6 +57,8 @@ type Mapper interface {
 	Check() error
 	// Peek reads the mapper's input.
 	Peek() Peeker
+	// Batches reports whether the mapper is a [Batched].
+	Batches() bool
 	run(*run, MapTask) error
 }
 
@@ -76,6 +80,9 @@ func NewMapping[I, K, V any](m mapper[I, K, V], input spec.Input[I]) *Mapping[I,
 	}
 	return &Mapping[I, K, V]{prototype{m}, input, nil}
 }
+
+// Batches implements [Mapper].
+func (m *Mapping[I, K, V]) Batches() bool { return m.batch != nil }
 
 // With returns the same mapper on another input.
 func (m *Mapping[I, K, V]) With(input spec.Input[I]) *Mapping[I, K, V] {
@@ -142,7 +149,7 @@ func (m *Mapping[I, K, V]) run(r *run, t MapTask) error {
 			if m.batch == nil {
 				return f.feed(worker.(mapper[I, K, V]), out, gathers)
 			}
-			ahead := m.batch.start(r.ctx, worker, f.reader, f.rec)
+			ahead := m.batch.start(r.ctx, worker, f.reader, f.rec, t.BatchSize)
 			defer ahead.stop()
 			f.reader = ahead
 			if err := f.first(); err != nil {

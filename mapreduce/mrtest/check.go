@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -40,7 +41,7 @@ func (d *driver) check() (result, error) {
 			return first, err
 		}
 	}
-	for _, check := range []func() error{c.changeOneThing, c.changeAtRandom, c.lengthenMaps, c.lengthenReduces, c.runAtOnce} {
+	for _, check := range []func() error{c.lookUpAtOnce, c.changeOneThing, c.changeAtRandom, c.leaveOutSides, c.lengthenMaps, c.lengthenReduces, c.runAtOnce} {
 		if err := check(); err != nil {
 			return first, err
 		}
@@ -162,21 +163,50 @@ func (c checker) lengthenReduces() error {
 	return nil
 }
 
-// runAtOnce lets the race detector see what tasks share.
-func (c checker) runAtOnce() error {
-	raced := func(cause compare.Cause, run func() (result, error)) error {
-		// Failed takes in the race detector's reports. The results do not count, since
-		// no engine runs a task twice in one process.
-		before := c.t.Failed()
-		if _, _ = run(); before || !c.t.Failed() {
-			return nil
-		}
-		return mistake(fmt.Sprintf("job %s fails when its tasks run at once, as the report above shows.\nLikely cause: %s", c.Job.Name, cause))
+// leaveOutSides gives a typed join each source alone, since a test's keys often all match.
+// The reducer may refuse such rows with an error, but not crash on them.
+func (c checker) leaveOutSides() error {
+	if c.Job.Regroup == nil {
+		return nil
 	}
-	if err := raced(compare.FunctionRace, func() (result, error) { return c.callAtOnce(c.want) }); err != nil || c.serial {
+	for n, source := range c.Job.Sources {
+		without := *c.driver
+		without.inputs = slices.DeleteFunc(slices.Clone(c.inputs), func(in sourced) bool { return in.source == n })
+		if _, err := without.run(scenario{}); err != nil && strings.Contains(err.Error(), "nil pointer dereference") {
+			return mistake(c.Hide(fmt.Sprintf("job %s fails on a key that %s lacks: %v\nLikely cause: %s", c.Job.Name, source.Name, err, compare.MissingSide)))
+		}
+	}
+	return nil
+}
+
+// raced runs something for the race detector alone. The results do not count, since no
+// engine runs a task twice in one process.
+func (c checker) raced(what string, cause compare.Cause, run func() (result, error)) error {
+	before := c.t.Failed() // which takes in the race detector's reports
+	if _, _ = run(); before || !c.t.Failed() {
+		return nil
+	}
+	return mistake(fmt.Sprintf("job %s fails when its %s run at once, as the report above shows.\nLikely cause: %s", c.Job.Name, what, cause))
+}
+
+// lookUpAtOnce overlaps a task's calls of Lookup, of which a test's input seldom fills two.
+func (c checker) lookUpAtOnce() error {
+	if !c.Job.Batches() {
+		return nil
+	}
+	if err := c.raced("lookups", compare.LookupRace, func() (result, error) { return c.run(smallBatches) }); err != nil {
 		return err
 	}
-	if err := raced(compare.Race, func() (result, error) { return c.onCluster(scenario{together: true, twins: true}, (*cluster).job) }); err != nil {
+	return c.try(smallBatches)
+}
+
+// runAtOnce lets the race detector see what tasks share.
+func (c checker) runAtOnce() error {
+	if err := c.raced("tasks", compare.FunctionRace, func() (result, error) { return c.callAtOnce(c.want) }); err != nil || c.serial {
+		return err
+	}
+	twins := func() (result, error) { return c.onCluster(scenario{together: true, twins: true}, (*cluster).job) }
+	if err := c.raced("tasks", compare.Race, twins); err != nil {
 		return err
 	}
 	return c.differs(concurrent)
@@ -223,6 +253,9 @@ func (d *difference) Unwrap() error { return mistake(d.Error()) }
 // verdict reports how the outcome of s departs from what is wanted.
 func (c checker) verdict(s scenario, got result, err error) error {
 	d := compare.Difference{Job: c.Job.Name, First: "In the plainest run", Second: c.heading(s), Want: c.want.output(), Err: err, Cause: s.cause}
+	if c.Job.Folds {
+		d.Cause = d.Cause.InFold()
+	}
 	if c.base.name != "" {
 		d.First = "With " + c.base.name
 	}

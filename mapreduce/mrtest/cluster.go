@@ -153,7 +153,7 @@ func (c *cluster) mapOnly() error {
 				split := open()
 				return a.process.Map(task.MapTask{
 					Source: in.source, Partition: partition, Attempt: a.number, Tasks: a.tasks, AtOnce: a.atOnce,
-					Path: spec.PathOf(split), In: split, Out: c.mapSink(a, in.source), Also: c.also(a, noTerms),
+					Path: spec.PathOf(split), In: split, Out: c.mapSink(a, in.source), Also: c.also(a, noTerms), BatchSize: c.batchSize,
 				})
 			})
 		}

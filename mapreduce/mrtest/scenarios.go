@@ -32,6 +32,7 @@ type scenario struct {
 
 	copies       int // how many times over the mappers get the input, if more than once
 	keyCopies    int // how many times over the reducer gets its keys
+	batchSize    int // the most records in a call of Lookup, unless 0
 	stopAfterMap bool
 
 	first     bool // the one run that logs, writes its output, and uses the test's first fakes
@@ -66,8 +67,9 @@ var (
 )
 
 var (
-	unchanged  = scenario{name: "nothing changed", cause: compare.Chance}
-	concurrent = scenario{together: true, maps: randomly, reducers: randomly, name: "tasks that run at once", cause: compare.Race}
+	unchanged    = scenario{name: "nothing changed", cause: compare.Chance}
+	smallBatches = scenario{batchSize: 1, name: "a batch for each record", cause: compare.Batches}
+	concurrent   = scenario{together: true, maps: randomly, reducers: randomly, name: "tasks that run at once", cause: compare.Race}
 )
 
 // applies reports whether s differs, for the driver's job, from the scenarios before it.

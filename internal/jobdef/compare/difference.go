@@ -12,13 +12,20 @@ type Cause string
 // Each cause goes with the one thing that was changed between the runs.
 const (
 	Combiner Cause = "the combiner changes the result. It must be associative, and the reducer must give the same for combined values as " +
-		"for the values themselves. An average is not: combine a sum and a count, and divide in Reduce."
+		"for the values themselves. For a count, add the values up. For an average, combine a sum and a count, and divide in Reduce."
+	Fold Cause = "the function given to Aggregate depends on the order of values, or on how they are grouped. Either argument may be a fold already. " +
+		"Add counts rather than 1, break ties, and do not round; for an average, fold a sum and a count."
 	CombinerOrder Cause = "the combiner depends on the order of values. It must be commutative: fold(a, b) must equal fold(b, a)."
 	ValueOrder    Cause = "the reducer depends on the order of values, which a cluster does not keep. " +
 		"Add SortValues() to the job, or make the reducer indifferent to the order."
 	Splits Cause = "the mapper keeps state across records, or uses its task's number, and a cluster splits the input wherever it likes. " +
-		"Emit what has to meet under one key, and do the work in Reduce."
-	Reducers Cause = "the reducer keeps state across keys, and each reducer sees only some of them. " +
+		"Emit what has to meet under one key, and do the work in Reduce. If the mapper only gathers records, emit the rest in Flush."
+	Batches Cause = "an answer of Lookup depends on the rest of its batch, or on another call. " +
+		"Give the answers in the order of the records, in a new slice each time."
+	LookupRace Cause = "several calls of Lookup run at once in one task, and change something that they share, such as a cache that was bound with Wire. " +
+		"Guard it with a lock, or change it only in Map."
+	MissingSide Cause = "the reducer of an OuterJoin uses a side of a row that may be nil. Check Left and Right first, or use InnerJoin."
+	Reducers    Cause = "the reducer keeps state across keys, and each reducer sees only some of them. " +
 		"If the job needs them all, as a top N does, add Reducers(1); if it needs related keys together, PartitionBy."
 	Processes Cause = "the reducer needs what the mapper left in a shared value, and on a cluster it runs in another process. Emit it instead."
 	Retries   Cause = "a task has a side effect, or uses its attempt's number, and a cluster may run any task twice. " +
@@ -33,6 +40,14 @@ const (
 		"inject what varies and bind a fixed one."
 	Several Cause = "state kept across records or keys, together with the order of values or the combiner."
 )
+
+// InFold is the cause in a job whose reducer is its combiner.
+func (c Cause) InFold() Cause {
+	if c == Combiner || c == CombinerOrder || c == ValueOrder {
+		return Fold
+	}
+	return c
+}
 
 // Difference is two runs of a job that disagree.
 type Difference struct {

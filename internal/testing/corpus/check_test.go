@@ -26,6 +26,7 @@ func TestCheck(t *testing.T) {
 		"package-variable-to-the-reducer": "A package variable", "mean-of-means": "the combiner changes",
 		"package-level-hash-seed": "A hash seed", "local-time-zone": "local time zone",
 		"environment-variable": "an environment variable", "file-on-the-laptop": "a relative path",
+		"fold-that-adds-one": "given to Aggregate", "fold-that-averages": "given to Aggregate", "answers-in-sorted-order": "an answer of Lookup",
 		"misspelt-column": "no column", "flow-first-price": "order of values", "flow-top-shop": "state across keys", "skip-the-first-line": "state across records",
 	}
 	varying := map[string]string{"sample-with-a-seed-for-each-task": "", "ids-from-the-partition": "", "misra-gries": "", "deviation-of-unix-times": "", "sampling-flow": "sample"}
@@ -38,7 +39,13 @@ func TestCheck(t *testing.T) {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
 				dir, tmp := testjob.Write(t, map[string]string{"in": e.Input, "closed.txt": "east"}), t.TempDir()
-				cmd := exec.CommandContext(t.Context(), prog, "check", name, "-input", "in")
+				cmd := exec.CommandContext(t.Context(), prog, "check", name)
+				for _, source := range e.Sources {
+					cmd.Args = append(cmd.Args, "-"+source, "in")
+				}
+				if e.Sources == nil {
+					cmd.Args = append(cmd.Args, "-input", "in")
+				}
 				if step, varies := varying[name]; varies {
 					cmd.Args = append(cmd.Args, "-may-vary", cmp.Or(step, name))
 				}

@@ -32,6 +32,8 @@ type Entry struct {
 	Job mapreduce.AnyJob
 	// Input is the text of a file on which a wrong job goes wrong.
 	Input string
+	// Sources are those of a join. Each reads Input.
+	Sources []string
 	// Net catches the job, with a message that contains Cause.
 	Net   Net
 	Cause string
@@ -41,12 +43,19 @@ type Entry struct {
 
 // All lists the wrong jobs, then the right ones.
 func All() []Entry {
-	return slices.Concat(orderFaults(), stateFaults(), raceFaults(), flowFaults(), wiringFaults(), staticFaults(), checkFaults(), rightJobs(), varyingJobs())
+	return slices.Concat(orderFaults(), stateFaults(), raceFaults(), flowFaults(), wiringFaults(), staticFaults(), checkFaults(), shapeFaults(),
+		rightJobs(), rightShapes(), varyingJobs())
 }
 
 func job[I, K, V, K2, V2 any](j *mapreduce.Job[I, K, V, K2, V2], input string, options ...mrtest.Option) Entry {
 	return Entry{Job: j, Input: input, Test: func(t testing.TB, more ...mrtest.Option) {
 		mrtest.RunText(t, j, input, slices.Concat(options, more)...)
+	}}
+}
+
+func join[K, V, K2, V2 any](j *mapreduce.Job[mapreduce.None, K, V, K2, V2], input string) Entry {
+	return Entry{Job: j, Input: input, Sources: []string{"left", "right"}, Test: func(t testing.TB, more ...mrtest.Option) {
+		mrtest.Run(t, j, nil, append(more, mrtest.InputText("left", input), mrtest.InputText("right", input))...)
 	}}
 }
 

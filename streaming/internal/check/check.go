@@ -126,6 +126,12 @@ func (t *trial) compare(ctx context.Context, records int64) error {
 func (t *trial) differs(ctx context.Context, s scenario) *compare.Difference {
 	got, err := t.play(ctx, s)
 	d := &compare.Difference{Job: t.Job.ID, First: "In the plainest run", Second: "With " + s.name, Cause: s.cause, Want: t.want, Err: err}
+	if t.Job.Folds {
+		d.Cause = d.Cause.InFold()
+	}
+	if s.cause == compare.Splits && t.Job.Batches() {
+		d.Cause = compare.Batches + " Or " + d.Cause
+	}
 	got.Emits = nil // only the first run's terms count
 	d.Got = t.records(got)
 	if d.Missing, d.Extra = compare.Unmatched(d.Want, d.Got, nil); err == nil && len(d.Missing)+len(d.Extra) == 0 {
