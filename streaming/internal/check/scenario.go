@@ -59,7 +59,6 @@ var scenarios = []scenario{
 	{reverse: true, name: "values in reverse order", cause: compare.ValueOrder},
 	{reverse: true, combine: true, name: "the combiner applied to values in reverse order", cause: compare.CombinerOrder},
 	{maps: 3, name: "the records dealt to three processes", cause: compare.Splits},
-	{maps: 3, combine: true, name: "the combiner applied in each of three processes", cause: compare.Combiner},
 	{reducers: 3, name: "three reducers", cause: compare.Reducers},
 }
 

@@ -148,7 +148,7 @@ func (w *worker) group(emits []emit) (groups map[string][]string, err error) {
 				slices.Reverse(values)
 			}
 			if w.Combine {
-				if values, err = jobdef.TextualOf(w.job).Fold(values, func(left int) int { return min(left-2, 0) }); err != nil {
+				if values, err = jobdef.TextualOf(w.job).Fold(values, inHalves(len(values))); err != nil {
 					return nil, err
 				}
 			}
@@ -159,4 +159,15 @@ func (w *worker) group(emits []emit) (groups map[string][]string, err error) {
 		}
 	}
 	return groups, nil
+}
+
+// inHalves folds the second half of n values, then the first, then the two results,
+// so that the combiner gets folded values on both sides.
+func inHalves(n int) func(left int) int {
+	return func(left int) int {
+		if left > n/2+1 {
+			return n / 2
+		}
+		return min(left-2, 0)
+	}
 }
