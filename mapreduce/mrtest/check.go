@@ -252,10 +252,7 @@ func (d *difference) Unwrap() error { return mistake(d.Error()) }
 
 // verdict reports how the outcome of s departs from what is wanted.
 func (c checker) verdict(s scenario, got result, err error) error {
-	d := compare.Difference{Job: c.Job.Name, First: "In the plainest run", Second: c.heading(s), Want: c.want.output(), Err: err, Cause: s.cause}
-	if c.Job.Folds {
-		d.Cause = d.Cause.InFold()
-	}
+	d := compare.Difference{Job: c.Job.Name, First: "In the plainest run", Second: c.heading(s), Want: c.want.output(), Err: err, Cause: s.cause.In(c.Job)}
 	if c.base.name != "" {
 		d.First = "With " + c.base.name
 	}

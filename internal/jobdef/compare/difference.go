@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+
+	"github.com/sluice/sluice/internal/jobdef"
 )
 
 // Cause says why two runs may differ, and what to do about it.
@@ -18,6 +20,8 @@ const (
 	CombinerOrder Cause = "the combiner depends on the order of values. It must be commutative: fold(a, b) must equal fold(b, a)."
 	ValueOrder    Cause = "the reducer depends on the order of values, which a cluster does not keep. " +
 		"Add SortValues() to the job, or make the reducer indifferent to the order."
+	RowOrder Cause = "the reducer depends on the order of a key's rows, which a cluster does not keep. " +
+		"Choose among them by comparing their fields, or use Join, which takes SortValues()."
 	Splits Cause = "the mapper keeps state across records, or uses its task's number, and a cluster splits the input wherever it likes. " +
 		"Emit what has to meet under one key, and do the work in Reduce. If the mapper only gathers records, emit the rest in Flush."
 	Batches Cause = "an answer of Lookup depends on the rest of its batch, or on another call. " +
@@ -41,12 +45,16 @@ const (
 	Several Cause = "state kept across records or keys, together with the order of values or the combiner."
 )
 
-// InFold is the cause in a job whose reducer is its combiner.
-func (c Cause) InFold() Cause {
-	if c == Combiner || c == CombinerOrder || c == ValueOrder {
+// In words the cause for the shape of j, whose cure may be another.
+func (c Cause) In(j *jobdef.Job) Cause {
+	switch {
+	case j.Folds && (c == Combiner || c == CombinerOrder || c == ValueOrder):
 		return Fold
+	case j.Regroup != nil && c == ValueOrder:
+		return RowOrder
+	default:
+		return c
 	}
-	return c
 }
 
 // Difference is two runs of a job that disagree.

@@ -2,6 +2,7 @@ package corpus
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"sync"
 	"time"
@@ -25,6 +26,7 @@ func shapeFaults() []Entry {
 			caughtBy(Mrtest, "an answer of Lookup depends on the rest of its batch"),
 		job(mapreduce.MapOnly("lookups-share-a-cache", mapreduce.Batch(5000, 4, &regional{})).
 			Share(bindAtlas).Wire(cacheAtlas(func() sync.Locker { return noLock{} })), sales).caughtBy(Race, "several calls of Lookup run at once"),
+		join(mapreduce.InnerJoin("first-row-of-a-join", firstRow{}, left(prices), right(prices)), sales).caughtBy(Mrtest, "the order of a key's rows"),
 		join(mapreduce.OuterJoin("outer-join-expects-both-sides", margins{}, left(prices), right(prices)), sales).
 			caughtBy(Mrtest, "a side of a row that may be nil"),
 		job(mapreduce.MapOnly("local-time-in-a-filter", daily), sales).caughtBy(Sluicevet, "the function given to FilterMap uses local time"),
@@ -38,6 +40,13 @@ type sortsItsQuery struct{ regional }
 func (s *sortsItsQuery) Lookup(ctx context.Context, lines []string) ([]string, error) {
 	slices.Sort(lines)
 	return s.regional.Lookup(ctx, lines)
+}
+
+type firstRow struct{}
+
+func (firstRow) Reduce(shop string, rows iter.Seq[row], emit emit[float64]) error {
+	emit(shop, *slices.Collect(rows)[0].Right)
+	return nil
 }
 
 type noLock struct{}

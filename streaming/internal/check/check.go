@@ -125,10 +125,7 @@ func (t *trial) compare(ctx context.Context, records int64) error {
 
 func (t *trial) differs(ctx context.Context, s scenario) *compare.Difference {
 	got, err := t.play(ctx, s)
-	d := &compare.Difference{Job: t.Job.ID, First: "In the plainest run", Second: "With " + s.name, Cause: s.cause, Want: t.want, Err: err}
-	if t.Job.Folds {
-		d.Cause = d.Cause.InFold()
-	}
+	d := &compare.Difference{Job: t.Job.ID, First: "In the plainest run", Second: "With " + s.name, Cause: s.cause.In(t.Job), Want: t.want, Err: err}
 	if s.cause == compare.Splits && t.Job.Batches() {
 		d.Cause = compare.Batches + " Or " + d.Cause
 	}
