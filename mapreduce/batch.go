@@ -21,6 +21,6 @@ type BatchMapper[I, A, K, V any] interface {
 
 // Batch gives m its records in batches of up to size, of which each task has up to
 // inFlight in Lookup at once. In a unit test, the result's Map makes a batch of one.
-func Batch[I, A, K, V any](size, inFlight int, m BatchMapper[I, A, K, V]) Mapper[I, K, V] {
+func Batch[I, A, K, V any, M BatchMapper[I, A, K, V]](size, inFlight int, m M) Mapper[I, K, V] {
 	return task.Batched[I, A, K, V]{Worker: m, Size: size, InFlight: inFlight}
 }

@@ -34,22 +34,25 @@ type AnyJob interface {
 	holder
 }
 
+// The functions that take a worker have a type parameter for it. With a plain interface,
+// Go could not infer types from methods that are declared further on in the package.
+
 // New makes a job of a mapper and a reducer. Each task works on its own copy of
 // them, with the fields tagged `inject` filled.
-func New[I, K, V, K2, V2 any](name string, m Mapper[I, K, V], r Reducer[K, V, K2, V2]) *Job[I, K, V, K2, V2] {
+func New[I, K, V, K2, V2 any, M Mapper[I, K, V], R Reducer[K, V, K2, V2]](name string, m M, r R) *Job[I, K, V, K2, V2] {
 	return newJob[I](name, r, From("", nil, m))
 }
 
 // MapOnly makes a job whose mapper's emits are its output, in the order of the
 // input, with one part file for each split.
-func MapOnly[I, K, V any](name string, m Mapper[I, K, V]) *Job[I, K, V, K, V] {
+func MapOnly[I, K, V any, M Mapper[I, K, V]](name string, m M) *Job[I, K, V, K, V] {
 	j := newJob[I, K, V, K, V](name, nil, From("", nil, m))
 	j.def().Reducer, j.def().Middle = nil, nil
 	return j
 }
 
 // ReduceOnly makes a job that groups pairs, such as another job's output, by key.
-func ReduceOnly[K, V, K2, V2 any](name string, r Reducer[K, V, K2, V2]) *Job[Pair[K, V], K, V, K2, V2] {
+func ReduceOnly[K, V, K2, V2 any, R Reducer[K, V, K2, V2]](name string, r R) *Job[Pair[K, V], K, V, K2, V2] {
 	return New(name, Identity[K, V](), r)
 }
 
@@ -58,14 +61,14 @@ type Source[K, V any] struct{ source jobdef.Source }
 
 // From names an input of a [Join], and says how to read and map it. The name
 // becomes the flag that gives its paths. With a nil format, m takes lines.
-func From[I, K, V any](name string, format Input[I], m Mapper[I, K, V]) Source[K, V] {
+func From[I, K, V any, M Mapper[I, K, V]](name string, format Input[I], m M) Source[K, V] {
 	return Source[K, V]{jobdef.NewSource(name, task.NewMapping(m, nil), format)}
 }
 
 // Join makes a job in which up to 26 inputs, each with its own format and
 // mapper, feed one reducer. A key's values arrive source by source, in the
 // order given here.
-func Join[K, V, K2, V2 any](name string, r Reducer[K, V, K2, V2], sources ...Source[K, V]) *Job[None, K, V, K2, V2] {
+func Join[K, V, K2, V2 any, R Reducer[K, V, K2, V2]](name string, r R, sources ...Source[K, V]) *Job[None, K, V, K2, V2] {
 	j := newJob[None](name, r, sources...)
 	if len(sources) == 0 || len(sources) > jobdef.MaxSources {
 		j.fault("Join takes 1 to %d sources, not %d", jobdef.MaxSources, len(sources))

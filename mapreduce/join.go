@@ -17,13 +17,13 @@ type Joined[L, R any] = spec.Joined[L, R]
 // InnerJoin makes a job that pairs each value of left with each value of right that
 // has the same key. The reducer gets those rows, and is not called for a key that has
 // none. One key's left values are held in memory, so put the smaller side first.
-func InnerJoin[K, L, R, K2, V2 any](name string, r Reducer[K, Joined[L, R], K2, V2], left Source[K, L], right Source[K, R]) *Job[None, K, Joined[L, R], K2, V2] {
+func InnerJoin[K, L, R, K2, V2 any, J Reducer[K, Joined[L, R], K2, V2]](name string, r J, left Source[K, L], right Source[K, R]) *Job[None, K, Joined[L, R], K2, V2] {
 	return pairing(name, r, left, right, false)
 }
 
 // OuterJoin is [InnerJoin] with a row, too, for each value that the other side does not
 // match. For a left join, skip the rows whose Left is nil.
-func OuterJoin[K, L, R, K2, V2 any](name string, r Reducer[K, Joined[L, R], K2, V2], left Source[K, L], right Source[K, R]) *Job[None, K, Joined[L, R], K2, V2] {
+func OuterJoin[K, L, R, K2, V2 any, J Reducer[K, Joined[L, R], K2, V2]](name string, r J, left Source[K, L], right Source[K, R]) *Job[None, K, Joined[L, R], K2, V2] {
 	return pairing(name, r, left, right, true)
 }
 

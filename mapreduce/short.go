@@ -45,7 +45,7 @@ func (f reduceFunc[K, V, K2, V2]) Reduce(key K, values iter.Seq[V], emit Emit[K2
 
 // Aggregate makes a job that folds each key's values into one, as a count or a sum
 // does. fold is both its reducer and its [Job.Combine], and keeps to that one's rules.
-func Aggregate[I, K, V any](name string, m Mapper[I, K, V], fold func(a, b V) V) *Job[I, K, V, K, V] {
+func Aggregate[I, K, V any, M Mapper[I, K, V]](name string, m M, fold func(a, b V) V) *Job[I, K, V, K, V] {
 	j := New(name, m, jobdef.Fold[K, V](fold)).Combine(fold)
 	j.def().Folds = true
 	return j
@@ -54,7 +54,7 @@ func Aggregate[I, K, V any](name string, m Mapper[I, K, V], fold func(a, b V) V)
 // Top makes a job whose output is the first k of its mapper's emits, in the order of
 // their keys: tag a field `sort:"desc"` for the largest. Among equal keys the choice
 // is arbitrary, but always the same. Each task holds about 2k records.
-func Top[I, K, V any](name string, k int, m Mapper[I, K, V]) *Job[I, K, V, K, V] {
+func Top[I, K, V any, M Mapper[I, K, V]](name string, k int, m M) *Job[I, K, V, K, V] {
 	j := New(name, m, jobdef.Each[K, V]{}).Reducers(1)
 	if k < 1 {
 		j.fault("Top takes 1 or more records, not %d", k)

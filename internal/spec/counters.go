@@ -17,8 +17,13 @@ type Counter struct {
 	_         [24]byte
 }
 
+const untagged = "the counter is nil: tag its field `inject:\"\"` or, in a unit test, set it with new"
+
 // Add adds n.
 func (c *Counter) Add(n int64) {
+	if c == nil {
+		panic(untagged)
+	}
 	if c.sum.Add(n); c.ended.Load() {
 		c.publish()
 	}
@@ -45,6 +50,9 @@ type Counters struct {
 
 // Get returns the counter of that name, making it if need be.
 func (s *Counters) Get(name string) *Counter {
+	if s == nil {
+		panic(untagged)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	c := s.byName[name]

@@ -103,7 +103,7 @@ func Job[I, K, V, K2, V2 any](f *Flow, job *mapreduce.Job[I, K, V, K2, V2], from
 }
 
 // From makes the output of a step a source of a [mapreduce.Join].
-func From[I, K, V any](s *Step[I], m mapreduce.Mapper[I, K, V]) mapreduce.Source[K, V] {
+func From[I, K, V any, M mapreduce.Mapper[I, K, V]](s *Step[I], m M) mapreduce.Source[K, V] {
 	return mapreduce.From(s.step.name, nil, m)
 }
 

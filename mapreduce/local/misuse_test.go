@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"strings"
 	"sync"
@@ -275,5 +276,26 @@ func TestTasksMayNotCloseOneValueBetweenThem(t *testing.T) {
 		} else {
 			assert.NoError(t, err, name)
 		}
+	}
+}
+
+type forgetsTags struct {
+	One  *mapreduce.Counter
+	Many *mapreduce.Counters
+}
+
+func (f *forgetsTags) Map(line string, _ func(string, int)) error {
+	if line == "one" {
+		f.One.Add(1)
+	}
+	f.Many.Get(line)
+	return nil
+}
+
+func TestACounterWithNoTagSaysSo(t *testing.T) {
+	for _, line := range []string{"one", "many"} {
+		_, err := local.Engine{}.Run(t.Context(), mapreduce.MapOnly("j", &forgetsTags{}),
+			mapreduce.Options{Input: []string{"-"}, Stdin: strings.NewReader(line), Stdout: io.Discard})
+		assert.ErrorContains(t, err, "the counter is nil: tag its field `inject")
 	}
 }

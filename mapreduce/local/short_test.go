@@ -95,7 +95,7 @@ func TestTypedJoinsEqualNestedLoops(t *testing.T) {
 			}
 		}
 
-		join := mapreduce.InnerJoin[int, int, int, int, row]
+		join := mapreduce.InnerJoin[int, int, int, int, row, mapreduce.Reducer[int, row, int, row]]
 		if outer {
 			join = mapreduce.OuterJoin
 		}

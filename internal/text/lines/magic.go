@@ -1,6 +1,7 @@
 package lines
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -46,6 +47,9 @@ func isBinary(head string) bool {
 	// NUL, 4 to 6 and 14 to 25. The others lay out text, drive terminals, or separate Hive's fields.
 	const useless uint32 = 1 | 7<<4 | 0xfff<<14
 	head = head[:min(len(head), headSize)]
+	if !mayHaveUseless(head) {
+		return false
+	}
 	var seen uint32
 	count, invalid := 0, 0
 	for i, r := range head {
@@ -57,6 +61,19 @@ func isBinary(head string) bool {
 	}
 	kinds := bits.OnesCount32(seen)
 	return count*100 >= len(head) && (kinds >= 5 || kinds >= 2 && invalid > 0 || count > 1 && invalid*8 >= len(head))
+}
+
+// mayHaveUseless looks for a byte below 7 or from 14 to 25, eight at a time, which
+// spares most files the slow count.
+func mayHaveUseless(head string) bool {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	var found uint64
+	for ; len(head) >= 8; head = head[8:] {
+		w := binary.LittleEndian.Uint64([]byte(head[:8]))
+		raised := w | tops // a byte's top bit then survives a subtraction if the rest is as large
+		found |= (^(raised - 7*ones) | (raised-14*ones)&^(raised-26*ones)) &^ w
+	}
+	return found&tops != 0 || strings.ContainsFunc(head, func(r rune) bool { return r < 7 || r >= 14 && r < 26 })
 }
 
 // isBareUTF16 tells UTF-16 with no byte order mark by its high bytes: they are small for
