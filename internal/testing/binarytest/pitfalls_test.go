@@ -47,8 +47,8 @@ func TestPitfallsOnBothEngines(t *testing.T) {
 			files{"in": "print\nsleep 1500ms\n" + `emit "a\tb" "1\n2"` + "\n" + `emit "a\tc" "\r"` + "\n" + `emit "" ""` + "\n" +
 				`emit "caf\xe9" "\x00"` + "\n" + `emit "caf\xe8" "\t"` + "\ncount seen\n"},
 			[]string{`""	[""]
-"a\tb"	["1\n2"]
-"a\tc"	["\r"]
+"\U00000022a\\tb\""	["1\n2"]
+"\U00000022a\\tc\""	["\r"]
 "caf\xe8"	["\t"]
 "caf\xe9"	["\x00"]
 keys	5

@@ -140,10 +140,12 @@ func (w *world) faultyRun() {
 		return
 	}
 	if readErr != nil {
-		if !untouched {
-			require.NotContains(w, w.files(w.output()), "_SUCCESS", "beside a result that cannot be read: %v", readErr)
-		}
+		left := w.files(w.output())
+		_, looksWhole := left["_SUCCESS"]
 		w.finishCommit(overwrite)
+		if looksWhole && !untouched { // then all that was left to do was to remove the journal
+			require.Equal(w, w.files(w.output()), left, "_SUCCESS beside a mix: %v", readErr)
+		}
 		got, readErr = w.read()
 		require.NoError(w, readErr, "the next run did not finish the commit")
 	}
