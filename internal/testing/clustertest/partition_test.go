@@ -12,11 +12,16 @@ import (
 	"github.com/sluice/sluice/internal/testing/hadooptest"
 )
 
-// tablesOf reads an output without a flow's records.
+// tablesOf reads an output without a flow's records. It joins each folder's parts,
+// since engines divide a map-only job between them differently.
 func tablesOf(t *testing.T, h *hadooptest.Hadoop, dir string) map[string]string {
-	files := Read(t, h, dir)
-	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasPrefix(name, "_flow/") })
-	return files
+	files, tables := Read(t, h, dir), map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if joined, _, _ := strings.Cut(name, "part-"); !strings.HasPrefix(name, "_flow/") {
+			tables[joined] += files[name]
+		}
+	}
+	return tables
 }
 
 func TestAPartitionedFlowWithNamedOutputsOnYARN(t *testing.T) {
@@ -31,7 +36,7 @@ func TestAPartitionedFlowWithNamedOutputsOnYARN(t *testing.T) {
 		return strings.Count(o.Stderr, "succeeded")
 	}
 	assert.Equal(t, 4, backfill())
-	assert.Equal(t, "!y\t1\n", Read(t, h, submitted)["audit/dt=2027-01-02/part-00000"])
+	assert.Equal(t, "!y\t1\n", tablesOf(t, h, submitted)["audit/dt=2027-01-02/"])
 
 	require.NoError(t, Storage(t, h).RemoveAll(t.Context(), in+"/dt=2027-01-02/hour=1"))
 	Write(t, h, in, map[string]string{"dt=2027-01-02/hour=2/b": "b\ny\n"})
@@ -56,7 +61,7 @@ func TestNamedOutputsUnderSubmit(t *testing.T) {
 
 	out := t.TempDir() + "/out"
 	p.Must(t, "submit", "sift", "-input", t.TempDir(), "-dt", "none", "-output", out)
-	same(t, []string{"_SUCCESS", "rejects", "sift"}, names(t, h, out))
+	assert.ElementsMatch(t, []string{"_SUCCESS", "rejects", "sift"}, names(t, h, out))
 }
 
 func TestNamedOutputsOnStorageThatOnlyHadoopCanOpen(t *testing.T) {
