@@ -58,7 +58,7 @@ func (j *Job[I, K, V, K2, V2]) Param(name string, value any, doc string) *Job[I,
 	return j
 }
 
-// Required, an empty struct, stands for the default of a parameter of type T that
+// Required is an empty struct. It stands for the default of a parameter of type T that
 // every run must be given: Param("day", Required[time.Time]{}, "the day to load").
 type Required[T any] = spec.Required[T]
 

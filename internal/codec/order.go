@@ -75,7 +75,7 @@ func (o *order) add(n *node, off uintptr, flip uint64, name string) bool {
 	case value.Struct:
 		for _, f := range n.fields {
 			if f.Tag.Get("sort") == "-" {
-				o.carried = append(o.carried, leaf{off: off + f.Offset, node: &node{Type: &value.Type{Go: f.Field.Go}}, name: name + "." + f.Name})
+				o.carried = append(o.carried, leaf{off: off + f.Offset, node: &node{Type: &value.Type{Go: f.Go}}, name: name + "." + f.Name})
 				continue
 			}
 			inner := flip

@@ -1,5 +1,5 @@
-// Package mapreduce, imported as spec, declares the types that package mapreduce
-// shares with the task loop, and documents. It has that package's name so that
+// Package mapreduce is imported as spec. It declares the types that the public package
+// of that name shares with the task loop, and documents. It has the same name so that
 // messages spell the types as users do.
 package mapreduce
 

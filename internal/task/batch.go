@@ -25,18 +25,18 @@ type Batched[I, A, K, V any] struct {
 
 // batching is a [Batched] with any type of answer.
 type batching[I, K, V any] interface {
-	worker() any
-	check() error
-	// start puts a copy of the worker behind a reader that looks ahead. The record that
+	Prototype() any
+	Check() error
+	// Start puts a copy of the worker behind a reader that looks ahead. The record that
 	// in read last is first. Unless most is 0, it bounds the size of a batch.
-	start(ctx context.Context, worker any, in spec.Reader[I], first I, most int) lookingAhead[I, K, V]
+	Start(ctx context.Context, worker any, in spec.Reader[I], first I, most int) lookingAhead[I, K, V]
 }
 
 type lookingAhead[I, K, V any] interface {
 	spec.Reader[I]
 	mapper[I, K, V]
-	// stop ends the lookups in flight, and waits for them.
-	stop()
+	// Stop ends the lookups in flight, and waits for them.
+	Stop()
 }
 
 // Map looks up one record, and maps it. The task loop does not call it.
@@ -59,16 +59,19 @@ func lookUp[I, A, K, V any](ctx context.Context, worker batcher[I, A, K, V], rec
 	return answers, guard.Prefix(fmt.Sprintf("Lookup of a batch of %d", len(records)), err)
 }
 
-func (b Batched[I, A, K, V]) worker() any { return b.Worker }
+// Prototype gives the worker that each task copies.
+func (b Batched[I, A, K, V]) Prototype() any { return b.Worker }
 
-func (b Batched[I, A, K, V]) check() error {
+// Check refuses sizes that make no sense.
+func (b Batched[I, A, K, V]) Check() error {
 	if b.Size < 1 || b.InFlight < 1 {
 		return fmt.Errorf("a Batch needs a size and a number in flight of 1 or more, not %d and %d", b.Size, b.InFlight)
 	}
 	return nil
 }
 
-func (b Batched[I, A, K, V]) start(ctx context.Context, worker any, in spec.Reader[I], first I, most int) lookingAhead[I, K, V] {
+// Start begins to look ahead in a task's input.
+func (b Batched[I, A, K, V]) Start(ctx context.Context, worker any, in spec.Reader[I], first I, most int) lookingAhead[I, K, V] {
 	if most > 0 {
 		b.Size = min(b.Size, most)
 	}
@@ -172,7 +175,7 @@ func (r *batchReader[I, A, K, V]) Map(rec I, emit func(K, V)) error {
 	return r.Worker.Map(rec, r.answer, emit)
 }
 
-func (r *batchReader[I, A, K, V]) stop() {
+func (r *batchReader[I, A, K, V]) Stop() {
 	r.cancel()
 	r.lookups.Wait()
 }

@@ -76,7 +76,7 @@ type mapper[I, K, V any] interface {
 // NewMapping pairs a mapper with its input.
 func NewMapping[I, K, V any](m mapper[I, K, V], input spec.Input[I]) *Mapping[I, K, V] {
 	if b, ok := m.(batching[I, K, V]); ok {
-		return &Mapping[I, K, V]{prototype{b.worker()}, input, b}
+		return &Mapping[I, K, V]{prototype{b.Prototype()}, input, b}
 	}
 	return &Mapping[I, K, V]{prototype{m}, input, nil}
 }
@@ -96,7 +96,7 @@ func (m *Mapping[I, K, V]) Check() error {
 		err = fmt.Errorf("the input of %s: %w", m.TypeName(), err)
 	}
 	if m.batch != nil {
-		err = errors.Join(err, m.batch.check())
+		err = errors.Join(err, m.batch.Check())
 	}
 	return errors.Join(checkWorker[K, V]("mapper", m.prototype), err)
 }
@@ -149,8 +149,8 @@ func (m *Mapping[I, K, V]) run(r *run, t MapTask) error {
 			if m.batch == nil {
 				return f.feed(worker.(mapper[I, K, V]), out, gathers)
 			}
-			ahead := m.batch.start(r.ctx, worker, f.reader, f.rec, t.BatchSize)
-			defer ahead.stop()
+			ahead := m.batch.Start(r.ctx, worker, f.reader, f.rec, t.BatchSize)
+			defer ahead.Stop()
 			f.reader = ahead
 			if err := f.first(); err != nil {
 				return err

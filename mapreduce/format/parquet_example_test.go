@@ -36,7 +36,7 @@ func ExampleParquet() {
 		log.Print(err)
 		return
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }()
 	file, err := splittest.WriteAll(format.Parquet[Purchase](), Purchase{Placed: time.Unix(1.8e9, 0), Total: decimal.New(1999, -2)})
 	if err == nil {
 		err = os.WriteFile(filepath.Join(dir, "a.parquet"), file, 0o600)

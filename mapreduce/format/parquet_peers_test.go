@@ -75,7 +75,7 @@ func TestParquetAgreesWithPyarrowDuckDBAndPolars(t *testing.T) {
 func TestDurationsFromPyarrowAndPolarsKeepTheirUnit(t *testing.T) {
 	type row struct {
 		Counts    map[string]int
-		S, Ms, Us time.Duration
+		S, Ms, Us time.Duration //nolint:staticcheck // the columns' names
 		Ns        *time.Duration
 		Laps      []struct{ Took time.Duration }
 	}

@@ -77,6 +77,9 @@ func TestEngineEqualsTheReference(t *testing.T) {
 		in, lines := files{}, []string{}
 		for i := range rapid.IntRange(1, 5).Draw(r, "files") {
 			some := rapid.SliceOfN(rapid.StringOfN(rapid.RuneFrom([]rune("ab\t\x00\x0b\x0e\\é")), 0, 30, -1), 0, 40).Draw(r, "lines")
+			if strings.Contains(strings.Join(some, ""), "\x00") {
+				some = slices.Insert(some, 0, "text, not UTF-16")
+			}
 			in[strconv.Itoa(i)], lines = strings.Join(some, "\n"), append(lines, some...)
 		}
 		engine := local.Engine{Workers: rapid.IntRange(1, 6).Draw(r, "workers"), Memory: 1 << rapid.IntRange(10, 24).Draw(r, "log memory")}

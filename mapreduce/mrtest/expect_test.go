@@ -31,7 +31,9 @@ func TestEveryDriverCanExpectAnError(t *testing.T) {
 	})
 	job := mapreduce.New("j", plain, refuses)
 	tests := map[string]func(t testing.TB, amount float64, line string, want mrtest.Option){
-		"Run": func(t testing.TB, _ float64, line string, want mrtest.Option) { mrtest.Run(t, job, []string{line}, want) },
+		"Run": func(t testing.TB, _ float64, line string, want mrtest.Option) {
+			mrtest.Run(t, job, []string{line}, want)
+		},
 		"Flow": func(t testing.TB, _ float64, line string, want mrtest.Option) {
 			mrtest.Flow(t, flow.Job(flow.New("f"), job), mrtest.Input("in", line), want)
 		},

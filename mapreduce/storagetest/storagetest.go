@@ -28,7 +28,7 @@ import (
 //	}
 func Check(ctx context.Context, store mapreduce.Storage, dir string) error {
 	if _, err := store.Stat(ctx, dir); !errors.Is(err, fs.ErrNotExist) {
-		return errors.Join(fmt.Errorf("Stat of %s, which must not exist, does not give fs.ErrNotExist", dir), err)
+		return errors.Join(fmt.Errorf("a Stat of %s, which must not exist, does not give fs.ErrNotExist", dir), err)
 	}
 	c := &checker{ctx: ctx, store: store}
 	for i, check := range []func(){c.files, c.folders, c.createOnce, c.rename, c.protect, c.output} {

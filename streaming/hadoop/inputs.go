@@ -41,7 +41,7 @@ func (s *submission) paths() (paths []string) {
 
 // canFeed reports whether the job could take its input as Hadoop's lines.
 func (s *submission) canFeed() bool {
-	return !s.Job.IsJoin() && mapreduce.Splitting(s.Job.Sources[0].Splitting) == mapreduce.ByLine &&
+	return !s.Job.IsJoin() && s.Job.Sources[0].Splitting == mapreduce.ByLine &&
 		(!s.Job.TotalOrder || s.Options.Reducers == 1) && s.Options.Sample == 0 && s.Options.Partition == "" &&
 		// Hadoop reads zstd only with its native library, no xz, no frames of Snappy or LZ4,
 		// no hidden name at all, and a file as often as it is named.

@@ -21,7 +21,8 @@ func TestEveryRowBelongsToOneSplit(t *testing.T) {
 			groups, size = append(groups, g), g.End
 		}
 		read, cut := make([]int64, len(groups)), random.IntN(2) == 0
-		for start, end := int64(0), int64(0); start < size; start = end {
+		var end int64
+		for start := int64(0); start < size; start = end {
 			end = start + 1 + random.Int64N(size/3+1)
 			for _, s := range spans(groups, start, end, cut) {
 				require.Equal(t, read[s.group], s.from)

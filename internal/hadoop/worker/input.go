@@ -101,7 +101,7 @@ func (w *worker) hadoopInput(ctx context.Context) (a contract.Assignment, _ open
 	a.Pieces = []contract.Piece{piece}
 
 	plainFormat := class == "" || class == "TextInputFormat"
-	splitting := mapreduce.Splitting(w.Job.Sources[a.Source].Splitting)
+	splitting := w.Job.Sources[a.Source].Splitting
 	// Hadoop knows an extension in lower case only, and not .xz, and would feed compressed bytes.
 	undecoded := path.Ext(file) == ".xz" || storage.Compressed(file) && path.Ext(file) != strings.ToLower(path.Ext(file))
 	if splitting == mapreduce.ByLine && !undecoded {

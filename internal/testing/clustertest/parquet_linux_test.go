@@ -34,7 +34,7 @@ func TestHeavyParquetOfOneHugeRowGroup(t *testing.T) {
 	want := string(peertest.Python(t, "-c", oneRowGroup, path))
 	file, err := os.Open(path)
 	require.NoError(t, err)
-	defer file.Close()
+	defer file.Close() //nolint:errcheck // it was only read
 
 	run := Build(t, nil, probe).Start(t, nil, "run", "columns", "-input", path, "-memory", "64M", "-workers", "16")
 	o := run.End(t)

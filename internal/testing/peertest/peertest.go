@@ -57,7 +57,7 @@ var installed = sync.OnceValues(func() (string, error) {
 	}
 	// It is made elsewhere and renamed, since other packages' tests may be making it too.
 	draft := fmt.Sprintf("%s.%d", dir, os.Getpid())
-	defer os.RemoveAll(draft)
+	defer func() { _ = os.RemoveAll(draft) }()
 	for _, args := range [][]string{{"python3", "-m", "venv", draft}, append([]string{interpreter(draft), "-m", "pip", "install", "-q"}, packages...)} {
 		if out, err := exec.Command(args[0], args[1:]...).CombinedOutput(); err != nil {
 			return "", fmt.Errorf("%s: %w\n%s", strings.Join(args, " "), err, out)

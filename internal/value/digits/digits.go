@@ -14,7 +14,7 @@ const (
 	ones  = 0x0101010101010101
 	highs = 0x8080808080808080
 
-	// Zeros, by XOR, turns eight digits into their values, and back.
+	// Zeros turns eight digits into their values by XOR, and back.
 	Zeros = ones * '0'
 )
 

@@ -72,7 +72,8 @@ func (c *Codec) value(dst []byte, t *value.Type, p unsafe.Pointer, trail value.T
 	dst = append(dst, '[')
 	base, n := t.Elements(p)
 	for i := 0; i < n && err == nil; i++ {
-		elem, inner := t.Elem.At(base, i), trail
+		elem := t.Elem.At(base, i)
+		var inner value.Trail
 		if inner, err = c.enter(trail, t, elem); err == nil {
 			dst, err = c.value(dst, t.Elem, elem, inner)
 			dst = append(dst, ',')

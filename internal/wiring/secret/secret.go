@@ -49,7 +49,7 @@ func spell(secret string) []string {
 	asJSON, _ := json.Marshal(secret)
 	all := []string{
 		secret, url.QueryEscape(secret), url.PathEscape(secret), inner(strconv.Quote(secret)),
-		inner(string(asJSON)), strings.ReplaceAll(secret, `"`, `""`), inner(fmt.Sprint([]byte(secret))),
+		inner(string(asJSON)), strings.ReplaceAll(secret, `"`, `""`), inner(fmt.Sprintf("%d", []byte(secret))),
 	}
 	// A key file may be logged a line at a time. A short line, such as "}", tells nothing.
 	for line := range strings.Lines(secret) {

@@ -52,7 +52,7 @@ const (
 
 func (d *decoder) setDictionary(page []byte, h headerV1) error {
 	switch n := int(h.Entries); {
-	case h.Encoding != format.Plain && h.Encoding != format.PlainDictionary || d.node.Type == format.Boolean:
+	case h.Encoding != format.Plain && h.Encoding != oldDictionary || d.node.Type == format.Boolean:
 		return fmt.Errorf("a dictionary of %s cannot have the encoding %s", d.node.Type, h.Encoding)
 	case n > len(page):
 		return errShort
@@ -77,7 +77,7 @@ func (d *decoder) open(data []byte, encoding format.Encoding, most int) (err err
 		d.indexes, _, err = cutLevels(data, encoding, most, 1)
 	case encoding == format.Plain:
 		d.from, d.plain = fromPlain, data
-	case encoding == format.RLEDictionary || encoding == format.PlainDictionary:
+	case encoding == format.RLEDictionary || encoding == oldDictionary:
 		if !d.hasDictionary || data[0] > 32 {
 			return errors.New("its dictionary is missing, or its indexes have more than 32 bits")
 		}
@@ -180,3 +180,5 @@ func (d *decoder) readByteArrays(dst []string) error {
 
 // freeze gives b as a string, for as long as b is not changed.
 func freeze(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+const oldDictionary = format.PlainDictionary //nolint:staticcheck // old writers' files still have it

@@ -171,7 +171,7 @@ func (r *Reader) body(h *pageHeader, holdsValues bool) (page []byte, err error) 
 
 func (r *Reader) open(h *pageHeader) error {
 	entries, encoding := h.data()
-	page, err := r.body(h, encoding != format.RLEDictionary && encoding != format.PlainDictionary)
+	page, err := r.body(h, encoding != format.RLEDictionary && encoding != oldDictionary)
 	if err != nil {
 		return err
 	}
