@@ -37,7 +37,7 @@ func staticFaults() []Entry {
 		mapper("local-time-zone", byDay{}, "byDay.Map uses local time"),
 		mapper("todays-date", stampsToday{}, "stampsToday.Map reads the clock"),
 		mapper("environment-variable", byRegion{}, "byRegion.Map reads the environment"),
-		mapper("file-on-the-laptop", &stopList{}, "stopList.Setup reads a local file"),
+		mapper("file-on-the-laptop", &stopList{}, "stopList.Map reads a local file"),
 		mapper("very-rare-randomness", audits{}, "audits.Map draws unseeded random numbers"),
 		mapper("value-receiver", highest{}, "highest.Map has a value receiver"),
 		mapper("emit-in-a-goroutine", fansOut{}, "fansOut.Map calls emit on another goroutine"),
