@@ -13,6 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/sluice/sluice/internal/testing/testjob"
 )
 
 // column gives one numeric field of a step's output, by the fields before it.
@@ -63,7 +65,8 @@ func TestTfidfOnBothEngines(t *testing.T) {
 // and this kills the first reduce attempt of a round before it starts.
 const flaky = `case "$BASH_EXECUTION_STRING" in *YarnChild*_r_000000_0*) mkdir %s 2>/dev/null && kill -9 $$;; esac`
 
-func TestPageRankOnYARNWithAKilledAttempt(t *testing.T) {
+func TestHeavyPageRankOnYARNWithAKilledAttempt(t *testing.T) {
+	testjob.Heavy(t)
 	h, p := onYARN(t, "examples/cookbook")
 	dir := t.TempDir()
 	script, mark := filepath.Join(dir, "flaky.sh"), filepath.Join(dir, "killed")

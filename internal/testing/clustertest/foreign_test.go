@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sluice/sluice/internal/testing/hadooptest"
+	"github.com/sluice/sluice/internal/testing/testjob"
 )
 
 // besideHDFS has HDFS, the local job runner, and web, which gives the name by
@@ -53,7 +54,8 @@ func TestHadoopFeedsAndWritesForeignStorage(t *testing.T) {
 }
 
 // A header, a side file and compressed output all need more than Hadoop's lines.
-func TestForeignStorageIsCopiedWhereLinesWillNotDo(t *testing.T) {
+func TestHeavyForeignStorageIsCopiedWhereLinesWillNotDo(t *testing.T) {
+	testjob.Heavy(t)
 	h, p, web := besideHDFS(t, "examples/movies")
 	files := movieFiles()
 	dir := Write(t, h, Folder(h), map[string]string{
@@ -78,7 +80,8 @@ func TestAFlowOnForeignStorage(t *testing.T) {
 	assert.Contains(t, p.Must(t, append(args, "-dry-run")...).Stdout, "would run: only Hadoop can see whether "+web(in)+" has changed")
 }
 
-func TestForeignStorageOnYARN(t *testing.T) {
+func TestHeavyForeignStorageOnYARN(t *testing.T) {
+	testjob.Heavy(t)
 	hadooptest.Cluster(t)
 	h, p, web := besideHDFS(t, "examples/wordcount")
 	dir := Write(t, h, Folder(h), map[string]string{"in/é": prose(3000)})
@@ -87,7 +90,8 @@ func TestForeignStorageOnYARN(t *testing.T) {
 	require.NotContains(t, o.Report.ID, "local")
 }
 
-func TestAKilledMoveOnForeignStorageIsFinishedByTheNextRun(t *testing.T) {
+func TestHeavyAKilledMoveOnForeignStorageIsFinishedByTheNextRun(t *testing.T) {
+	testjob.Heavy(t)
 	h, p, web := besideHDFS(t, "examples/wordcount")
 	dir := Write(t, h, Folder(h), map[string]string{"in/a": "new\n", "out/_SUCCESS": "", "out/part-00007": "old\n"})
 	args := []string{"submit", localRunner, "-input", dir + "/in", "-output", web(dir + "/out")}

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sluice/sluice/internal/testing/hadooptest"
+	"github.com/sluice/sluice/internal/testing/testjob"
 )
 
 // tablesOf reads an output without a flow's records. It joins each folder's parts,
@@ -64,7 +65,8 @@ func TestNamedOutputsUnderSubmit(t *testing.T) {
 	assert.ElementsMatch(t, []string{"_SUCCESS", "rejects", "sift"}, names(t, h, out))
 }
 
-func TestNamedOutputsOnStorageThatOnlyHadoopCanOpen(t *testing.T) {
+func TestHeavyNamedOutputsOnStorageThatOnlyHadoopCanOpen(t *testing.T) {
+	testjob.Heavy(t)
 	h, p, viaWeb := besideHDFS(t, probe)
 	in := Write(t, h, Folder(h), map[string]string{"dt=1/a": "a\n!x\nbad\n", "dt=2/b": "b\n"})
 	out, args := Folder(h), []string{"sift", "-partition", "dt=1", "-max-bad", "1"}

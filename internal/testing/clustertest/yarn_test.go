@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sluice/sluice/internal/testing/hadooptest"
+	"github.com/sluice/sluice/internal/testing/testjob"
 	"github.com/sluice/sluice/streaming/hdfs"
 )
 
@@ -181,7 +182,8 @@ func TestSIGTERMKillsTheApplicationAndSecretsStayPrivate(t *testing.T) {
 }
 
 // One record takes longer than Hadoop's timeout, and there is no second attempt.
-func TestDryRunAndSlowRecordOnYARN(t *testing.T) {
+func TestHeavyDryRunAndSlowRecordOnYARN(t *testing.T) {
+	testjob.Heavy(t)
 	h, p := onYARN(t, probe)
 	p = p.With("API_KEY="+secret, "LC_ALL=C")
 	Write(t, h, p.Dir, map[string]string{"in é": "file\ntext\nsecret\nside\nsleep 25s\n", "a b#c.gz": "beside"})
@@ -194,7 +196,8 @@ func TestDryRunAndSlowRecordOnYARN(t *testing.T) {
 }
 
 // Not parallel: it freezes the NameNode that all tests share.
-func TestNameNodeFrozenOrDown(t *testing.T) {
+func TestHeavyNameNodeFrozenOrDown(t *testing.T) {
+	testjob.Heavy(t)
 	h := hadooptest.Cluster(t)
 	p, marker, dir := Build(t, h, probe), t.TempDir()+"/held", Folder(h)
 	Write(t, h, dir, map[string]string{"in": "hold " + marker})

@@ -26,10 +26,6 @@ func eachCaughtBy(t *testing.T, net Net, test func(*testing.T, Entry)) {
 	require.True(t, found)
 }
 
-func skipUnlessHeavy(t *testing.T) {
-	testjob.Heavy(t)
-}
-
 type spy struct {
 	testing.TB
 	message string
@@ -77,7 +73,7 @@ func catchWithMrtest(t *testing.T, runs, least int) {
 func TestMrtestCatches(t *testing.T) { catchWithMrtest(t, 4, 3) }
 
 func TestHeavyMrtestCatchesIn99RunsOf100(t *testing.T) {
-	skipUnlessHeavy(t)
+	testjob.Heavy(t)
 	catchWithMrtest(t, 100, 99)
 }
 
@@ -93,7 +89,7 @@ func passRightJobs(t *testing.T, seeds int) {
 func TestRightJobsPass(t *testing.T) { passRightJobs(t, 3) }
 
 func TestHeavyRightJobsPassOn1000Seeds(t *testing.T) {
-	skipUnlessHeavy(t)
+	testjob.Heavy(t)
 	passRightJobs(t, 1000)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sluice/sluice/internal/testing/testjob"
 	"github.com/sluice/sluice/mapreduce/mrtest"
 )
 
@@ -37,7 +38,7 @@ func TestRacesAreCaught(t *testing.T) {
 }
 
 func TestHeavyRacesAreCaughtIn99RunsOf100(t *testing.T) {
-	skipUnlessHeavy(t)
+	testjob.Heavy(t)
 	if raceDetectorIsOn() {
 		catchRaces(t, 100, 99)
 		return

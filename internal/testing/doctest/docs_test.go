@@ -121,10 +121,8 @@ func TestWhatJobsImportLinksNoHeavyLibrary(t *testing.T) {
 
 // The module is not published, so a program gets it from a clone, as
 // docs/writing-a-job.md says.
-func TestAnotherModuleCanDependOnAClone(t *testing.T) {
-	if testing.Short() {
-		t.Skip("builds a module, which -short leaves out")
-	}
+func TestHeavyAnotherModuleCanDependOnAClone(t *testing.T) {
+	testjob.Heavy(t)
 	checkout, err := filepath.Abs(root)
 	require.NoError(t, err)
 	modules, err := exec.CommandContext(t.Context(), "go", "env", "GOMODCACHE").Output()
