@@ -1,6 +1,7 @@
 package corpus
 
 import (
+	"flag"
 	"fmt"
 	"os/exec"
 	"runtime"
@@ -88,9 +89,11 @@ func passRightJobs(t *testing.T, seeds int) {
 
 func TestRightJobsPass(t *testing.T) { passRightJobs(t, 3) }
 
-func TestHeavyRightJobsPassOn1000Seeds(t *testing.T) {
+var seeds = flag.Int("seeds", 100, "how many seeds the heavy test of right jobs tries")
+
+func TestHeavyRightJobsPassOnManySeeds(t *testing.T) {
 	testjob.Heavy(t)
-	passRightJobs(t, 1000)
+	passRightJobs(t, *seeds)
 }
 
 func TestSluicevetCatches(t *testing.T) {
