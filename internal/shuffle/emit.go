@@ -2,6 +2,7 @@ package shuffle
 
 import (
 	"context"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/sluice/sluice/internal/shuffle/mem"
@@ -43,7 +44,9 @@ func (in *emitBuffer[K, V]) init(cfg Config[K, V]) {
 //go:noinline
 func (in *emitBuffer[K, V]) emitter(owner *goroutine.Owner) func(K, V) {
 	return func(k K, v V) {
-		if owner != nil && !owner.Allows(new(byte)) {
+		// The quick half of Allows is spelt out, since Go does not inline it into a job's package.
+		var here byte
+		if owner != nil && atomic.LoadUintptr(&owner.Frame) != uintptr(unsafe.Pointer(&here)) && !owner.Allows(&here) {
 			return
 		}
 		// The sizes are constants, which leaves one case to test for.

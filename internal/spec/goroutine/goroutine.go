@@ -8,9 +8,9 @@ import (
 
 // Owner is the one goroutine that may do something.
 type Owner struct {
-	// frame is where the owner's stack stood when it last asked. Stacks do not
-	// overlap, so whoever asks from there need not be identified.
-	frame  atomic.Uintptr
+	// Frame is where the owner's stack stood when it last asked. Stacks do not
+	// overlap, so whoever asks from there need not be identified. Load it atomically.
+	Frame  uintptr
 	id     atomic.Uintptr
 	refuse func(released bool)
 }
@@ -24,13 +24,13 @@ func (o *Owner) Claim(refuse func(released bool)) {
 // Release leaves no owner.
 func (o *Owner) Release() {
 	o.id.Store(0)
-	o.frame.Store(0)
+	atomic.StoreUintptr(&o.Frame, 0)
 }
 
 // Allows reports whether the caller is the owner. It passes the address of one of
 // its own variables.
 func (o *Owner) Allows(local *byte) bool {
-	return o.frame.Load() == uintptr(unsafe.Pointer(local)) || o.identify(local)
+	return atomic.LoadUintptr(&o.Frame) == uintptr(unsafe.Pointer(local)) || o.identify(local)
 }
 
 //go:noinline
@@ -39,6 +39,6 @@ func (o *Owner) identify(local *byte) bool {
 		o.refuse(id == 0)
 		return false
 	}
-	o.frame.Store(uintptr(unsafe.Pointer(local)))
+	atomic.StoreUintptr(&o.Frame, uintptr(unsafe.Pointer(local)))
 	return true
 }
