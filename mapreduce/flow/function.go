@@ -142,7 +142,7 @@ func (r *run) callFunction(ctx context.Context, n *node, opts mapreduce.Options)
 		}, func(err error) { done <- err })
 		select {
 		case err := <-done:
-			return err
+			return cmp.Or(context.Cause(ctx), err)
 		case <-ctx.Done():
 		}
 		select {
