@@ -31,6 +31,16 @@ type Reader[T any] interface {
 	Last() (place, text string)
 }
 
+// Buffered is a [Reader] that decodes many records at once, which a task can
+// then take without a call and a copy for each.
+type Buffered[T any] interface {
+	// Buffered returns the good records that the next calls of Read would give, as far
+	// as they are decoded. They are valid until the next call of any other method.
+	Buffered() []T
+	// Discard stands for n calls of Read.
+	Discard(n int)
+}
+
 // Output is a format that turns records into a file.
 type Output[T any] interface {
 	Create(w io.Writer) (Writer[T], error)

@@ -196,9 +196,14 @@ func (f *feeder[I, K, V]) feed(worker mapper[I, K, V], emit func(K, V), gathers 
 	r, reader := f.run, f.reader
 	r.staging = true
 	defer func() { r.staging = false }()
+	buffered, _ := reader.(spec.Buffered[I])
 	for {
 		r.done++
-		if err := worker.Map(f.rec, emit); err != nil {
+		err := worker.Map(f.rec, emit)
+		if err == nil && buffered != nil && len(r.unsettled) == 0 {
+			err = f.feedBuffered(buffered, worker, emit)
+		}
+		if err != nil {
 			if gathers && len(r.unsettled) > 0 && record.IsBad(err) {
 				return fmt.Errorf("%v (%w)", err, errBadAfterEmit)
 			}
@@ -220,6 +225,26 @@ func (f *feeder[I, K, V]) feed(worker mapper[I, K, V], emit func(K, V), gathers 
 			}
 		}
 	}
+}
+
+// feedBuffered maps the records that are already decoded. It stops at one that needs
+// more than that, which is then the current record.
+func (f *feeder[I, K, V]) feedBuffered(b spec.Buffered[I], worker mapper[I, K, V], emit func(K, V)) error {
+	r, records, taken := f.run, b.Buffered(), 0
+	defer func() { // also in a panic, whose message names the record
+		b.Discard(taken)
+		r.done += int64(taken)
+	}()
+	for i := range records {
+		if len(r.unsettled) > 0 || r.poked.Load() {
+			break
+		}
+		taken = i + 1
+		if err := worker.Map(records[i], emit); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // blame adds the place and the text of the current record to err.
