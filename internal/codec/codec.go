@@ -121,7 +121,7 @@ func (c *Codec[T]) specialize(l *leaf) {
 	}
 }
 
-// Pack appends the packed form of *v to dst.
+// Pack appends the packed form of *v to dst. It may also write to spare capacity.
 func (c *Codec[T]) Pack(dst []byte, v *T) []byte {
 	p := unsafe.Pointer(v)
 	switch {
@@ -137,6 +137,18 @@ func (c *Codec[T]) Pack(dst []byte, v *T) []byte {
 		return append(dst, *(*string)(p)...)
 	}
 	return c.order.pack(dst, p)
+}
+
+// Packer returns Pack for a Key, for code that has no type parameters.
+func (c *Codec[T]) Packer() func(dst []byte, v unsafe.Pointer) []byte { return c.order.pack }
+
+// Ranks returns, if T is a SortedValue made of one 8-byte number, functions that turn the
+// bits of such values into unsigned integers that sort as they do, and back.
+func (c *Codec[T]) Ranks() (pack, unpack func([]uint64)) {
+	if c.role != SortedValue || c.root.Size != 8 || len(c.order.leaves) != 1 {
+		return nil, nil
+	}
+	return c.order.ranks()
 }
 
 // Unpack overwrites *v with the first packed value of src, which must come from Pack, and returns

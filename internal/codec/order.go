@@ -58,7 +58,7 @@ func newOrder(root *node, role Role) (*order, error) {
 	shorten := role == Key && (!fixed || o.size > inlineKey)
 	for _, l := range o.leaves {
 		if shorten && (l.kind == value.Int || l.kind == value.Uint) && l.size >= 4 {
-			l.kind, fixed = varint, false
+			l.kind, l.signed, fixed = varint, l.kind == value.Int, false
 		}
 		o.ops = append(o.ops, l)
 	}
@@ -152,6 +152,33 @@ func storeRank(p unsafe.Pointer, size uintptr, rank int64) {
 	value.Store(p, size, uint64(rank))
 }
 
+// ranks is [Codec.Ranks] for an order of one leaf.
+func (o *order) ranks() (pack, unpack func([]uint64)) {
+	l := &o.leaves[0]
+	flip := func(words []uint64) {
+		for i, mask := 0, l.mask; i < len(words); i++ {
+			words[i] ^= mask
+		}
+	}
+	switch {
+	case l.size != 8:
+	case l.kind == value.Int || l.kind == value.Uint:
+		return flip, flip
+	case l.kind == value.Float:
+		pack = func(words []uint64) {
+			for i := range words {
+				words[i] = uint64(o.rank(l, unsafe.Pointer(&words[i]))) ^ l.mask
+			}
+		}
+		unpack = func(words []uint64) {
+			for i, w := range words {
+				storeRank(unsafe.Pointer(&words[i]), 8, int64(w^l.mask))
+			}
+		}
+	}
+	return pack, unpack
+}
+
 // extra returns l's part of the trailer. The usual case is 0.
 func (l *leaf) extra(base unsafe.Pointer) uint64 {
 	p := unsafe.Add(base, l.off)
@@ -177,15 +204,10 @@ func (l *leaf) setExtra(base unsafe.Pointer, x uint64) {
 	}
 }
 
-// appendBig appends the low size bytes of u, the most significant first.
+// appendBig appends the low size bytes of u, the most significant first. It may also
+// write to spare capacity.
 func appendBig(dst []byte, u uint64, size uintptr) []byte {
-	if size == 8 {
-		return be.AppendUint64(dst, u)
-	}
-	for ; size > 0; size-- {
-		dst = append(dst, byte(u>>((8*size-8)&63)))
-	}
-	return dst
+	return be.AppendUint64(dst, u<<((64-8*size)&63))[:len(dst)+int(size)]
 }
 
 func cutBig(src string, size uintptr) (u uint64, rest string) {
@@ -218,7 +240,14 @@ func (o *order) pack(dst []byte, base unsafe.Pointer) []byte {
 		case value.Bool, value.Int, value.Uint:
 			dst = appendBig(dst, value.Load(p, l.size)^l.mask, l.size)
 		case varint:
-			dst = l.packVarint(dst, p)
+			// The head is 0x80 plus the number of bytes that follow; or, if negative, 0x7F minus it.
+			u, sign := value.Load(p, l.size), uint64(0)
+			if l.signed {
+				v := value.LoadInt(p, l.size)
+				u, sign = uint64(v), uint64(v>>63)
+			}
+			size := uintptr(bits.Len64(u^sign)+7) / 8
+			dst = appendBig(append(dst, byte(0x80+size)^byte(sign^l.flip)), u^l.flip, size)
 		case value.Float:
 			dst = appendBig(dst, uint64(o.rank(l, p))^l.mask, l.size)
 		case value.Time:
@@ -232,7 +261,11 @@ func (o *order) pack(dst []byte, base unsafe.Pointer) []byte {
 			if o.unterminated(l) {
 				return append(dst, *(*string)(p)...)
 			}
-			dst = appendTerminated(dst, *(*string)(p))
+			var plain bool
+			if dst, plain = appendPlain(dst, *(*string)(p)); !plain {
+				dst = appendUnterminated(dst, *(*string)(p))
+			}
+			dst = append(dst, 0)
 			flipBytes(dst[start:], l.flip)
 		case unsorted:
 			dst = append(l.appendCarried(dst, p), 0) // which the wire form never holds
@@ -299,17 +332,6 @@ func (o *order) skip(src string) (n int) {
 	return n
 }
 
-// packVarint writes 0x80 plus the number of bytes that follow; or, if negative, 0x7F minus it.
-func (l *leaf) packVarint(dst []byte, p unsafe.Pointer) []byte {
-	u, sign := value.Load(p, l.size), uint64(0)
-	if l.node.kind == value.Int {
-		v := value.LoadInt(p, l.size)
-		u, sign = uint64(v), uint64(v>>63)
-	}
-	size := uintptr(bits.Len64(u^sign)+7) / 8
-	return appendBig(append(dst, byte(0x80+size)^byte(sign^l.flip)), u^l.flip, size)
-}
-
 func (l *leaf) unpackVarint(src string, p unsafe.Pointer) string {
 	head := src[0] ^ byte(l.flip)
 	sign := ^uint64(int8(head) >> 7)
@@ -320,11 +342,8 @@ func (l *leaf) unpackVarint(src string, p unsafe.Pointer) string {
 	return rest
 }
 
-// appendTerminated ends s with a zero byte, writing 0 and 1 within it as 1 1 and 1 2.
-func appendTerminated(dst []byte, s string) []byte {
-	if dst, ok := appendPlain(dst, s); ok {
-		return append(dst, 0)
-	}
+// appendUnterminated writes 0 and 1 within s as 1 1 and 1 2, so that a zero byte can end it.
+func appendUnterminated(dst []byte, s string) []byte {
 	for _, b := range []byte(s) {
 		if b <= 1 {
 			dst = append(dst, 1)
@@ -332,7 +351,7 @@ func appendTerminated(dst []byte, s string) []byte {
 		}
 		dst = append(dst, b)
 	}
-	return append(dst, 0)
+	return dst
 }
 
 func (l *leaf) unpackTerminated(src string, p unsafe.Pointer, clone bool) string {

@@ -45,6 +45,8 @@ type Shuffle interface {
 	Collector() Collector
 	// Groups reads one partition, once every collector is closed.
 	Groups(partition int) task.Groups
+	// Open is Groups with one reader for each lane, if there are any. See [shuffle.Shuffle.Open].
+	Open(partition int, lanes func(cores int) []shuffle.Lane) []task.Groups
 	// MaxOpen is how many partitions may then be open at once.
 	MaxOpen() int
 	Spilled() int64
@@ -110,6 +112,13 @@ type typedShuffle[K, V any] struct{ *shuffle.Shuffle[K, V] }
 
 func (s typedShuffle[K, V]) Collector() Collector             { return s.Shuffle.Collector() }
 func (s typedShuffle[K, V]) Groups(partition int) task.Groups { return s.Shuffle.Groups(partition) }
+
+func (s typedShuffle[K, V]) Open(partition int, lanes func(int) []shuffle.Lane) (all []task.Groups) {
+	for _, g := range s.Shuffle.Open(partition, lanes) {
+		all = append(all, g)
+	}
+	return all
+}
 
 // Keys implements [Middle].
 func (m *Keyed[K, V]) Keys(j *Job, use func(key []byte, size int)) task.Sink {

@@ -66,6 +66,12 @@ func (p *Process) Reduce(t task.ReduceTask) error {
 	return p.job.Filter.through(&t.Out, func() error { return p.Process.Reduce(t) })
 }
 
+// KeysAreIndependent reports whether the job's emits for a key depend on that key
+// and its values alone, so that it does not matter which copy of the reducer gets it.
+func (j *Job) KeysAreIndependent() bool {
+	return j.Reducer.Stateless() && j.Reducers == 0 && j.Regroup == nil && j.Filter == nil && len(j.Named) == 0
+}
+
 // Output runs body, which runs tasks of the last phase, with a sink for their emits.
 func (p *Process) Output(d output.Dest, body func(task.Sink) error) error {
 	if len(p.job.Named) > 0 {

@@ -1,23 +1,39 @@
 package jobdef
 
-import "iter"
+import (
+	"iter"
+
+	"github.com/sluice/sluice/internal/task"
+)
 
 // Fold is a reducer that folds a key's values into one.
 type Fold[K, V any] func(a, b V) V
 
 // Reduce emits the folded value.
 func (f Fold[K, V]) Reduce(key K, values iter.Seq[V], emit func(K, V)) error {
+	f.Bind(values, emit, task.Unguarded{})(key)
+	return nil
+}
+
+// Bind gives Reduce as a function of the key alone.
+//
+//go:noinline
+func (f Fold[K, V]) Bind(values iter.Seq[V], emit func(K, V), _ task.Unguarded) func(K) {
 	var folded V
-	first := true
-	for v := range values {
+	var first bool
+	fold := func(v V) bool {
 		if first {
 			folded, first = v, false
 		} else {
 			folded = f(folded, v)
 		}
+		return true
 	}
-	emit(key, folded)
-	return nil
+	return func(key K) {
+		first = true
+		values(fold)
+		emit(key, folded)
+	}
 }
 
 // Each is a reducer that passes every value on.

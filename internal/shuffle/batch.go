@@ -31,17 +31,22 @@ type span struct {
 
 // A batch is a stretch of a partition, on its way from the merge to the reducer.
 type batch struct {
-	spans    []span
-	keys     []byte
-	values   mem.Buffer[byte]
-	unsorted bool // the values of each span have yet to be sorted
-	err      error
+	spans     []span
+	keys      []byte
+	values    mem.Buffer[byte]
+	unsorted  bool // the values of each span have yet to be sorted
+	continues bool // its last key has more values in the next batch
+	err       error
 
 	keyText, valueText string // set by finish
 	ready              chan struct{}
 
 	spare mem.Buffer[byte]
 	items mem.Buffer[radix.Item]
+}
+
+func (b *batch) reset() {
+	b.spans, b.keys, b.values.S, b.unsorted = b.spans[:0], b.keys[:0], b.values.S[:0], false
 }
 
 // endSpan ends a span with the keys and values added since the last.
@@ -59,10 +64,7 @@ func (b *batch) finish(l *layout) {
 		}
 	}
 	if l.valueForm == isWord {
-		words := mem.View[uint64](b.values.S)
-		for i := range words {
-			words[i] = binary.BigEndian.Uint64(b.values.S[8*i:]) ^ l.valueMask
-		}
+		l.unpackWords(mem.View[uint64](b.values.S))
 	}
 	// Reducers may keep strings that point into these, so copy them out of the reused buffers.
 	b.keyText, b.valueText = string(b.keys), mem.String(b.values.S)
@@ -77,15 +79,14 @@ func (b *batch) sort(l *layout, values []byte) {
 		return
 	}
 	spare := b.spare.Resize(len(values))
+	if l.valueForm == isWord {
+		radix.Words(mem.View[uint64](values), mem.View[uint64](spare))
+		return
+	}
 	if l.size == 8 {
-		words := mem.View[uint64](values)
-		for i := range words {
-			words[i] = binary.BigEndian.Uint64(values[8*i:])
-		}
-		radix.Words(words, mem.View[uint64](spare))
-		for i, w := range words {
-			binary.BigEndian.PutUint64(values[8*i:], w)
-		}
+		flipWords(values)
+		radix.Words(mem.View[uint64](values), mem.View[uint64](spare))
+		flipWords(values)
 		return
 	}
 	b.items.Resize(0)
@@ -100,6 +101,13 @@ func (b *batch) sort(l *layout, values []byte) {
 	radix.Strings(items[:n], items[n:], spare)
 	for _, it := range items[:n] {
 		values = values[copy(values, spare[it.Off:it.Off+it.Len]):]
+	}
+}
+
+// flipWords turns native words into big-endian ones, whose bytes sort as they do, and back.
+func flipWords(values []byte) {
+	for i, w := range mem.View[uint64](values) {
+		binary.BigEndian.PutUint64(values[8*i:], w)
 	}
 }
 

@@ -17,9 +17,7 @@ type batcher struct {
 	sortLimit int // the sortCost of the largest group that is sorted in memory
 	readLimit int // bytes of buffers for one merge
 
-	merger  run.Merger
-	key     []byte // of the last entry taken
-	started bool
+	merger run.Merger
 
 	// A larger group is sorted in parts. These are runs in which each distinct
 	// value is a key, and the number of its repeats is the value.
@@ -28,9 +26,16 @@ type batcher struct {
 	delivered uint64 // repeats of the first value of parts
 }
 
+// maxKeyBatch is the most that a batch grows to, to hold all of one key's values.
+const maxKeyBatch = 4 << 20
+
+// midKey reports whether the last key taken has more values.
+func (f *batcher) midKey() bool { return f.parts.Head() != nil || f.merger.Repeated() }
+
 // fill replaces the contents of b with the next spans: none at the end.
 func (f *batcher) fill(b *batch) error {
-	b.spans, b.keys, b.values.S, b.unsorted = b.spans[:0], b.keys[:0], b.values.S[:0], false
+	b.reset()
+	defer func() { b.continues = f.midKey() }()
 	if f.ctx.Err() != nil {
 		return context.Cause(f.ctx)
 	}
@@ -38,14 +43,21 @@ func (f *batcher) fill(b *batch) error {
 		return f.fillFromParts(b)
 	}
 	b.unsorted = f.sorted
-	for len(b.keys)+len(b.values.S)+8*len(b.spans) < f.batchSize && f.parts.Head() == nil {
+	// A batch ends with its last key if it can, so that another reducer may take the next.
+	limit, hardLimit := f.batchSize, max(f.batchSize, min(f.sortLimit/4, maxKeyBatch))
+	if f.midKey() {
+		limit = 0
+	}
+	for f.parts.Head() == nil {
 		head := f.merger.Head()
 		if head == nil {
 			break
 		}
-		first := !f.started || !bytes.Equal(head.Key(), f.key)
+		first := !f.merger.Repeated()
+		if size := len(b.keys) + len(b.values.S) + 8*len(b.spans); size >= limit && (first || size >= hardLimit) {
+			break
+		}
 		if first {
-			f.key, f.started = append(f.key[:0], head.Key()...), true
 			b.keys = append(b.keys, head.Key()...)
 		}
 		if f.sorted {
@@ -82,7 +94,7 @@ func (f *batcher) gather(b *batch) error {
 			return err
 		}
 		head = f.merger.Head()
-		more = head != nil && head.Source == source && bytes.Equal(head.Key(), f.key)
+		more = f.merger.Repeated() && head.Source == source
 		if more && cost > f.sortLimit || !more && parts != nil {
 			part, err := f.writePart(b, b.values.S[start:])
 			if err != nil {
@@ -98,7 +110,9 @@ func (f *batcher) gather(b *batch) error {
 }
 
 func (f *batcher) writePart(b *batch, values []byte) (run.Segment, error) {
-	b.sort(&f.layout, values)
+	if b.sort(&f.layout, values); f.valueForm == isWord {
+		flipWords(values)
+	}
 	w := run.NewWriter(f.ctx, f.partSpool)
 	var count [binary.MaxVarintLen64]byte
 	for len(values) > 0 {
@@ -115,7 +129,11 @@ func (f *batcher) writePart(b *batch, values []byte) (run.Segment, error) {
 }
 
 func (f *batcher) fillFromParts(b *batch) error {
-	defer b.endSpan(false)
+	defer func() {
+		if b.endSpan(false); f.valueForm == isWord {
+			flipWords(b.values.S)
+		}
+	}()
 	for head := f.parts.Head(); head != nil; head = f.parts.Head() {
 		for repeats, _ := binary.Uvarint(head.Value()); f.delivered < repeats; f.delivered++ {
 			if len(b.values.S) >= f.batchSize {

@@ -2,8 +2,6 @@ package shuffle
 
 import (
 	"context"
-	"runtime"
-	"unsafe"
 
 	"github.com/sluice/sluice/internal/shuffle/run"
 	"github.com/sluice/sluice/internal/spec/goroutine"
@@ -26,15 +24,15 @@ func (s *Shuffle[K, V]) Collector() *Collector[K, V] {
 	if cfg.Partitions > 1 {
 		out.partition = cfg.Partitioner()
 	}
+	s.mu.Lock()
+	s.writers = append(s.writers, out)
+	s.share.Store(int64(share(cfg.Memory/2, max(len(s.writers), s.cores))))
+	s.mu.Unlock()
 	if cfg.Combine == nil {
 		in.store = newGrouper(out)
 	} else {
-		in.store = &combineStore[K, V]{newCombineTable(in, out.budget), out}
+		in.store = newCombineStore(in, out)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.writers = append(s.writers, out)
-	s.share.Store(int64(share(cfg.Memory/2, max(len(s.writers), s.cores))))
 	return c
 }
 
@@ -61,7 +59,7 @@ func (c *Collector[K, V]) StartTask(ctx context.Context, n int) error {
 	if in := &c.emitBuffer; err == nil && in.cfg.Combine != nil {
 		in.table.Free()
 		in.store.free()
-		in.store = &combineStore[K, V]{newCombineTable(in, c.runWriter.budget), &c.runWriter}
+		in.store = newCombineStore(in, &c.runWriter)
 	}
 	return err
 }
@@ -69,62 +67,8 @@ func (c *Collector[K, V]) StartTask(ctx context.Context, n int) error {
 // EndTask lets go of the last record, which may be large, or part of a large input.
 func (c *Collector[K, V]) EndTask() {
 	in := &c.emitBuffer
-	in.key, in.value, in.scratch = *new(K), *new(V), nil
+	in.key, in.value = *new(K), *new(V)
 }
 
 // Close hands the remaining records to the shuffle.
 func (c *Collector[K, V]) Close() error { return c.emitBuffer.close() }
-
-const (
-	// cacheHeap is how many bytes of combined values fit in the CPU cache.
-	cacheHeap = 8 << 20
-	// trialCombines is how many records it takes to judge what Combine gains.
-	trialCombines = 1 << 12
-)
-
-// combineStore is the store of a collector that has a Combine.
-type combineStore[K, V any] struct {
-	combineTable[K, V]
-	out *runWriter
-}
-
-func (c *combineStore[K, V]) addBatch(n int) (full bool, err error) {
-	full, err = c.combineTable.addBatch(n)
-	// Values that keep growing are best packed while they are still in the cache.
-	due := c.weight > c.out.flushSize(cacheHeap) && c.combined > 32*len(c.boxes)
-	return full || due, err
-}
-
-func (c *combineStore[K, V]) flush() (err error) {
-	sorter := &c.out.sorter
-	defer sorter.Free()
-	var packed []byte
-	combined, packedIn, kept := c.combined, c.packedIn, 0
-	c.each(func(key []byte, v *V) {
-		switch c.in.valueForm {
-		case isRaw:
-			packed = unsafe.Slice((*byte)(unsafe.Pointer(v)), unsafe.Sizeof(*v))
-		case isEmpty:
-			packed = zeros[:1]
-		default:
-			packed = c.in.cfg.Value.Pack(packed[:0], v)
-			if len(packed) > maxRecord || sorter.Size() > maxBudget+maxRecord {
-				err = errTooLarge
-				return
-			}
-		}
-		kept += len(packed)
-		sorter.Add(key, packed)
-	})
-	if err != nil {
-		return err
-	}
-	// Combining on the heap costs several times what grouping does. So stop if it
-	// hardly shrinks the values, as with append, unless that would leave the work
-	// to far fewer reducers than there are cores.
-	if cfg := &c.in.cfg; combined > trialCombines && kept > packedIn/2 && min(cfg.Workers, runtime.GOMAXPROCS(0)) <= 4*cfg.Partitions {
-		c.in.table.Free()
-		c.in.store, c.in.immutable = newGrouper(c.out), nil
-	}
-	return c.out.flushSorter()
-}

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/sluice/sluice/internal/shuffle/run"
+	"github.com/sluice/sluice/internal/shuffle/table"
 )
 
 // combineTable keeps one value for each key, by Combine. Plain values lie in the
@@ -31,11 +32,14 @@ type box[V any] struct {
 	packed              int // bytes that have gone into it
 }
 
+// spareShare divides a budget into what a table may take to be quicker.
+const spareShare = 8
+
 func newCombineTable[K, V any](in *emitBuffer[K, V], budget func() int) combineTable[K, V] {
 	if in.plain() {
-		in.table.Init(unsafe.Sizeof(in.value))
+		in.table.Init(unsafe.Sizeof(in.value), budget()/spareShare)
 	} else {
-		in.table.Init(unsafe.Sizeof(0))
+		in.table.Init(unsafe.Sizeof(0), budget()/spareShare)
 	}
 	if in.valueForm == general {
 		in.immutable = newImmutable[V]()
@@ -51,41 +55,52 @@ func (f *combineTable[K, V]) addBatch(n int) (full bool, err error) {
 			return
 		}
 		if v := recover(); v != nil {
-			err = in.panicError("Combine", t.Key(combining), v)
+			err = in.panicError("Combine", in.keys.At(combining), v)
 		}
 	}()
-	added := t.Find(n)
+	if n == 0 {
+		return false, nil
+	}
+	t.Find(&in.keys, n)
 	if in.copies != nil {
-		for i, found := range t.Found[:n] {
-			p := (*V)(found)
-			if combining = i; added>>(i&63)&1 != 0 {
-				*p = in.copies[i]
-			} else {
-				*p = combine(*p, in.copies[i])
-			}
-		}
+		combinePlain(t.Value(0), t.Found[:n], in.copies, combine, &combining)
 		return f.used() > f.budget(), nil
 	}
 	if in.immutable != nil {
-		f.addImmutable(n, added, &combining)
+		f.addImmutable(n, &combining)
 		return f.used() > f.budget(), nil
 	}
 	f.combined, f.packedIn = f.combined+n, f.packedIn+in.ends[n]
 	for i, found := range t.Found[:n] {
 		packed := in.values[in.ends[i]:in.ends[i+1]]
 		in.cfg.Value.Unpack(packed, &in.value)
-		if added>>i&1 != 0 {
-			*(*int)(found) = len(f.boxes)
+		index := (*int)(t.Value(found))
+		if found.Added() {
+			*index = len(f.boxes)
 			f.add(len(packed))
 			continue
 		}
-		b := &f.boxes[*(*int)(found)]
+		b := &f.boxes[*index]
 		combining = i
 		b.value = combine(b.value, in.value)
 		combining = -1
 		f.grew(b, len(packed))
 	}
 	return f.used() > f.budget(), nil
+}
+
+// combinePlain combines values into the table whose first value is at base. It
+// calls no method of the table, since none would be inlined.
+func combinePlain[V any](base unsafe.Pointer, found []table.Entry, values *[table.BatchSize]V, combine func(a, b V) V, combining *int) {
+	for i, e := range found {
+		if e&1 != 0 {
+			*(*V)(unsafe.Add(base, e-1)) = values[uint8(i)]
+			continue
+		}
+		p := (*V)(unsafe.Add(base, e))
+		*combining = i
+		*p = combine(*p, values[uint8(i)])
+	}
 }
 
 // used returns the memory that a flush into a sorter would need now.

@@ -26,7 +26,7 @@ func NewCombiner[K, V any](cfg Config[K, V], out func(key *K, value *V)) *Combin
 func (f *Combiner[K, V]) Emit() func(K, V) { return f.emitBuffer.emitter(nil) }
 
 // Stats estimates the heaviest keys, as they were before they were combined.
-func (f *Combiner[K, V]) Stats() spec.Stats { return f.emitBuffer.keys.Stats(f.emitBuffer.cfg.showKey) }
+func (f *Combiner[K, V]) Stats() spec.Stats { return f.emitBuffer.hot.Stats(f.emitBuffer.cfg.showKey) }
 
 // Close passes on what is left, and releases the memory.
 func (f *Combiner[K, V]) Close() error { return f.emitBuffer.close() }

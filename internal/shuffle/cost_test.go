@@ -136,3 +136,25 @@ func BenchmarkTinyJob(b *testing.B) {
 		require.NoError(b, s.Close())
 	}
 }
+
+func TestCombiningResumesWhenDistinctKeysComeRoundAgain(t *testing.T) {
+	const keys, rounds = 200_000, 12
+	s := collect(t, config[int](t, false, add), func(emit func(int, int)) {
+		for i := range keys * rounds {
+			emit(i%keys, 1)
+		}
+	})
+	defer func() { require.NoError(t, s.Close()) }()
+	g, seen, values := s.Groups(0), 0, 0
+	for key := new(int); g.Next(key); seen++ {
+		sum := 0
+		for n := range g.Values {
+			sum, values = sum+n, values+1
+		}
+		if *key != seen || sum != rounds {
+			t.Fatalf("key number %d is %d, with the sum %d", seen, *key, sum)
+		}
+	}
+	assert.Equal(t, keys, seen)
+	assert.Less(t, values, keys*rounds*2/3)
+}

@@ -2,6 +2,7 @@ package shuffle
 
 import (
 	"context"
+	"math/bits"
 	"sync/atomic"
 	"unsafe"
 
@@ -16,72 +17,67 @@ type emitBuffer[K, V any] struct {
 	copies    *[table.BatchSize]V // the queue's values, if they are plain
 	immutable *immutable[V]       // the same, if they are being combined and hold only strings
 	held      int                 // the bytes of those strings
-	// String keys shorter than this skip the check of the queue's size. Where a
-	// value can fail to pack, only inline keys do: a longer one would stay behind.
-	maxUnchecked int
-	cfg          Config[K, V]
+	cfg       Config[K, V]
 
 	// The codec's arguments would escape to the heap from anywhere else.
-	key     K
-	value   V
-	scratch []byte
+	key   K
+	value V
 }
 
 func (in *emitBuffer[K, V]) init(cfg Config[K, V]) {
 	in.cfg, in.layout, in.task = cfg, layoutOf(cfg), context.Background()
-	if in.maxUnchecked = maxQueued / table.BatchSize; in.valueForm == general {
-		in.maxUnchecked = table.MaxInline + 1
-	}
+	in.keys.Bytes, in.limit = newKeyBytes(), table.BatchSize
 	if in.plain() {
 		in.copies = new([table.BatchSize]V)
 		in.values = mem.View[byte](in.copies[:])
 	}
 }
 
-// emitter returns the function that takes a record. It must not be inlined: the
-// compiler would then leave the calls in its copy of the closure out of line.
+const page = 4096
+
+// emitter returns the function that takes a record. Go compiles that in the job's
+// package, where it inlines nothing of ours, so the common cases are spelt out.
+// It must not be inlined itself: that would leave its other calls out of line too.
 //
 //go:noinline
 func (in *emitBuffer[K, V]) emitter(owner *goroutine.Owner) func(K, V) {
 	return func(k K, v V) {
-		// The quick half of Allows is spelt out, since Go does not inline it into a job's package.
 		var here byte
 		if owner != nil && atomic.LoadUintptr(&owner.Frame) != uintptr(unsafe.Pointer(&here)) && !owner.Allows(&here) {
 			return
 		}
+		n := in.n % table.BatchSize
+		start := in.keys.Ends[n]
+		to := unsafe.Add(unsafe.Pointer(unsafe.SliceData(in.keys.Bytes)), start)
 		// The sizes are constants, which leaves one case to test for.
 		switch {
 		case unsafe.Sizeof(k) == unsafe.Sizeof("") && in.keyForm == isString:
-			if s := *(*string)(unsafe.Pointer(&k)); len(s) < in.maxUnchecked {
-				in.table.Put(in.n, s)
+			// Reading a whole window takes no branch on the length, and cannot fault within a page.
+			s := *(*string)(unsafe.Pointer(&k))
+			if from := unsafe.Pointer(unsafe.StringData(s)); mem.Overreads && uint(len(s)-1) < table.Window && uintptr(from)%page <= page-table.Window {
+				*(*[table.Window]byte)(to), in.keys.Ends[n+1] = *(*[table.Window]byte)(from), start+uint32(len(s))
 			} else {
-				in.putKey(s)
+				in.putString(s)
 			}
 		case unsafe.Sizeof(k) == 8 && in.keyForm == isWord:
-			in.table.PutWord(in.n, *(*uint64)(unsafe.Pointer(&k))^in.keyMask)
+			*(*uint64)(to), in.keys.Ends[n+1] = bits.ReverseBytes64(*(*uint64)(unsafe.Pointer(&k))^in.keyMask), start+8
 		default:
 			in.key = k
-			in.scratch = in.cfg.Key.Pack(in.scratch[:0], &in.key)
-			in.putKey(unsafe.String(unsafe.SliceData(in.scratch), len(in.scratch)))
+			in.putKey(unsafe.Pointer(&in.key))
 		}
 		if in.copies != nil {
-			in.copies[in.n%table.BatchSize] = v
+			in.copies[n] = v
 		} else if s := in.immutable; s != nil {
-			p := &s.values[in.n%table.BatchSize]
-			*p = v
-			if in.held += s.size(unsafe.Pointer(p)); in.held > maxQueued {
-				in.n++
-				in.mustDrain()
-				return
+			s.values[n] = v
+			if in.held += s.size(unsafe.Pointer(&s.values[n])); in.held > maxQueued {
+				in.limit = 0
 			}
 		} else if in.valueForm == general {
 			// The record counts only once its marshalers have succeeded.
 			in.value = v
-			in.values = in.cfg.Value.Pack(in.values[:in.ends[in.n]], &in.value)
-			in.putPacked()
-			return
+			in.putValue(in.cfg.Value.Pack(in.values[:in.ends[n]], &in.value))
 		}
-		if in.n++; in.n == table.BatchSize {
+		if in.n = n + 1; in.n >= in.limit {
 			in.mustDrain()
 		}
 	}

@@ -48,32 +48,22 @@ type grouper struct {
 type group struct{ id, bytes uint32 }
 
 func newGrouper(o *runWriter) *grouper {
-	o.queue.table.Init(unsafe.Sizeof(group{}))
+	o.queue.table.Init(unsafe.Sizeof(group{}), o.budget()/spareShare)
 	return &grouper{runWriter: o, groups: &o.queue.table, size: o.queue.size}
 }
 
 func (g *grouper) addBatch(n int) (full bool, err error) {
 	in := g.queue
-	values := in.stored(n)
 	if g.direct {
-		for i := range n {
-			size := g.size
-			if size < 0 {
-				size = in.ends[i+1] - in.ends[i]
-			}
-			g.sorter.Add(g.groups.Key(i), values[:size])
-			values = values[size:]
-		}
-		return g.sorter.Size() > min(g.budget(), g.flushSize(cacheSort)), nil
+		return g.addToSorter(n), nil
 	}
-
 	next := uint32(g.groups.Len())
-	added := g.groups.Find(n)
+	g.groups.Find(&in.keys, n)
 	ids := g.ids.Extend(n)
 	size := uint32(max(g.size, 0))
 	for i, found := range g.groups.Found[:n] {
-		p := (*group)(found)
-		if added>>(i&63)&1 != 0 {
+		p := (*group)(g.groups.Value(found))
+		if found.Added() {
 			p.id = next
 			next++
 		}
@@ -84,10 +74,10 @@ func (g *grouper) addBatch(n int) (full bool, err error) {
 		lengths := g.lengths.Extend(n)
 		for i, found := range g.groups.Found[:n] {
 			lengths[i] = uint32(in.ends[i+1] - in.ends[i])
-			(*group)(found).bytes += lengths[i]
+			(*group)(g.groups.Value(found)).bytes += lengths[i]
 		}
 	}
-	g.log.Append(values)
+	g.log.Append(in.stored(n))
 
 	// A longer log is worth its cache misses if keys are many.
 	keys := g.groups.Len()

@@ -11,18 +11,35 @@ type Groups[K, V any] struct {
 	reader
 }
 
-// Groups opens a partition, which can be done only once, after all collectors are
-// closed. If fewer are open than there are cores, the spare cores merge and sort
-// ahead of the caller.
-func (s *Shuffle[K, V]) Groups(partition int) *Groups[K, V] {
-	g := &Groups[K, V]{shuffle: s}
-	g.layout, g.ctx = layoutOf(s.cfg), s.ctx
+// Open opens a partition, which can be done only once, after all collectors are closed.
+// If fewer are open than there are cores, lanes is told how many this one can keep
+// busy. It may return a lane for each, and there is then a Groups for each, with its
+// own share of the keys. Otherwise there is one, and the spare cores merge and sort ahead of it.
+func (s *Shuffle[K, V]) Open(n int, lanes func(cores int) []Lane) (all []*Groups[K, V]) {
+	atOnce, l := s.MaxOpen(), layoutOf(s.cfg)
+	p := openPartition(s.ctx, l, s.index, n, s.pool, share(s.cfg.Memory/2, atOnce), s.cores/atOnce)
+	var feeds []feed
+	for _, lane := range lanes(p.cores) {
+		feeds = append(feeds, &laneFeed{partition: p, lane: lane})
+	}
+	if feeds == nil {
+		feeds = []feed{newPrefetcher(p)}
+	} else {
+		p.divide(len(feeds))
+	}
+	p.readers.Store(int32(len(feeds)))
 	s.mu.Lock()
-	s.open[&g.reader] = struct{}{}
-	s.mu.Unlock()
-	atOnce := s.MaxOpen()
-	g.open(s.index, partition, s.pool, share(s.cfg.Memory/2, atOnce), s.cores/atOnce)
-	return g
+	defer s.mu.Unlock()
+	for _, f := range feeds {
+		g := &Groups[K, V]{shuffle: s, reader: reader{layout: l, ctx: s.ctx, partition: p, feed: f}}
+		all, s.open[&g.reader] = append(all, g), struct{}{}
+	}
+	return all
+}
+
+// Groups is Open for one reader.
+func (s *Shuffle[K, V]) Groups(partition int) *Groups[K, V] {
+	return s.Open(partition, func(int) []Lane { return nil })[0]
 }
 
 // Next moves to the next key, in order, and stores it in *key. It returns false

@@ -73,18 +73,18 @@ func (x stringOffsets) own(p, was unsafe.Pointer) (growth int) {
 
 // addImmutable combines the first n values of the queue. *combining is the
 // index of the one being combined, for the message of a panic.
-func (f *combineTable[K, V]) addImmutable(n int, added uint64, combining *int) {
+func (f *combineTable[K, V]) addImmutable(n int, combining *int) {
 	in, queued := f.in, f.in.immutable
 	combine, was := in.cfg.Combine, &in.value
 	f.combined, f.packedIn = f.combined+n, f.packedIn+in.held+n*int(unsafe.Sizeof(*was))
 	for i, found := range in.table.Found[:n] {
 		var b *box[V]
-		if added>>(i&63)&1 != 0 {
-			*(*int)(found) = len(f.boxes)
+		if index := (*int)(in.table.Value(found)); found.Added() {
+			*index = len(f.boxes)
 			f.boxes = append(f.boxes, box[V]{value: queued.values[i]})
 			b, *was = &f.boxes[len(f.boxes)-1], *new(V)
 		} else {
-			b, *combining = &f.boxes[*(*int)(found)], i
+			b, *combining = &f.boxes[*index], i
 			*was = b.value
 			b.value = combine(b.value, queued.values[i])
 		}

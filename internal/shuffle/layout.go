@@ -1,9 +1,8 @@
 package shuffle
 
 import (
+	"encoding/binary"
 	"unsafe"
-
-	"github.com/sluice/sluice/internal/codec"
 )
 
 // A form is a shortcut past the codec, for types that allow one.
@@ -12,13 +11,15 @@ type form uint8
 const (
 	general  form = iota
 	isString      // a key that packs as its bytes
-	isWord        // eight bytes that pack big-endian, XOR a mask
+	isWord        // a number of eight bytes
 	isRaw         // a small value that packs as its memory
 	isEmpty       // a value that packs as nothing, and is stored as one byte so that it can be counted
 )
 
 // maxRaw is the size of the largest value worth copying into a queue or a table.
-const maxRaw = 64
+const maxRaw = 128
+
+var littleEndian = binary.NativeEndian.Uint16([]byte{1, 0}) == 1
 
 // layout is all that the code without type parameters knows of a job's types.
 //
@@ -26,21 +27,28 @@ const maxRaw = 64
 // package, where calls to packages that it does not import are not inlined.
 type layout struct {
 	keyForm, valueForm form
-	keyMask, valueMask uint64
-	size               int // of a stored value, or -1
-	sorted             bool
-	skip               func(values []byte) int
-	describe           func(key []byte) any
+	keyMask            uint64
+	packKey            func(dst []byte, key unsafe.Pointer) []byte
+	// A word is stored as the integer that it sorts as.
+	packWords, unpackWords func([]uint64)
+	size                   int // of a stored value, or -1
+	sorted                 bool
+	skip                   func(values []byte) int
+	describe               func(key []byte) any
 }
 
 func layoutOf[K, V any](cfg Config[K, V]) layout {
 	l := layout{size: cfg.Value.Size(), sorted: cfg.SortValues, skip: cfg.Value.Skip}
-	l.keyForm, l.keyMask = wordForm(cfg.Key)
-	l.valueForm, l.valueMask = wordForm(cfg.Value)
-	if cfg.Key.IsString() {
+	l.packKey = cfg.Key.Packer()
+	l.packWords, l.unpackWords = cfg.Value.Ranks()
+	if mask, ok := cfg.Key.Word(); ok && littleEndian {
+		l.keyForm, l.keyMask = isWord, mask
+	} else if cfg.Key.IsString() {
 		l.keyForm = isString
 	}
 	switch {
+	case l.packWords != nil:
+		l.valueForm = isWord
 	case l.size == 0:
 		l.valueForm, l.size, l.sorted = isEmpty, 1, false
 	case cfg.Value.Raw() && l.size <= maxRaw:
@@ -52,14 +60,6 @@ func layoutOf[K, V any](cfg Config[K, V]) layout {
 		return key
 	}
 	return l
-}
-
-func wordForm[T any](c *codec.Codec[T]) (form, uint64) {
-	var v T
-	if mask, ok := c.Word(); ok && unsafe.Sizeof(v) == 8 {
-		return isWord, mask
-	}
-	return general, 0
 }
 
 // plain reports whether a value can be captured by copying its memory.

@@ -2,25 +2,25 @@ package shuffle
 
 import "sync"
 
-// prefetcher prepares a batcher's batches, on spare goroutines if it is given any. They
-// take turns to fill a batch, and finish theirs side by side.
+// prefetcher prepares the batches of a partition's only reader, on spare cores if
+// there are any. They take turns to fill a batch, and finish theirs side by side.
 type prefetcher struct {
-	batcher *batcher
+	*partition
 	batches []batch
 
-	turn         sync.Mutex
 	ended        bool
 	idle, filled chan *batch
 	helpers      sync.WaitGroup
 }
 
-// batchesFor returns how many batches it takes to keep so many helpers busy.
-func batchesFor(helpers int) int { return 2*helpers + 1 }
-
-func (a *prefetcher) start(f *batcher, helpers int) {
-	a.batcher, a.batches = f, make([]batch, batchesFor(helpers))
-	if helpers == 0 {
-		return
+func newPrefetcher(p *partition) *prefetcher {
+	helpers := min(p.cores-1, 1) // the merge alone cannot be shared
+	if p.sorted && p.cores > 1 {
+		helpers = p.cores
+	}
+	a := &prefetcher{partition: p, batches: make([]batch, 2*helpers+1)}
+	if p.divide(len(a.batches)); helpers == 0 {
+		return a
 	}
 	a.idle, a.filled = make(chan *batch, len(a.batches)), make(chan *batch, len(a.batches))
 	for i := range a.batches {
@@ -30,6 +30,7 @@ func (a *prefetcher) start(f *batcher, helpers int) {
 	for range helpers {
 		a.helpers.Go(a.help)
 	}
+	return a
 }
 
 func (a *prefetcher) help() {
@@ -39,22 +40,20 @@ func (a *prefetcher) help() {
 			a.turn.Unlock()
 			return
 		}
-		b.err = a.batcher.fill(b)
-		a.ended = b.err != nil || len(b.spans) == 0
+		a.fill(b)
+		a.ended = len(b.spans) == 0
 		a.filled <- b
 		a.turn.Unlock()
-		b.finish(&a.batcher.layout)
+		b.finish(&a.layout)
 		b.ready <- struct{}{}
 	}
 }
 
-// next takes back the last batch, if there was one, and returns the next. It
-// must not be called after a batch that is empty or has an error.
 func (a *prefetcher) next(last *batch) *batch {
 	if a.idle == nil {
 		b := &a.batches[0]
-		b.err = a.batcher.fill(b)
-		b.finish(&a.batcher.layout)
+		a.fill(b)
+		b.finish(&a.layout)
 		return b
 	}
 	if last != nil {
@@ -65,9 +64,9 @@ func (a *prefetcher) next(last *batch) *batch {
 	return b
 }
 
-// stop waits for the helpers, and frees the batches. The batcher's context must be done.
+// stop waits for the helpers, and frees the batches.
 func (a *prefetcher) stop() {
-	if a.idle != nil {
+	if a.cancel(); a.idle != nil {
 		close(a.idle)
 		a.helpers.Wait()
 	}

@@ -2,16 +2,24 @@ package shuffle
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
+	"slices"
+	"unsafe"
 
 	"github.com/sluice/sluice/internal/shuffle/hot"
 	"github.com/sluice/sluice/internal/shuffle/mem"
 	"github.com/sluice/sluice/internal/shuffle/table"
 )
 
-// maxQueued is how many bytes of long keys, or of packed values, end a batch early.
-const maxQueued = 32 << 10
+const (
+	// maxQueued is how many bytes of keys, or of packed values, end a batch early.
+	maxQueued = 16 << 10
+	// maxKept is the size of the largest buffer that is kept from batch to batch.
+	maxKept = 256 << 10
+)
+
+// newKeyBytes has room for a batch of short keys after any long ones, so emit need not check.
+func newKeyBytes() []byte { return make([]byte, 0, maxQueued+(table.BatchSize+1)*table.Window) }
 
 // A store keeps records until it is flushed.
 type store interface {
@@ -24,15 +32,16 @@ type store interface {
 
 // queue holds a batch of records on their way to a store.
 type queue struct {
-	n uint
+	n, limit uint // the batch ends when n reaches limit
 	layout
-	table  table.Table              // its batch holds the keys; the rest is the store's
+	keys   table.Keys
+	table  table.Table              // the store's
 	values []byte                   // the memory of plain values, or general ones packed
 	ends   [table.BatchSize + 1]int // general value i is values[ends[i]:ends[i+1]]
 	store  store
 	task   context.Context // of the task that is emitting
 	err    error
-	keys   hot.Sampler
+	hot    hot.Sampler
 }
 
 var zeros [table.BatchSize]byte
@@ -46,28 +55,36 @@ func (q *queue) stored(n int) []byte {
 	case isEmpty:
 		return zeros[:n]
 	case isWord:
-		for i, w := range mem.View[uint64](q.values)[:n] {
-			binary.BigEndian.PutUint64(q.values[8*i:], w^q.valueMask)
-		}
+		q.packWords(mem.View[uint64](q.values)[:n])
 	}
 	return q.values[:n*q.size]
 }
 
-// putKey makes a copy of s the key of the next record.
-func (q *queue) putKey(s string) {
+// putString makes a copy of s the key of the next record.
+func (q *queue) putString(s string) {
 	q.check(len(s))
-	if q.table.Staged() > maxQueued {
-		q.mustDrain()
-	}
-	q.table.Put(q.n, s)
+	q.endKey(append(q.keys.Bytes[:q.keys.Ends[q.n]], s...))
 }
 
-// putPacked ends a record whose value was just appended to q.values.
-func (q *queue) putPacked() {
-	q.check(len(q.values) - q.ends[q.n])
-	q.n++
-	if q.ends[q.n] = len(q.values); q.n == table.BatchSize || len(q.values) > maxQueued {
-		q.mustDrain()
+// putKey packs the key of the next record.
+func (q *queue) putKey(key unsafe.Pointer) {
+	q.endKey(q.packKey(q.keys.Bytes[:q.keys.Ends[q.n]], key))
+}
+
+// endKey takes the batch's keys with that of the next record appended.
+func (q *queue) endKey(all []byte) {
+	if len(all) > maxQueued {
+		q.check(len(all) - int(q.keys.Ends[q.n]))
+		q.keys.Bytes, q.limit = slices.Grow(all, table.Window), 0
+	}
+	q.keys.Ends[q.n+1] = uint32(len(all))
+}
+
+// putValue takes the batch's values with that of the next record appended.
+func (q *queue) putValue(all []byte) {
+	if q.values, q.ends[q.n+1] = all, len(all); len(all) > maxQueued {
+		q.check(len(all) - q.ends[q.n])
+		q.limit = 0
 	}
 }
 
@@ -98,10 +115,13 @@ func (q *queue) mustDrain() {
 // told to. Whatever interrupts this ends the queue, as records may be lost.
 func (q *queue) drain(flush bool) (err error) {
 	n := int(q.n)
-	q.n = 0
+	q.n, q.limit = 0, table.BatchSize
 	done := false
 	defer func() {
-		if q.table.EndBatch(); cap(q.values) > table.MaxKept {
+		if cap(q.keys.Bytes) > maxKept {
+			q.keys.Bytes = newKeyBytes()
+		}
+		if cap(q.values) > maxKept {
 			q.values = nil
 		}
 		if err != nil {
@@ -114,7 +134,7 @@ func (q *queue) drain(flush bool) (err error) {
 	if q.err != nil {
 		return q.err
 	}
-	q.keys.Add(n, q.table.Key)
+	q.hot.Add(n, q.keys.At)
 	full, err := q.store.addBatch(n)
 	if err == nil && (full || flush) {
 		err = q.store.flush()

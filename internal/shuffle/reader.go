@@ -3,78 +3,43 @@ package shuffle
 import (
 	"context"
 	"encoding/binary"
-
-	"github.com/sluice/sluice/internal/shuffle/run"
-	"github.com/sluice/sluice/internal/shuffle/spool"
 )
 
-const (
-	maxBatch   = 128 << 10
-	maxHelpers = 8
-)
+// A feed gives a reader its batches.
+type feed interface {
+	// next takes back the last batch, if there was one, and returns the next. It
+	// must not be called after a batch that is empty or has an error.
+	next(last *batch) *batch
+	stop()
+}
 
 // A reader walks the spans of a partition.
 type reader struct {
 	layout
-	ctx   context.Context
-	batch *batch
-	spans []span // of batch
-	next  int    // the first of them not yet taken
+	ctx       context.Context
+	partition *partition // nil once closed
+	feed      feed
+	batch     *batch
+	spans     []span // of batch
+	next      int    // the first of them not yet taken
 
 	// The span last taken runs from the end of before to the end of taken.
 	before, taken span
 	word          uint64 // its key, if that is a word
 	done          bool
 	err           error
-
-	_          [128]byte // keeps what the helpers write off the cache lines above
-	batcher    batcher
-	prefetcher prefetcher
-	scratch    *spool.Spool
-	cancel     context.CancelFunc
+	_             [128]byte // keeps other readers off these cache lines
 }
-
-// open starts to read a partition, with so much memory and so many workers.
-func (r *reader) open(index *run.Index, partition int, pool *spool.Pool, budget, workers int) {
-	f := &r.batcher
-	f.ctx, r.cancel = context.WithCancel(r.ctx)
-	f.layout, f.partSpool, r.scratch = r.layout, pool.New(), pool.New()
-	f.batchSize, f.readLimit = min(budget/256+256, maxBatch), budget/4
-
-	segments, err := index.Segments(partition)
-	if err == nil {
-		err = f.merger.OpenWithin(f.ctx, segments, f.readLimit, r.scratch)
-	}
-	if err != nil {
-		r.done, r.err = true, err
-		return
-	}
-	var size int64
-	for _, s := range segments {
-		size += s.End - s.Start
-	}
-	_, largest := index.Size()
-	helpers := 0
-	if workers = min(workers, budget/recordCopies/(largest+1)); workers > 1 && size > 2*int64(f.batchSize) {
-		helpers = 1 // the merge alone cannot be shared
-		if f.sorted {
-			helpers = min(workers, maxHelpers)
-		}
-	}
-	f.sortLimit = max(budget/2/batchesFor(helpers), piece)
-	r.prefetcher.start(f, helpers)
-}
-
-// more reports whether there is another span.
-func (r *reader) more() bool { return r.next < len(r.spans) || r.nextBatch() }
 
 func (r *reader) nextBatch() bool {
 	if r.done {
 		return false
 	}
-	r.batch = r.prefetcher.next(r.batch)
+	r.batch = r.feed.next(r.batch)
 	if r.err = r.batch.err; r.err == nil {
 		r.spans, r.next, r.taken = r.batch.spans, 0, span{}
+	} else if r.ctx.Err() != nil {
+		r.err = context.Cause(r.ctx)
 	}
 	r.done = r.next == len(r.spans)
 	return !r.done
@@ -88,9 +53,9 @@ func (r *reader) take() {
 // nextKey takes the first span of the next key, if there is one.
 func (r *reader) nextKey() bool {
 	if !r.done && r.ctx.Err() != nil {
-		r.spans, r.done, r.err = nil, true, context.Cause(r.ctx)
+		r.spans, r.next, r.done, r.err = nil, 0, true, context.Cause(r.ctx)
 	}
-	for r.more() {
+	for r.next < len(r.spans) || r.nextBatch() {
 		if r.take(); !r.taken.first {
 			continue
 		}
@@ -104,7 +69,7 @@ func (r *reader) nextKey() bool {
 
 // nextValues takes the next span of the same key, if there is one.
 func (r *reader) nextValues() bool {
-	if !r.more() || r.spans[r.next].first {
+	if r.next == len(r.spans) && (!r.batch.continues || !r.nextBatch()) || r.spans[r.next].first {
 		return false
 	}
 	r.take()
@@ -112,12 +77,9 @@ func (r *reader) nextValues() bool {
 }
 
 func (r *reader) close() {
-	if r.cancel == nil {
-		return
+	if r.partition != nil {
+		r.feed.stop()
+		r.partition.leave()
+		r.partition, r.spans, r.next, r.done = nil, nil, 0, true
 	}
-	r.cancel()
-	r.prefetcher.stop()
-	r.batcher.free()
-	_ = r.scratch.Clear() // nothing in it is wanted
-	r.cancel, r.spans, r.done = nil, nil, true
 }

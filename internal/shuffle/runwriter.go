@@ -31,6 +31,21 @@ func (o *runWriter) flushSize(size int) int {
 	return int(min(max(int64(size)*int64(1+o.runs/64), 2*piece*int64(o.partitions)), maxBudget))
 }
 
+// addToSorter takes the first n records of the queue, and reports whether the sorter is full.
+func (o *runWriter) addToSorter(n int) (full bool) {
+	in := o.queue
+	values := in.stored(n)
+	for i := range n {
+		size := in.size
+		if size < 0 {
+			size = in.ends[i+1] - in.ends[i]
+		}
+		o.sorter.Add(in.keys.At(i), values[:size])
+		values = values[size:]
+	}
+	return o.sorter.Size() > min(o.budget(), o.flushSize(cacheSort))
+}
+
 // sort orders the sorter's entries by partition and key.
 func (o *runWriter) sort() (err error) {
 	if o.partition == nil {
@@ -63,9 +78,13 @@ func (o *runWriter) endRun(err error) error {
 	return o.index.Add(o.writer, o.source)
 }
 
-// flushSorter makes a run of the sorter's entries, and frees it.
-func (o *runWriter) flushSorter() error {
-	defer o.sorter.Free()
+// flushSorter makes a run of the sorter's entries. It keeps the sorter's memory
+// if that will be used again, and leaves room for a smaller budget.
+func (o *runWriter) flushSorter(again bool) error {
+	defer o.sorter.Reset()
+	if !again || o.sorter.Size() > o.budget()/2 {
+		defer o.sorter.Free()
+	}
 	if o.sorter.Len() == 0 {
 		return nil
 	}

@@ -94,7 +94,7 @@ func (s *Shuffle[K, V]) MaxOpen() int {
 func (s *Shuffle[K, V]) Stats() spec.Stats {
 	var all []spec.Stats
 	for _, o := range s.writers {
-		all = append(all, o.queue.keys.Stats(s.cfg.showKey))
+		all = append(all, o.queue.hot.Stats(s.cfg.showKey))
 	}
 	return spec.SumStats(spec.HeaviestKeys, all...)
 }

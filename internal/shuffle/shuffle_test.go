@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -85,6 +86,7 @@ func (s shape[K, V]) sourceOf(v V) int {
 // A trial is a size of job, and of machine.
 type trial struct {
 	records, keys, workers, partitions int
+	lanes                              int
 	memory                             int64
 	skewed                             bool
 	seed                               uint64
@@ -130,12 +132,9 @@ func (s shape[K, V]) check(t require.TestingT, cfg shuffle.Config[K, V], tr tria
 	for w := range tr.workers {
 		workers.Go(func() {
 			for p := w; p < tr.partitions; p += tr.workers {
-				g := sh.Groups(p)
-				for key := new(K); g.Next(key); {
-					keys[p], values[p] = append(keys[p], *key), append(values[p], slices.Collect(g.Values))
+				for _, g := range readInLanes(t, sh, p, tr.lanes) {
+					keys[p], values[p] = append(keys[p], g.key), append(values[p], g.values)
 				}
-				assert.NoError(t, g.Err())
-				g.Close()
 			}
 		})
 	}
@@ -160,6 +159,44 @@ func (s shape[K, V]) check(t require.TestingT, cfg shuffle.Config[K, V], tr tria
 	}
 }
 
+type group[K, V any] struct {
+	stretch int
+	key     K
+	values  []V
+}
+
+type lane struct{ stretch int }
+
+func (l *lane) Begin(stretch int) { l.stretch = stretch }
+func (l *lane) End() error        { l.stretch = -1; return nil }
+
+// readInLanes gives the groups of a partition in the order of their stretches.
+func readInLanes[K, V any](t require.TestingT, sh *shuffle.Shuffle[K, V], partition, count int) []group[K, V] {
+	lanes := make([]lane, max(count, 1))
+	readers := sh.Open(partition, func(int) (all []shuffle.Lane) {
+		for i := range count {
+			all = append(all, &lanes[i])
+		}
+		return all
+	})
+	read := make([][]group[K, V], len(readers))
+	var reading sync.WaitGroup
+	for i, g := range readers {
+		reading.Go(func() {
+			defer g.Close()
+			for key := new(K); g.Next(key); runtime.Gosched() {
+				values := slices.Collect(g.Values)
+				read[i] = append(read[i], group[K, V]{lanes[i].stretch, *key, values})
+			}
+			assert.NoError(t, g.Err())
+		})
+	}
+	reading.Wait()
+	all := slices.Concat(read...)
+	slices.SortStableFunc(all, func(a, b group[K, V]) int { return a.stretch - b.stretch })
+	return all
+}
+
 func (s shape[K, V]) checkValues(t require.TestingT, key K, want, got []V) {
 	inOrder := slices.IsSortedFunc(got, func(a, b V) int {
 		if d := s.sourceOf(a) - s.sourceOf(b); d != 0 || s.order == nil {
@@ -182,11 +219,12 @@ func (s shape[K, V]) test(t *testing.T) {
 	cfg := config[K](t, s.order != nil, s.combine)
 	draw := rapid.Custom(func(t *rapid.T) trial {
 		return trial{
-			records:    rapid.SampledFrom([]int{4000, 700, 64, 65, 1, 0}).Draw(t, "records"),
+			records:    rapid.SampledFrom([]int{4000, 700, 256, 257, 1, 0}).Draw(t, "records"),
 			keys:       rapid.SampledFrom([]int{40, 1 << 30, 2, 1000, 1}).Draw(t, "keys"),
 			workers:    rapid.SampledFrom([]int{2, 1, 5}).Draw(t, "workers"),
 			partitions: rapid.SampledFrom([]int{1, 2, 7, 300}).Draw(t, "partitions"),
 			memory:     rapid.SampledFrom([]int64{100 << 10, 2 << 10, 1 << 20, 512 << 20}).Draw(t, "memory"),
+			lanes:      rapid.SampledFrom([]int{0, 3}).Draw(t, "lanes"),
 			skewed:     rapid.Bool().Draw(t, "skewed"),
 			seed:       rapid.Uint64().Draw(t, "seed"),
 		}
@@ -287,6 +325,12 @@ func TestAgainstReference(t *testing.T) {
 			key:      func(n int) string { return text(n) + strings.Repeat("k", n%40/39*40_000) },
 			value:    func(n int) string { return text(n) + strings.Repeat("v", n/995*50_000) },
 			keyOrder: texts, order: texts,
+		}.test,
+		"keys that differ late": shape[string, int]{
+			key: func(n int) string {
+				return strings.Repeat("k", 1000+n%3*10) + text(n/6) + strings.Repeat("z", n%6/5*20_000)
+			}, keyOrder: texts,
+			value: number, source: func(v int) int { return (v + 21) % 3 },
 		}.test,
 		"join": shape[string, int]{key: text, keyOrder: texts, value: number, source: func(v int) int { return (v + 21) % 3 }}.test,
 		"sorted join": shape[int, int]{

@@ -132,6 +132,7 @@ type run struct {
 	counters  *spec.Counters
 	container *di.Container
 	also      Opener
+	inLanes   bool
 	staging   bool      // whether the current record may yet be set aside
 	unsettled []settler // the stages that hold something of that record
 	tally     string    // the counter of Group that done goes to
@@ -153,9 +154,7 @@ func (p *Process) task(facts spec.Task, also Opener, tally string, body func(*ru
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		if delete(p.running, r); err == nil {
-			p.stats.Tasks = append(p.stats.Tasks, spec.TaskStats{
-				Phase: facts.Phase, Number: facts.Partition, Path: p.HideWhole(facts.Path), Seconds: time.Since(start).Seconds(), Records: r.published,
-			})
+			r.noteStats(time.Since(start).Seconds())
 		}
 	}()
 	if err = p.stopped(); err == nil {
@@ -167,6 +166,20 @@ func (p *Process) task(facts spec.Task, also Opener, tally string, body func(*ru
 	r.owner.Release()
 	r.publish(true)
 	return p.HideError(cmp.Or(err, p.stopped()))
+}
+
+// noteStats counts the lanes of a task as one task. The process must be locked.
+func (r *run) noteStats(seconds float64) {
+	tasks := r.stats.Tasks
+	for i := len(tasks) - 1; r.inLanes && i >= 0 && tasks[i].Phase == r.facts.Phase; i-- {
+		if t := &tasks[i]; t.Number == r.facts.Partition {
+			t.Seconds, t.Records = max(t.Seconds, seconds), t.Records+r.published
+			return
+		}
+	}
+	r.stats.Tasks = append(tasks, spec.TaskStats{
+		Phase: r.facts.Phase, Number: r.facts.Partition, Path: r.HideWhole(r.facts.Path), Seconds: seconds, Records: r.published,
+	})
 }
 
 func (r *run) publish(last bool) {

@@ -33,12 +33,15 @@ type ReduceTask struct {
 	In                 Groups
 	Out                Sink
 	Also               Opener
+	// InLanes says that this is one of several calls that share the task's keys.
+	InLanes bool
 }
 
 // Reduce runs one reduce task.
 func (p *Process) Reduce(t ReduceTask) error {
 	facts := spec.Task{Phase: spec.Reduce, Partition: t.Partition, Attempt: t.Attempt, Tasks: t.Tasks, AtOnce: t.AtOnce}
 	return p.task(facts, t.Also, ReducedKeys, func(r *run) error {
+		r.inLanes = t.InLanes
 		if err := p.config.Reducer.run(r, t); err != nil {
 			return fmt.Errorf("reducer %d: %w", t.Partition, err)
 		}
@@ -52,6 +55,8 @@ type Reducer interface {
 	Targets() []any
 	// Check finds what would go wrong in any task.
 	Check() error
+	// Stateless reports whether the reducer has nowhere to keep anything between keys.
+	Stateless() bool
 	run(*run, ReduceTask) error
 }
 
@@ -67,6 +72,24 @@ func NewReducer[K, V, K2, V2 any](r reducer[K, V, K2, V2]) Reducer {
 }
 
 func (p reducing[K, V, K2, V2]) Check() error { return checkWorker[K2, V2]("reducer", p.prototype) }
+
+// Unguarded marks the method of a built-in reducer, which users cannot declare by chance.
+type Unguarded struct{}
+
+// builtIn is a reducer of Sluice's own. It is known to be stateless and to misuse
+// nothing, so it needs no guard, and no allocation, for each key.
+type builtIn[K, V, K2, V2 any] interface {
+	// Bind gives Reduce as a function of the key alone.
+	Bind(values iter.Seq[V], emit func(K2, V2), _ Unguarded) func(K)
+}
+
+func (p reducing[K, V, K2, V2]) Stateless() bool {
+	_, ours := p.value.(builtIn[K, V, K2, V2])
+	worker := p.clone()
+	_, setsUp := worker.(setupper)
+	_, flushes := worker.(flusher[K2, V2])
+	return ours || p.holdsNothing() && !setsUp && !flushes
+}
 
 // ranging marks a key whose values are being ranged over.
 const ranging = -1
@@ -88,17 +111,22 @@ func (p reducing[K, V, K2, V2]) run(r *run, t ReduceTask) error {
 		groups.Values(yield)
 	}
 	feed := func(worker reducer[K, V, K2, V2]) error {
-		nth := int64(0)
-		for ; more; more = groups.Next(&key) {
-			r.done++
-			nth++
-			this := nth
-			open.Store(this)
-			if err := worker.Reduce(key, func(yield func(V) bool) { values(this, yield) }, emit); err != nil {
-				return err
-			}
-			if open.Swap(0) == ranging {
-				return errRanging
+		var direct func(K)
+		if b, ok := worker.(builtIn[K, V, K2, V2]); ok {
+			direct = b.Bind(groups.Values, emit, Unguarded{})
+		}
+		for nth := int64(1); more; more, nth = groups.Next(&key), nth+1 {
+			if r.done++; direct != nil {
+				direct(key)
+			} else {
+				this := nth
+				open.Store(this)
+				if err := worker.Reduce(key, func(yield func(V) bool) { values(this, yield) }, emit); err != nil {
+					return err
+				}
+				if open.Swap(0) == ranging {
+					return errRanging
+				}
 			}
 			if r.poked.Load() {
 				if err := r.answer(); err != nil {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -51,6 +52,18 @@ func targets(worker any) []any {
 
 func (p prototype) isNil() bool {
 	return p.value == nil || !reflect.Indirect(reflect.ValueOf(p.value)).IsValid()
+}
+
+// declaredFunc matches the name of a function that is neither a closure nor a method.
+var declaredFunc = regexp.MustCompile(`^[^.]+\.\w+$`)
+
+// holdsNothing reports whether the worker has no field, and captures no variable.
+func (p prototype) holdsNothing() bool {
+	v := reflect.Indirect(reflect.ValueOf(p.value))
+	if v.Kind() == reflect.Func {
+		return declaredFunc.MatchString(p.TypeName()) && !strings.HasPrefix(p.TypeName(), "reflect.")
+	}
+	return v.Type().Size() == 0
 }
 
 // Targets gives copies to check the wiring on.

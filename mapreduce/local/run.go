@@ -91,14 +91,9 @@ func (r *run) execute(ctx context.Context) (err error) {
 	}
 	process.NoteKeys(shuffle)
 	return r.writeParts(ctx, routing.Reducers, shuffle.MaxOpen(), forOutput, func(ctx context.Context, n int, out task.Sink) error {
-		groups := shuffle.Groups(n)
-		defer groups.Close()
 		defer r.progress.reduced.Add(1)
-		return r.also(ctx, spec.Reduce, n, func(also task.Opener) error {
-			return process.Reduce(task.ReduceTask{
-				Partition: n, Tasks: routing.Reducers, AtOnce: min(r.Workers, routing.Reducers), In: groups, Out: out, Also: also,
-			})
-		})
+		t := task.ReduceTask{Partition: n, Tasks: routing.Reducers, AtOnce: min(r.Workers, routing.Reducers), Out: out}
+		return r.reduce(ctx, shuffle, t, forOutput/int64(shuffle.MaxOpen()))
 	})
 }
 

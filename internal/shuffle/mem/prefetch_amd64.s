@@ -5,3 +5,17 @@ TEXT ·Prefetch(SB), NOSPLIT, $0-8
 	PREFETCHT0 (AX)
 	PREFETCHT0 23(AX)
 	RET
+
+TEXT ·PrefetchAll(SB), NOSPLIT, $0-24
+	MOVQ base+0(FP), AX
+	MOVQ offsets+8(FP), BX
+	MOVQ n+16(FP), CX
+
+next:
+	MOVQ (BX), DX
+	PREFETCHT0 (AX)(DX*1)
+	PREFETCHT0 23(AX)(DX*1)
+	ADDQ $8, BX
+	DECQ CX
+	JNZ  next
+	RET

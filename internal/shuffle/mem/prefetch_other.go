@@ -2,5 +2,10 @@
 
 package mem
 
+import "unsafe"
+
 // Prefetch does nothing on this architecture.
 func Prefetch(*byte) {}
+
+// PrefetchAll does nothing on this architecture.
+func PrefetchAll(unsafe.Pointer, *uintptr, int) {}

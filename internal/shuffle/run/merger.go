@@ -3,86 +3,14 @@ package run
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"math/bits"
 
 	"github.com/sluice/sluice/internal/shuffle/mem"
-	"github.com/sluice/sluice/internal/shuffle/radix"
 )
 
-// Cursor is a position in a segment.
-type Cursor struct {
-	Segment // what has not been read into buf
-
-	// The entry is held as offsets: storing slices would cost write barriers.
-	buf                []byte
-	key, keyEnd, value int
-	pos, end           int // of the bytes in buf after the entry
-	done               bool
-
-	// Of a large entry, buf holds only the stub.
-	large              bool
-	body               int64 // where its key starts in the spool
-	keySize, valueSize int
-}
-
-// Key returns the key of the entry there, valid until the merger moves on.
-func (c *Cursor) Key() []byte { return c.buf[c.key:c.keyEnd] }
-
-// Value returns the value of the entry there, valid until the merger moves on.
-func (c *Cursor) Value() []byte { return c.buf[c.value:c.pos] }
-
-// next moves to the following entry.
-func (c *Cursor) next() error {
-	if c.end-c.pos < c.Widest && c.Start < c.End {
-		kept := copy(c.buf, c.buf[c.pos:c.end])
-		n := int(min(int64(len(c.buf)-kept), c.End-c.Start))
-		if err := c.Spool.Read(c.buf[kept:kept+n], c.Start); err != nil {
-			return err
-		}
-		c.Start += int64(n)
-		c.pos, c.end = 0, kept+n
-	}
-	if c.large = false; c.pos == c.end {
-		c.done = true
-		return nil
-	}
-	b := c.buf
-	start, end := c.pos+1, c.pos+1+int(b[c.pos])
-	if b[c.pos] >= 0x80 {
-		start, end = field(b, c.pos)
-	}
-	c.key, c.keyEnd = start, end
-	at := end
-	if start, end = at+1, at+1+int(b[at]); b[at] >= 0x80 {
-		if start, end = field(b, at); end-start == largeMark {
-			c.skipLarge(start)
-			return nil
-		}
-	}
-	c.value, c.pos = start, end
-	return nil
-}
-
-// skipLarge moves past a large entry, whose lengths are at buf[i].
-func (c *Cursor) skipLarge(i int) {
-	c.keySize, c.valueSize = int(binary.LittleEndian.Uint32(c.buf[i:])), int(binary.LittleEndian.Uint32(c.buf[i+4:]))
-	c.large, c.body = true, c.Start-int64(c.end-(i+8))
-	c.Start, c.pos = c.body+int64(c.keySize)+int64(c.valueSize), c.end
-}
-
-// field returns the bounds of the string whose length is at b[i].
-func field(b []byte, i int) (start, end int) {
-	n, width := binary.Uvarint(b[i:])
-	return i + width, i + width + int(n)
-}
-
-// A contender is a cursor with the start of its key, which settles most
-// comparisons: the first known bytes, and then their number, or one more if the
-// key goes on. A cursor that is done has all bits set.
-type contender struct{ hi, lo, cursor uint64 }
-
-const known = 15
+// A contender is a cursor in a tournament, with the code of its key given the key
+// that it last lost to or, if it has yet to lose, the last one popped.
+type contender struct{ code, cursor uint64 }
 
 // Merger reads segments as one, in key order. Of equal keys, those of earlier
 // segments come first. It must be freed.
@@ -94,6 +22,7 @@ type Merger struct {
 	loaded Cursor              // the winner, if it is large
 	large  [2]mem.Buffer[byte] // that entry, or two large keys that are being compared
 	err    error               // of reading them
+	last   []byte              // the last key popped that is too long for codes
 }
 
 // bufferSize returns the size of a buffer that takes at least n new bytes of s at a time.
@@ -117,7 +46,7 @@ func (m *Merger) Open(segments []Segment, readSize int) error {
 		}
 	}
 	if len(segments) > 0 {
-		m.losers[0] = m.play(1)
+		m.losers[0] = m.playBelow(1)
 		m.load(&m.cursors[m.losers[0].cursor])
 	}
 	return m.err
@@ -138,64 +67,73 @@ func (m *Merger) read(c *Cursor, into, size int) []byte {
 	return buf
 }
 
-// compareKeys reads large keys only if their starts do not settle the order.
-func (m *Merger) compareKeys(a, b *Cursor) int {
+// compareDeep orders keys whose codes cannot.
+func (m *Merger) compareDeep(a, b *Cursor) int {
 	x, y := a.Key(), b.Key()
-	if (a.large || b.large) && min(len(x), len(y)) >= stubKey && bytes.Equal(x[:stubKey], y[:stubKey]) {
-		if a.large {
-			x = m.read(a, 0, a.keySize)
-		}
-		if b.large {
-			y = m.read(b, 1, b.keySize)
-		}
+	if a.large {
+		x = m.read(a, 0, a.keySize)
 	}
-	return bytes.Compare(x[known:], y[known:])
+	if b.large {
+		y = m.read(b, 1, b.keySize)
+	}
+	return bytes.Compare(x, y)
 }
 
+// contender gives cursors that are over different codes, so that they never tie.
 func (m *Merger) contender(i uint64) contender {
-	c := &m.cursors[i]
-	if c.done {
-		return contender{^uint64(0), ^uint64(0), i}
+	if code := m.cursors[i].code; code != over {
+		return contender{code, i}
 	}
-	key := c.Key()
-	rest := key[min(8, len(key)):]
-	return contender{radix.Prefix(key, 8), radix.Prefix(rest, known-8) | uint64(min(len(key), known+1)), i}
+	return contender{over | i<<8, i}
 }
 
-// play fills the tournament below node, and returns its winner.
-func (m *Merger) play(node int) contender {
+// playBelow fills the tournament below node, and returns its winner.
+func (m *Merger) playBelow(node int) (winner contender) {
 	if node >= len(m.cursors) {
 		return m.contender(uint64(node - len(m.cursors)))
 	}
-	a, b := m.play(2*node), m.play(2*node+1)
-	if m.less(b, a) == 1 {
-		a, b = b, a
-	}
-	m.losers[node] = b
-	return a
-}
-
-// less returns 1 if a comes before b, and otherwise 0.
-func (m *Merger) less(a, b contender) uint64 {
+	a, b := m.playBelow(2*node), m.playBelow(2*node+1)
 	if a.tied(b) {
-		if order := m.compareKeys(&m.cursors[a.cursor], &m.cursors[b.cursor]); order != 0 {
-			return uint64(order) >> 63
-		}
+		winner, m.losers[node] = m.breakTie(a, b)
+	} else {
+		winner, m.losers[node] = a.play(b)
 	}
-	return a.less(b)
+	return winner
 }
 
 // tied reports whether it takes the rest of the keys to order a and b.
-func (a contender) tied(b contender) bool {
-	return (a.hi^b.hi)|(a.lo^b.lo)|(a.lo&0xFF^(known+1)) == 0
+func (a contender) tied(b contender) bool { return a.code^b.code|(a.code&0xFF^goesOn) == 0 }
+
+// play orders contenders that are not tied. Who wins cannot be predicted, so it has no branch.
+func (a contender) play(b contender) (winner, loser contender) {
+	_, borrow := bits.Sub64(b.cursor, a.cursor, 0)
+	_, borrow = bits.Sub64(b.code, a.code, borrow)
+	apart := a.code ^ b.code
+	code, cursor := apart&-borrow, (a.cursor^b.cursor)&-borrow
+	unequal := uint64(int64(apart|-apart) >> 63)
+	return contender{a.code ^ code, a.cursor ^ cursor}, contender{(b.code ^ code) & unequal, b.cursor ^ cursor}
 }
 
-// less is Merger.less for contenders that are not tied.
-func (a contender) less(b contender) uint64 {
-	_, borrow := bits.Sub64(a.cursor, b.cursor, 0)
-	_, borrow = bits.Sub64(a.lo, b.lo, borrow)
-	_, borrow = bits.Sub64(a.hi, b.hi, borrow)
-	return borrow
+func (m *Merger) breakTie(a, b contender) (winner, loser contender) {
+	x, y := &m.cursors[a.cursor], &m.cursors[b.cursor]
+	place := differ(x.Key(), y.Key(), min(samePlace-int(a.code>>56)+1, maxDigits))
+	if place == maxDigits {
+		if cmp.Or(m.compareDeep(x, y), cmp.Compare(a.cursor, b.cursor)) > 0 {
+			a, b = b, a
+		}
+		return a, contender{deep, b.cursor}
+	}
+	winner, loser = contender{code(x.Key(), place), a.cursor}.play(contender{code(y.Key(), place), b.cursor})
+	return contender{a.code, winner.cursor}, loser
+}
+
+// Repeated reports whether there is a head, with the key of the entry last popped.
+func (m *Merger) Repeated() bool {
+	if len(m.losers) == 0 {
+		return false
+	}
+	code := m.losers[0].code
+	return code == same || code == deep && bytes.Equal(m.Head().Key(), m.last)
 }
 
 // Head returns the cursor at the first entry left, or nil if there is none.
@@ -204,7 +142,7 @@ func (m *Merger) Head() *Cursor {
 		return nil
 	}
 	switch c := &m.cursors[m.losers[0].cursor]; {
-	case c.done:
+	case c.code == over:
 		return nil
 	case c.large:
 		return &m.loaded
@@ -216,21 +154,20 @@ func (m *Merger) Head() *Cursor {
 // Pop moves past the first entry.
 func (m *Merger) Pop() error {
 	i := m.losers[0].cursor
-	if err := m.cursors[i].next(); err != nil {
+	c := &m.cursors[i]
+	if c.keyEnd-c.key > deepKey {
+		m.last = append(m.last[:0], m.Head().Key()...)
+	}
+	if err := c.next(); err != nil {
 		return err
 	}
 	winner := m.contender(i)
 	for node := (i + uint64(len(m.cursors))) / 2; node > 0; node /= 2 {
-		// Who wins cannot be predicted, so they swap without a branch.
-		loser := &m.losers[node]
-		other := *loser
-		swap := -other.less(winner)
-		if other.tied(winner) {
-			swap = -m.less(other, winner)
+		if other := &m.losers[node]; winner.tied(*other) {
+			winner, *other = m.breakTie(winner, *other)
+		} else {
+			winner, *other = winner.play(*other)
 		}
-		hi, lo, cursor := (winner.hi^other.hi)&swap, (winner.lo^other.lo)&swap, (winner.cursor^other.cursor)&swap
-		*loser = contender{other.hi ^ hi, other.lo ^ lo, other.cursor ^ cursor}
-		winner = contender{winner.hi ^ hi, winner.lo ^ lo, winner.cursor ^ cursor}
 	}
 	m.losers[0] = winner
 	if c := &m.cursors[winner.cursor]; c.large {

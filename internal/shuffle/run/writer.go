@@ -1,8 +1,8 @@
 // Package run sorts, stores and merges entries: pairs of byte strings, ordered
 // by key. Keys may repeat, and keep their order.
 //
-// A stored entry is the key's length, the key, the value's length and the value,
-// with lengths as uvarints. A large entry is preceded by a stub, so that a merge
+// A stored entry is the place where its key differs from the one before (code.go), the
+// key's length, the key, the value's length and the value, with lengths as uvarints. A large entry is preceded by a stub, so that a merge
 // can take in many of them and hold only one: the start of the key as above,
 // largeMark, and the two true lengths in four bytes each. Then come key and value.
 package run
@@ -35,6 +35,8 @@ type Writer struct {
 	ctx       context.Context
 	spool     *spool.Spool
 	buf       []byte
+	last      []byte // the start of the last key, in buf or in kept
+	kept      []byte
 	directory []byte
 	next      int // the first partition that has not started
 	start     int64
@@ -50,14 +52,17 @@ func NewWriter(ctx context.Context, s *spool.Spool) *Writer {
 
 // Add writes an entry. Partitions must ascend, and keys within each.
 func (w *Writer) Add(partition int, key, value []byte) error {
+	place := 0
 	if partition >= w.next {
 		w.startPartition(partition)
+	} else {
+		place = differ(w.last, key, 0)
 	}
 	if len(key)+len(value) > maxSmall {
-		return w.addLarge(key, value)
+		return w.addLarge(place, key, value)
 	}
 	old := len(w.buf)
-	b := append(binary.AppendUvarint(w.buf, uint64(len(key))), key...)
+	b := w.appendKey(place, key)
 	w.buf = append(binary.AppendUvarint(b, uint64(len(value))), value...)
 	w.widest = max(w.widest, len(w.buf)-old)
 	if len(w.buf) >= writeSize {
@@ -66,9 +71,15 @@ func (w *Writer) Add(partition int, key, value []byte) error {
 	return nil
 }
 
-func (w *Writer) addLarge(key, value []byte) error {
-	old, start := len(w.buf), key[:min(len(key), stubKey)]
-	b := binary.AppendUvarint(append(binary.AppendUvarint(w.buf, uint64(len(start))), start...), largeMark)
+func (w *Writer) appendKey(place int, key []byte) []byte {
+	b := append(binary.AppendUvarint(append(w.buf, byte(place)), uint64(len(key))), key...)
+	w.last = b[len(b)-len(key):]
+	return b
+}
+
+func (w *Writer) addLarge(place int, key, value []byte) error {
+	old := len(w.buf)
+	b := binary.AppendUvarint(w.appendKey(place, key[:min(len(key), stubKey)]), largeMark)
 	w.buf = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(b, uint32(len(key))), uint32(len(value)))
 	w.widest, w.largest = max(w.widest, len(w.buf)-old), max(w.largest, len(key)+len(value))
 	return cmp.Or(w.flush(), w.spool.Append(key), w.spool.Append(value))
@@ -82,7 +93,8 @@ func (w *Writer) startPartition(partition int) {
 
 func (w *Writer) flush() error {
 	b := w.buf
-	w.buf = b[:0]
+	w.kept = append(w.kept[:0], w.last[:min(len(w.last), stubKey)]...)
+	w.buf, w.last = b[:0], w.kept
 	if w.ctx.Err() != nil {
 		return context.Cause(w.ctx)
 	}

@@ -1,10 +1,10 @@
 // Package table is an open-addressed hash table from byte strings to small
-// values. Keys are put in a batch and looked up together, so that their cache
-// misses overlap each other and the caller's work.
+// values. Keys are looked up in batches, so that their cache misses overlap.
 package table
 
 import (
 	"bytes"
+	"encoding/binary"
 	"hash/maphash"
 	"math/bits"
 	"math/rand/v2"
@@ -13,16 +13,14 @@ import (
 	"github.com/sluice/sluice/internal/shuffle/mem"
 )
 
-// BatchSize is the most keys that are looked up together.
-const BatchSize = 64
-
 const (
-	minSlots = 4 * BatchSize
-	// Up to so many slots fit in the cache. They are kept sparse, for fewer
-	// mispredicted probes.
-	cachedSlots = 1 << 14
+	minSlots = 2 * BatchSize
+	// Up to so many keys stay in the cache.
+	cachedKeys = 1 << 11
+	// Up to so many slots are kept sparse, for fewer mispredicted probes.
+	sparseSlots = 1 << 17
 	// Past so many, fresh memory costs more than longer probes do.
-	denseSlots = 1 << 18
+	denseSlots = 1 << 19
 	keySize    = 16
 )
 
@@ -30,29 +28,36 @@ const (
 type Table struct {
 	// A slot is a key and then its value. It is empty if the key's hi is 0.
 	slots    mem.Buffer[uint64]
+	base     unsafe.Pointer // of the slots
+	size     uint64         // their bytes
 	stride   uint64         // bytes of a slot
-	far      unsafe.Pointer // the slots, if they are worth prefetching
-	shift    uint8          // of a hash, to give its home slot
+	shift    uint8          // of a hash, to give the number of its home slot
 	n, limit int
-	count    uint64           // of slots
+	spare    int
 	arena    mem.Buffer[byte] // long keys
 	seed     key
 	longSeed maphash.Seed
 
-	batch [BatchSize]struct {
-		key
-		hash uint64
-	}
-	staged []byte // the batch's long keys
-	buf    [16]byte
+	batch [BatchSize]key
+	buf   [Window]byte
 
 	// Found holds the results of the last Find.
-	Found [BatchSize]unsafe.Pointer
+	Found [BatchSize]Entry
 }
 
-// Init prepares an empty table for values of so many bytes.
-func (t *Table) Init(valueSize uintptr) {
-	t.stride = uint64(keySize+valueSize+7) &^ 7
+// An Entry is the offset of a slot, with the lowest bit set if its key was just added.
+type Entry uintptr
+
+// Added reports whether Find added the key for this place in the batch.
+func (e Entry) Added() bool { return e&1 != 0 }
+
+// Value returns the value of an entry, until t is next changed.
+func (t *Table) Value(e Entry) unsafe.Pointer { return unsafe.Add(t.base, e&^1+keySize) }
+
+// Init prepares an empty table for values of so many bytes. It may take spare
+// bytes more than its keys need, to be quicker.
+func (t *Table) Init(valueSize uintptr, spare int) {
+	t.stride, t.spare = uint64(keySize+valueSize+7)&^7, spare
 	t.seed, t.longSeed = key{rand.Uint64(), rand.Uint64()}, maphash.MakeSeed()
 }
 
@@ -60,88 +65,107 @@ func (t *Table) Init(valueSize uintptr) {
 func (t *Table) Len() int { return t.n }
 
 // KeyBytes returns an upper bound of the total length of the keys.
-func (t *Table) KeyBytes() int { return t.n*MaxInline + len(t.arena.S) }
+func (t *Table) KeyBytes() int { return t.n*maxInline + len(t.arena.S) }
 
 // Size returns the bytes that t will occupy once it has room for another batch.
 func (t *Table) Size() int {
-	n := 8 * len(t.slots.S)
+	n := int(t.size)
 	if t.n+BatchSize > t.limit {
 		n *= 2
 	}
 	return n + len(t.arena.S)
 }
 
-func (t *Table) slot(i uint64) *key {
-	return (*key)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.slots.S)), i*t.stride))
+func (t *Table) slot(at uint64) *key { return (*key)(unsafe.Add(t.base, at)) }
+
+// home returns the offset of the slot where the search for a hash starts.
+func (t *Table) home(hash uint64) uint64 { return hash >> (t.shift & 63) * t.stride }
+
+// after returns the offset of the slot that is searched next.
+func (t *Table) after(at uint64) uint64 {
+	if at += t.stride; at == t.size {
+		return 0
+	}
+	return at
 }
 
-func (t *Table) home(hash uint64) uint64 { return hash >> (t.shift & 63) }
-
-// value returns what follows the key of a slot.
-func (k *key) value() unsafe.Pointer { return unsafe.Add(unsafe.Pointer(k), keySize) }
-
-// Find points Found at the values of the first n keys of the batch, until t is
-// next changed. It adds missing keys with zero values, and returns a bit for each.
-func (t *Table) Find(n int) (added uint64) {
+// Find sets Found to the entries of the first n keys. It adds missing keys with zero values.
+func (t *Table) Find(keys *Keys, n int) {
 	for t.n+n > t.limit {
 		t.grow()
 	}
-	if len(t.staged) > 0 && len(t.arena.S) > 1<<20 {
-		t.warmArena(n)
+	anyLong := t.load(keys, n)
+	if t.n > cachedKeys && n > 0 {
+		mem.PrefetchAll(t.base, (*uintptr)(&t.Found[0]), n)
 	}
-	for i := range t.batch[:n] {
-		q := &t.batch[i]
-		s := t.slot(t.home(q.hash))
-		if s.lo != q.lo || s.hi != q.hi || q.hi >= long {
-			var fresh uint64
-			s, fresh = t.probe(q.key, t.home(q.hash))
-			added |= fresh << (i & 63)
+	if anyLong && len(t.arena.S) > 256<<10 {
+		t.warmArena(keys, n)
+	}
+	for i := t.pastHomes(0, n); i < n; i = t.pastHomes(i+1, n) {
+		t.Found[i] = t.probe(keys, i)
+	}
+}
+
+// pastHomes returns the first key from i on that is not in its home slot, or n. A
+// long key may be there, but never looks so.
+func (t *Table) pastHomes(i, n int) int {
+	for base := t.base; i < n; i++ {
+		if s, k := (*key)(unsafe.Add(base, t.Found[uint8(i)])), &t.batch[uint8(i)]; (s.lo^k.lo)|(s.hi^k.hi) != 0 {
+			break
 		}
-		t.Found[i] = s.value()
 	}
-	return added
+	return i
 }
 
 // warmArena starts to fetch the long keys that the batch's are likely to equal.
-func (t *Table) warmArena(n int) {
-	for j := range t.batch[:n] {
-		q := &t.batch[j]
-		if q.hi < long {
+func (t *Table) warmArena(keys *Keys, n int) {
+	for i, k := range t.batch[:n] {
+		if k.hi < long {
 			continue
 		}
-		i := t.home(q.hash)
-		for t.slot(i).hi != 0 && t.slot(i).lo != q.lo {
-			i = (i + 1) & (t.count - 1)
+		at := uint64(t.Found[i])
+		for t.slot(at).hi != 0 && t.slot(at).lo != k.lo {
+			at = t.after(at)
 		}
-		if s := t.slot(i); s.hi >= long {
+		if s := t.slot(at); s.hi >= long {
 			stored := t.arena.S[s.hi&^long:]
-			for at := range min(len(q.record(t.staged)), len(stored), 256)/48 + 1 {
+			for at := range min(len(keys.At(i)), len(stored), 256)/48 + 1 {
 				mem.Prefetch(&stored[min(48*at, len(stored)-1)])
 			}
 		}
 	}
 }
 
-// probe finds or adds a key of the batch, from slot i on. It returns 1 if it added it.
-func (t *Table) probe(k key, i uint64) (*key, uint64) {
-	for ; ; i = (i + 1) & (t.count - 1) {
-		switch s := t.slot(i); {
+// probe finds or adds key i of the batch.
+func (t *Table) probe(keys *Keys, i int) Entry {
+	k := t.batch[i]
+	for at := uint64(t.Found[i]); ; at = t.after(at) {
+		switch s := t.slot(at); {
 		case s.hi == 0:
 			t.n++
 			if *s = k; k.hi >= long {
-				s.hi = long | uint64(len(t.arena.S))
-				t.arena.Append(k.record(t.staged))
+				s.hi |= uint64(t.store(keys.At(i)))
 			}
-			return s, 1
+			return Entry(at | 1)
 		case s.lo != k.lo:
 		case k.hi < long:
 			if s.hi == k.hi {
-				return s, 0
+				return Entry(at)
 			}
-		case s.hi >= long && bytes.Equal(s.record(t.arena.S), k.record(t.staged)):
-			return s, 0
+		case s.hi >= long && bytes.Equal(s.bytes(nil, t.arena.S), keys.At(i)):
+			return Entry(at)
 		}
 	}
+}
+
+// store adds a long key to the arena, and returns its offset. That is never 0, so
+// that no slot equals a long key of the batch.
+func (t *Table) store(key []byte) int {
+	at := max(len(t.arena.S), 1)
+	b := t.arena.Resize(at + 4 + len(key))[at:]
+	binary.LittleEndian.PutUint32(b, uint32(len(key)))
+	copy(b[4:], key)
+	return at
 }
 
 // grow doubles the slots. A hash's top bits choose its home, so both the old and
@@ -149,17 +173,17 @@ func (t *Table) probe(k key, i uint64) (*key, uint64) {
 func (t *Table) grow() {
 	old := t.slots
 	defer old.Free()
-	words := t.stride / 8
-	t.slots, t.count = mem.Buffer[uint64]{}, max(2*t.count, minSlots)
-	slots := t.slots.Resize(int(t.count * words))
-	t.shift = uint8(bits.LeadingZeros64(t.count - 1))
-	switch n := int(t.count); {
-	case n <= cachedSlots:
-		t.limit = n/8 + BatchSize
+	words, count := t.stride/8, max(2*t.size/t.stride, minSlots)
+	t.slots = mem.Buffer[uint64]{}
+	slots := t.slots.Resize(int(count * words))
+	t.base, t.size, t.shift = unsafe.Pointer(&slots[0]), count*t.stride, uint8(bits.LeadingZeros64(count-1))
+	switch n := int(count); {
+	case n < sparseSlots && 2*int(t.size) <= t.spare:
+		t.limit = n/32 + BatchSize
 	case n <= denseSlots:
-		t.limit, t.far = n/2, unsafe.Pointer(&slots[0])
+		t.limit = n / 2
 	default:
-		t.limit, t.far = n/4*3, unsafe.Pointer(&slots[0])
+		t.limit = n / 4 * 3
 	}
 	for rest := old.S; len(rest) > 0; rest = rest[words:] {
 		k := key{rest[0], rest[1]}
@@ -168,14 +192,14 @@ func (t *Table) grow() {
 		}
 		hash := k.lo
 		if k.hi < long {
-			hash = t.hash(k)
+			hash = k.hash(t.seed)
 		}
-		i := t.home(hash)
-		for t.slot(i).hi != 0 {
-			i = (i + 1) & (t.count - 1)
+		at := t.home(hash)
+		for t.slot(at).hi != 0 {
+			at = t.after(at)
 		}
 		for j, w := range rest[:words] {
-			slots[i*words+uint64(j)] = w
+			slots[at/8+uint64(j)] = w
 		}
 	}
 }
@@ -183,15 +207,15 @@ func (t *Table) grow() {
 // Drain passes every entry to visit, in no order, and leaves t empty. The
 // arguments are valid during the call.
 func (t *Table) Drain(visit func(key []byte, value unsafe.Pointer)) {
-	for i := range t.count {
+	for at := uint64(0); at < t.size; at += t.stride {
 		// Long keys lie in the order they came, which is not that of their slots.
-		if ahead := t.slot((i + 32) & (t.count - 1)); ahead.hi >= long {
+		if ahead := t.slot(min(at+32*t.stride, t.size-t.stride)); ahead.hi >= long {
 			stored := t.arena.S[ahead.hi&^long:]
 			mem.Prefetch(&stored[0])
 			mem.Prefetch(&stored[min(64, len(stored)-1)])
 		}
-		if s := t.slot(i); s.hi != 0 {
-			visit(s.bytes(&t.buf, t.arena.S), s.value())
+		if s := t.slot(at); s.hi != 0 {
+			visit(s.bytes(&t.buf, t.arena.S), t.Value(Entry(at)))
 		}
 	}
 	if t.n < t.limit/4 {
@@ -202,10 +226,9 @@ func (t *Table) Drain(visit func(key []byte, value unsafe.Pointer)) {
 	t.n = 0
 }
 
-// Free releases the memory and leaves t empty. The batch is unchanged.
+// Free releases the memory and leaves t empty.
 func (t *Table) Free() {
-	t.far, t.n, t.limit, t.count = nil, 0, 0, 0
-	clear(t.Found[:])
+	t.base, t.n, t.limit, t.size = nil, 0, 0, 0
 	t.slots.Free()
 	t.arena.Free()
 }

@@ -16,32 +16,34 @@ import (
 func TestCountsLikeMap(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	var tab table.Table
-	tab.Init(unsafe.Sizeof(0))
+	tab.Init(unsafe.Sizeof(0), 64<<10)
 	defer tab.Free()
 	for _, records := range []int{0, 100, 100_000, 1000, 1000} {
 		want := map[string]int{}
 		for left := records; left > 0; {
 			n := min(left, r.IntN(table.BatchSize+1))
 			left -= n
-			var fresh uint64
-			for i := range uint(n) {
+			var keys table.Keys
+			fresh := make([]bool, n)
+			for i := range n {
 				w := r.Uint64N(uint64(records))
 				key := string(binary.BigEndian.AppendUint64(nil, w))
-				if r.IntN(3) == 0 {
-					tab.PutWord(i, w)
-				} else {
+				if r.IntN(3) > 0 {
 					key = key[w%9:] + strings.Repeat("\x00", int(w%30+w%2*w%100))
-					tab.Put(i, key)
 				}
-				if want[key]++; want[key] == 1 {
-					fresh |= 1 << i
+				keys.Bytes = append(keys.Bytes, key...)
+				keys.Ends[i+1] = uint32(len(keys.Bytes))
+				want[key]++
+				fresh[i] = want[key] == 1
+			}
+			keys.Bytes = append(keys.Bytes, strings.Repeat("?", table.Window)...)
+			tab.Find(&keys, n)
+			for i, e := range tab.Found[:n] {
+				if e.Added() != fresh[i] {
+					t.Fatalf("%q: added is %v", keys.At(i), e.Added())
 				}
+				*(*int)(tab.Value(e))++
 			}
-			require.Equal(t, fresh, tab.Find(n))
-			for _, p := range tab.Found[:n] {
-				*(*int)(p)++
-			}
-			tab.EndBatch()
 		}
 		require.Equal(t, len(want), tab.Len())
 		got := map[string]int{}

@@ -1,4 +1,4 @@
-package table_test
+package shuffle_test
 
 import (
 	"os"
@@ -7,11 +7,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
+	"github.com/sluice/sluice/internal/shuffle"
 	"github.com/sluice/sluice/internal/shuffle/mem"
-	"github.com/sluice/sluice/internal/shuffle/table"
 )
 
-func TestPutStaysWithinPage(t *testing.T) {
+func TestEmitStaysWithinTheKeysPage(t *testing.T) {
 	size := os.Getpagesize()
 	pages, err := unix.Mmap(-1, 0, 2*size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	require.NoError(t, err)
@@ -20,12 +20,14 @@ func TestPutStaysWithinPage(t *testing.T) {
 	for i := range size {
 		pages[i] = byte(i)
 	}
-	var tab table.Table
-	tab.Init(8)
-	for start := size - 40; start <= size; start++ {
+	want, got := map[string]int{}, map[string]int{}
+	c := shuffle.NewCombiner(config[string](t, false, add), func(key *string, n *int) { got[*key] += *n })
+	for start, emit := size-40, c.Emit(); start <= size; start++ {
 		for end := start; end <= size; end++ {
-			tab.Put(0, mem.String(pages[start:end]))
-			require.Equal(t, pages[start:end], tab.Key(0))
+			emit(mem.String(pages[start:end]), 1)
+			want[string(pages[start:end])]++
 		}
 	}
+	require.NoError(t, c.Close())
+	require.Equal(t, want, got)
 }

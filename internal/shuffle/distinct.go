@@ -1,0 +1,34 @@
+package shuffle
+
+import (
+	"hash/maphash"
+	"math"
+	"math/bits"
+)
+
+const sketchBits = 8
+
+// distinct estimates, within about a tenth, how many different keys there are
+// among thousands or more. It is a HyperLogLog.
+type distinct struct {
+	seed      maphash.Seed
+	added     int
+	registers [1 << sketchBits]uint8
+}
+
+func (d *distinct) add(key []byte) {
+	hash := maphash.Bytes(d.seed, key)
+	r := &d.registers[hash>>(64-sketchBits)]
+	*r = max(*r, uint8(bits.TrailingZeros64(hash)+1))
+	d.added++
+}
+
+// repeat reports whether the keys have come more than one and a half times each.
+func (d *distinct) repeat() bool {
+	const m, bias = 1 << sketchBits, 0.72
+	var sum float64
+	for _, r := range d.registers {
+		sum += math.Ldexp(1, -int(r))
+	}
+	return float64(d.added) > 1.5*bias*m*m/sum
+}
