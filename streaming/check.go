@@ -54,6 +54,7 @@ func checking(g graph.Graph, run func(context.Context, *check.Engine, mapreduce.
 		&cli.StringFlag{Name: "records", Usage: "read about `N` records of each input", DefaultText: "10000"},
 		&cli.StringFlag{Name: "may-vary", Usage: "the `JOBS`, or steps, that have several right results, separated by commas"},
 		onePartitionFlag(),
+		paramsFlag(),
 		&cli.StringFlag{Name: "max-bad", Usage: "let `N` bad records of the sample through, or a share such as 0.1%"},
 	})
 	return &cli.Command{Flags: flags, Action: func(ctx context.Context, c *cli.Command) error {
@@ -63,7 +64,7 @@ func checking(g graph.Graph, run func(context.Context, *check.Engine, mapreduce.
 			e.Records, err = builtinCount(c, "records", 10_000)
 		}
 		_, rangeErr := param.OnePartition(opts.Partition)
-		if err := cmp.Or(err, rangeErr, readDeclared(c, g.Params, g.Files, &opts), connect(&opts)); err != nil {
+		if err := cmp.Or(err, rangeErr, readDeclared(ctx, c, g.Params, g.Files, &opts), connect(&opts)); err != nil {
 			return err
 		}
 		names, _ := builtin(c, "may-vary")

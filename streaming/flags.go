@@ -2,6 +2,7 @@ package streaming
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -45,9 +46,12 @@ func declaredFlags(params []param.Param, files []param.SideFile) (flags []cli.Fl
 	return flags
 }
 
-// readDeclared sets opts.Params and opts.Files from [declaredFlags].
-func readDeclared(c *cli.Command, params []param.Param, files []param.SideFile, opts *mapreduce.Options) error {
-	opts.Params, opts.Files = map[string]string{}, map[string]string{}
+// readDeclared sets opts.Params and opts.Files from [declaredFlags], which win over [paramsFlag].
+func readDeclared(ctx context.Context, c *cli.Command, params []param.Param, files []param.SideFile, opts *mapreduce.Options) (err error) {
+	if opts.Params, err = readParams(ctx, c, params); err != nil {
+		return err
+	}
+	opts.Files = map[string]string{}
 	for _, p := range params {
 		switch secret := os.Getenv(p.Env()); {
 		case p.Secret && c.IsSet(p.Flag()):
@@ -77,6 +81,7 @@ func commonFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "output", Usage: "`DIR` for the result, written all or nothing", OnlyOnce: true},
 		partitionFlag(),
+		paramsFlag(),
 		countFlag("reducers", "`N` reducers, and so part files", "1"),
 		compressFlag(),
 		&cli.StringFlag{Name: "max-bad", Usage: "let `N` bad records through, or a share such as 0.1%, keeping them under _bad in the output"},
@@ -105,11 +110,13 @@ func partitionFlag() cli.Flag {
 	return &cli.StringFlag{Name: "partition", OnlyOnce: true, Usage: "own the folders `NAME=VALUE`, such as dt=2027-01-03, or each day of dt=FIRST..LAST"}
 }
 
-// readPartition reads [partitionFlag]. An unset variable in a script must not widen a run.
-func readPartition(c *cli.Command) (string, error) {
-	text, set := builtin(c, "partition")
+func readPartition(c *cli.Command) (string, error) { return nonEmpty(c, "partition") }
+
+// nonEmpty is [builtin] where an unset variable in a script must not change what a run does.
+func nonEmpty(c *cli.Command, name string) (string, error) {
+	text, set := builtin(c, name)
 	if set && text == "" {
-		return "", usage.Errorf("-partition is empty")
+		return "", usage.Errorf("-%s is empty", name)
 	}
 	return text, nil
 }
@@ -193,20 +200,27 @@ func yield(flags []cli.Flag) []cli.Flag {
 
 // builtin gives the value of a string flag, unless that has yielded to the job's own.
 func builtin(c *cli.Command, name string) (value string, set bool) {
-	if !c.IsSet(name) || slices.ContainsFunc(c.Flags, func(f cli.Flag) bool { return isOwn(f) && f.Names()[0] == name }) {
+	if !c.IsSet(name) || hasOwn(c, name) {
 		return "", false
 	}
 	return c.String(name), true
 }
 
+// builtinSwitch is [builtin] for a switch.
+func builtinSwitch(c *cli.Command, name string) bool { return !hasOwn(c, name) && c.Bool(name) }
+
+func hasOwn(c *cli.Command, name string) bool {
+	return slices.ContainsFunc(c.Flags, func(f cli.Flag) bool { return isOwn(f) && f.Names()[0] == name })
+}
+
 // readJob reads [jobFlags].
-func readJob(c *cli.Command, j *jobdef.Job) (mapreduce.Options, error) {
+func readJob(ctx context.Context, c *cli.Command, j *jobdef.Job) (mapreduce.Options, error) {
 	opts, err := readCommon(c, j.SourceNames())
 	if err != nil {
 		return opts, err
 	}
 	opts.Overwrite, opts.ReplaceFolders = c.Bool("overwrite"), c.Bool("replace-folders")
-	return opts, readDeclared(c, j.Params, j.Files, &opts)
+	return opts, readDeclared(ctx, c, j.Params, j.Files, &opts)
 }
 
 // readSources reads the path flags of a join.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -30,15 +31,7 @@ func flowCommand[E mapreduce.Engine](f *flow.Flow, g graph.Graph, flags []cli.Fl
 	if param.CheckFlags(g.Params, g.Files, g.Sources) != nil {
 		return faulty(g.Fault)
 	}
-	flags = append(append(flags, commonFlags()...),
-		countFlag("parallel", "run `N` steps at once", "4"),
-		&cli.BoolFlag{Name: "overwrite", Usage: "let a rerun remove folders that it does not write again"},
-		&cli.BoolFlag{Name: "force", Usage: "run the steps that are up to date too"},
-		&cli.BoolFlag{Name: "dry-run", Usage: "say what would run, and why"},
-		&cli.StringFlag{Name: "junit", Usage: "write each step's outcome to `FILE`, as JUnit XML"},
-	)
-	flags = append(append(flags, inputFlags(g.Input, g.Sources)...), declaredFlags(g.Params, g.Files)...)
-	return &cli.Command{Flags: flags, Action: func(ctx context.Context, c *cli.Command) error {
+	return &cli.Command{Flags: append(flags, flowFlags(g)...), Action: func(ctx context.Context, c *cli.Command) error {
 		e, err := engine(c)
 		if err != nil {
 			return err
@@ -47,13 +40,33 @@ func flowCommand[E mapreduce.Engine](f *flow.Flow, g graph.Graph, flags []cli.Fl
 	}}
 }
 
+// flowFlags are what run and submit take for a flow.
+func flowFlags(g graph.Graph) []cli.Flag {
+	return slices.Concat(commonFlags(), []cli.Flag{
+		countFlag("parallel", "run `N` steps at once", "4"),
+		&cli.BoolFlag{Name: "overwrite", Usage: "let a rerun remove folders that it does not write again"},
+		&cli.BoolFlag{Name: "force", Usage: "run the steps that are up to date too"},
+		&cli.BoolFlag{Name: "dry-run", Usage: "say what would run, and why"},
+		&cli.StringFlag{Name: "junit", Usage: "write each step's outcome to `FILE`, as JUnit XML"},
+		&cli.StringFlag{Name: "step", OnlyOnce: true, Usage: "run only the step `NAME`, once those that it needs are up to date"},
+		&cli.BoolFlag{Name: "no-retry", Usage: "try each step once, for a scheduler that tries again itself"},
+		&cli.StringFlag{Name: "limits", OnlyOnce: true, Usage: "share each Limit with all runs that name the same zk:// `URL`"},
+	}, inputFlags(g.Input, g.Sources), declaredFlags(g.Params, g.Files))
+}
+
 func runFlow(ctx context.Context, c *cli.Command, f *flow.Flow, g graph.Graph, engine mapreduce.Engine) (err error) {
 	opts := flow.Options{Parallel: c.Int("parallel"), Force: c.Bool("force"), DryRun: c.Bool("dry-run")}
 	if opts.Options, err = readCommon(c, g.Sources); err != nil {
 		return err
 	}
-	opts.Overwrite = c.Bool("overwrite")
-	if err := readDeclared(c, g.Params, g.Files, &opts.Options); err != nil {
+	opts.Overwrite, opts.NoRetry = c.Bool("overwrite"), builtinSwitch(c, "no-retry")
+	if opts.Step, err = nonEmpty(c, "step"); err != nil {
+		return err
+	}
+	if opts.Limits, err = nonEmpty(c, "limits"); err != nil {
+		return err
+	}
+	if err := readDeclared(ctx, c, g.Params, g.Files, &opts.Options); err != nil {
 		return err
 	}
 	if err := connect(&opts.Options); err != nil {
@@ -75,6 +88,9 @@ func runFlow(ctx context.Context, c *cli.Command, f *flow.Flow, g graph.Graph, e
 	profiled, err := startProfiles(ctx, c, &engine, opts.Output, inputs)
 	if err != nil {
 		return err
+	}
+	if opts.Step != "" {
+		g.Steps = slices.DeleteFunc(slices.Clone(g.Steps), func(s graph.Step) bool { return s.Name != opts.Step })
 	}
 	table := newStepTable(g, c.Bool("quiet"))
 	opts.Watch, opts.Logger = table.watch, table.logger()

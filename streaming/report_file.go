@@ -96,6 +96,9 @@ func inputsOf(c *cli.Command, opts mapreduce.Options, params []param.Param) []st
 	for _, paths := range opts.Sources {
 		inputs = append(inputs, paths...)
 	}
+	if path, set := builtin(c, "params"); set {
+		inputs = append(inputs, path)
+	}
 	for _, p := range params {
 		if p.Secret {
 			inputs = append(inputs, c.String(p.Flag()))

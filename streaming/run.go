@@ -52,7 +52,7 @@ func runCommand(j *jobdef.Job) *cli.Command {
 
 // runJob is run and submit: they differ only in the engine.
 func runJob(ctx context.Context, c *cli.Command, j *jobdef.Job, engine mapreduce.Engine) error {
-	opts, err := openJob(c, j)
+	opts, err := openJob(ctx, c, j)
 	if err != nil {
 		return err
 	}
@@ -61,6 +61,9 @@ func runJob(ctx context.Context, c *cli.Command, j *jobdef.Job, engine mapreduce
 		if p.Secret && c.IsSet(p.Flag()) && isInside(ctx, c.String(p.Flag()), opts.Output) {
 			return usage.Errorf("-%s %s lies in the output, where a run would remove it: keep it elsewhere", p.Flag(), c.String(p.Flag()))
 		}
+	}
+	if path, set := builtin(c, "params"); set && isInside(ctx, path, opts.Output) {
+		return usage.Errorf("-params %s lies in the output, where a run would remove it: keep it elsewhere", path)
 	}
 	file, err := openReport(ctx, c, "report", opts.Output, inputsOf(c, opts, j.Params))
 	if err != nil {
@@ -95,8 +98,8 @@ func runJob(ctx context.Context, c *cli.Command, j *jobdef.Job, engine mapreduce
 }
 
 // openJob reads a job's options from its flags, and connects them.
-func openJob(c *cli.Command, j *jobdef.Job) (opts mapreduce.Options, err error) {
-	if opts, err = readJob(c, j); err == nil {
+func openJob(ctx context.Context, c *cli.Command, j *jobdef.Job) (opts mapreduce.Options, err error) {
+	if opts, err = readJob(ctx, c, j); err == nil {
 		err = connect(&opts)
 	}
 	return opts, err

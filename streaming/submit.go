@@ -54,7 +54,7 @@ func submitCommand(j *jobdef.Job) *cli.Command {
 }
 
 func dryRun(ctx context.Context, c *cli.Command, j *jobdef.Job, engine hadoop.Engine) error {
-	opts, err := openJob(c, j)
+	opts, err := openJob(ctx, c, j)
 	if err != nil {
 		return err
 	}

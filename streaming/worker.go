@@ -47,7 +47,7 @@ func runWorker(ctx context.Context, c *cli.Command, j *jobdef.Job, phase string)
 	if opts.Partition, err = readPartition(c); err != nil {
 		return err
 	}
-	if err := readDeclared(c, j.Params, j.Files, &opts); err != nil {
+	if err := readDeclared(ctx, c, j.Params, j.Files, &opts); err != nil {
 		return err
 	}
 	if err := connect(&opts); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -32,6 +33,7 @@ type compiled struct {
 type node struct {
 	*step
 	needs   []*node
+	before  map[*node]bool // those, what they need, and so on
 	edges   []graph.Edge
 	sources [][]*step // for each source of the job, the steps that feed it
 	// job is what runs. A loop runs it once, then again, then finish.
@@ -215,8 +217,11 @@ func (c *compiled) order(n *node, path []string) {
 		c.fault(n.step, "it is part of a cycle: %s needs %s", strings.Join(path[i:], " needs "), n.name)
 		return
 	}
+	n.before = map[*node]bool{}
 	for _, needed := range n.needs {
 		c.order(needed, append(slices.Clip(path), n.name))
+		maps.Copy(n.before, needed.before)
+		n.before[needed] = true
 	}
 	if !slices.Contains(c.nodes, n) {
 		c.nodes = append(c.nodes, n)

@@ -19,7 +19,10 @@ func (c *compiled) declare(n *node) {
 		c.declareParams(n)
 		c.declareFiles(n)
 	}
-	s := graph.Step{Name: n.name, What: "job", Needs: n.edges, Wiring: n.wiring}
+	s := graph.Step{
+		Name: n.name, What: "job", Needs: n.edges, Wiring: n.wiring,
+		Kind: n.kind, Limit: c.flow.limits[n.kind], Retries: n.retries, Backoff: n.backoff, Timeout: n.timeout,
+	}
 	if n.job != nil {
 		s.Format = n.step.job.End.Declaration()
 	}
@@ -140,20 +143,10 @@ func (c *compiled) declareFiles(n *node) {
 // width bounds how many jobs can run at once: a job, and those that neither
 // need it nor are needed by it.
 func (c *compiled) width() int {
-	before := map[*node]map[*node]bool{}
-	for _, n := range c.nodes {
-		before[n] = map[*node]bool{}
-		for _, needed := range n.needs {
-			before[n][needed] = true
-			for earlier := range before[needed] {
-				before[n][earlier] = true
-			}
-		}
-	}
 	jobs := slices.DeleteFunc(slices.Clone(c.nodes), func(n *node) bool { return !n.isJob() })
 	widest := 1
 	for _, a := range jobs {
-		beside := slices.DeleteFunc(slices.Clone(jobs), func(b *node) bool { return before[a][b] || before[b][a] })
+		beside := slices.DeleteFunc(slices.Clone(jobs), func(b *node) bool { return a.before[b] || b.before[a] })
 		widest = max(widest, len(beside))
 	}
 	return widest

@@ -37,6 +37,14 @@ type Options struct {
 	Force bool
 	// DryRun changes nothing, and says what would run, and why.
 	DryRun bool
+	// Step names the one step to run, for a scheduler that runs the graph itself. It is
+	// refused unless the steps that it needs are up to date. Runs of steps that do
+	// not need each other may overlap.
+	Step string
+	// NoRetry ignores [Step.Retry], for a scheduler that tries again itself.
+	NoRetry bool
+	// Limits is a folder on a [Limiter]. All runs that name it share each [Flow.Limit].
+	Limits string
 	// Watch is called when a step's status changes, from one goroutine at a time.
 	Watch func(Status)
 }
@@ -61,6 +69,9 @@ type run struct {
 	beforeCommit func() error
 	marks        sync.Mutex
 	fresh        map[*node]bool // the steps that are known to be up to date
+
+	// surveying says that steps are only being judged, on behalf of a run of one step.
+	surveying bool
 
 	inputs  versions
 	readers int // the jobs that read what no step writes
@@ -104,6 +115,14 @@ func (f *Flow) run(ctx context.Context, engine mapreduce.Engine, opts Options) (
 	if err := r.check(ctx); err != nil {
 		return nil, err
 	}
+	r.removeSuccess = sync.OnceValue(func() error {
+		ctx := context.WithoutCancel(ctx)
+		return cmp.Or(r.fs.RemoveAll(ctx, storage.Join(r.home(), successFile)), r.fs.Sync(ctx, r.home()))
+	})
+	r.states, r.fresh = map[*node]*state{}, map[*node]bool{}
+	if r.Step != "" {
+		return r.runOne(ctx, r.named(r.Step))
+	}
 	if e, ok := engine.(interface{ Divide(int) mapreduce.Engine }); ok {
 		r.engine = e.Divide(min(opts.Parallel, c.width()))
 	}
@@ -113,27 +132,28 @@ func (f *Flow) run(ctx context.Context, engine mapreduce.Engine, opts Options) (
 			return nil, err
 		}
 		defer unlock()
-		if err := r.fs.MkdirAll(ctx, r.ledger()); err != nil {
+		if err := cmp.Or(r.fs.MkdirAll(ctx, r.ledger()), r.checkNoStepRuns(ctx)); err != nil {
 			return nil, err
 		}
 	}
-	r.removeSuccess = sync.OnceValue(func() error {
-		ctx := context.WithoutCancel(ctx)
-		return cmp.Or(r.fs.RemoveAll(ctx, storage.Join(r.home(), successFile)), r.fs.Sync(ctx, r.home()))
-	})
-	r.fresh, r.beforeCommit = map[*node]bool{}, sync.OnceValue(func() error { return r.markStale(ctx) })
+	r.beforeCommit = sync.OnceValue(func() error { return r.markStale(ctx) })
 	if err := r.dropFormerSteps(ctx); err != nil {
 		return nil, err
 	}
-	statuses, err = r.schedule(ctx)
+	statuses, err = r.schedule(ctx, r.nodes)
 	if err != nil || opts.DryRun || slices.ContainsFunc(statuses, func(s Status) bool { return s.Outcome == Blocked }) {
 		return statuses, err
 	}
-	if _, err = storage.WriteFile(ctx, r.fs, storage.Join(r.home(), successFile), strings.NewReader("")); errors.Is(err, fs.ErrExist) {
-		return statuses, nil
+	return statuses, r.writeSuccess(ctx)
+}
+
+func (r *run) writeSuccess(ctx context.Context) error {
+	_, err := storage.WriteFile(ctx, r.fs, storage.Join(r.home(), successFile), strings.NewReader(""))
+	if errors.Is(err, fs.ErrExist) {
+		return nil
 	}
 	parent, _ := storage.Parent(r.home())
-	return statuses, cmp.Or(err, r.fs.Sync(ctx, r.home(), parent))
+	return cmp.Or(err, r.fs.Sync(ctx, r.home(), parent))
 }
 
 // check finds the faults of the options, before any step runs.
@@ -146,6 +166,16 @@ func (r *run) check(ctx context.Context) (err error) {
 	}
 	if r.Parallel < 0 {
 		return usage.Errorf("-parallel cannot be negative")
+	}
+	if r.Step != "" && r.named(r.Step) == nil {
+		var names []string
+		for _, n := range r.nodes {
+			names = append(names, n.name)
+		}
+		return usage.Errorf("flow %s has no step %q: choose from %s", r.Name, r.Step, strings.Join(names, ", "))
+	}
+	if _, err := r.limiter(); err != nil {
+		return err
 	}
 	if r.fs.Foreign(r.Output) {
 		return usage.Errorf("a flow keeps its records in its output, so %s will not do: write to a disk or hdfs://, and copy from there in a last step", r.Output)

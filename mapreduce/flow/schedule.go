@@ -16,18 +16,19 @@ import (
 	"github.com/sluice/sluice/mapreduce"
 )
 
-// schedule gives each step a goroutine that waits for the steps it needs.
-func (r *run) schedule(ctx context.Context) (statuses []Status, err error) {
-	r.all, r.kinds, r.states = semaphore.NewWeighted(int64(r.Parallel)), map[string]*semaphore.Weighted{}, map[*node]*state{}
+// schedule gives each of nodes a goroutine that waits for the steps it needs. Any
+// other steps have ended.
+func (r *run) schedule(ctx context.Context, nodes []*node) (statuses []Status, err error) {
+	r.all, r.kinds = semaphore.NewWeighted(int64(r.Parallel)), map[string]*semaphore.Weighted{}
 	r.inputs.seen = map[string]*version{}
 	for kind, limit := range r.flow.limits {
 		r.kinds[kind] = semaphore.NewWeighted(int64(limit))
 	}
-	for _, n := range r.nodes {
+	for _, n := range nodes {
 		r.states[n] = &state{Status: Status{Name: n.name, Partition: r.Partition, Outcome: Waiting}, ended: make(chan struct{})}
 	}
 	var wg sync.WaitGroup
-	for _, n := range r.nodes {
+	for _, n := range nodes {
 		wg.Go(func() {
 			defer close(r.states[n].ended)
 			outcome, err := r.bringUpToDate(ctx, n)
@@ -48,7 +49,7 @@ func (r *run) schedule(ctx context.Context) (statuses []Status, err error) {
 	}
 	wg.Wait()
 	var failures []error
-	for _, n := range r.nodes {
+	for _, n := range nodes {
 		s := r.states[n].Status
 		if statuses = append(statuses, s); s.Err != nil {
 			failures = append(failures, fmt.Errorf("step %s: %w", s.Name, s.Err))
@@ -122,12 +123,18 @@ func (r *run) bringUpToDate(ctx context.Context, n *node) (Outcome, error) {
 		return Failed, err
 	}
 	e, stale, err := r.load(ctx, n.name, func(entry) string { return r.dir(n.name) }, fp)
+	forced := r.forced(n, c)
+	if r.surveying { // such steps are never up to date, so their last run must do for the steps after them
+		if forced = ""; changesItsInput(n, e, fp) {
+			stale = ""
+		}
+	}
 	for _, table := range n.tables()[1:] {
 		if stale == "" && err == nil {
 			_, stale, err = r.load(ctx, table, func(entry) string { return r.dir(table) }, fp)
 		}
 	}
-	switch stale = cmp.Or(r.forced(n, c), stale, r.tooBad(n, e)); {
+	switch stale = cmp.Or(forced, stale, r.tooBad(n, e)); {
 	case err != nil:
 		return Failed, err
 	case stale == "":
@@ -160,7 +167,7 @@ func (r *run) redo(ctx context.Context, n *node, c call, fp fingerprint) error {
 		if err == nil {
 			break
 		}
-		if left <= 0 || ctx.Err() != nil || usage.Is(err) || errors.Is(err, errStuck) || errors.Is(err, commit.ErrWouldDrop) {
+		if left <= 0 || r.NoRetry || ctx.Err() != nil || usage.Is(err) || errors.Is(err, errStuck) || errors.Is(err, commit.ErrWouldDrop) {
 			return err
 		}
 		if r.test.Commands != nil {
@@ -198,15 +205,21 @@ func (r *run) redo(ctx context.Context, n *node, c call, fp fingerprint) error {
 // limited makes one attempt, within the limits and the step's timeout.
 func (r *run) limited(ctx context.Context, n *node, c call, fp fingerprint) (mapreduce.Result, error) {
 	// The kind's comes first, so that a step waiting for it holds up no other.
-	for _, limit := range []*semaphore.Weighted{r.kinds[n.kind], r.all} {
-		if limit == nil {
-			continue
-		}
-		if limit.Acquire(ctx, 1) != nil {
+	if kind := r.kinds[n.kind]; kind != nil {
+		if kind.Acquire(ctx, 1) != nil {
 			return mapreduce.Result{}, context.Cause(ctx)
 		}
-		defer limit.Release(1)
+		defer kind.Release(1)
 	}
+	ctx, release, err := r.takePlace(ctx, n.kind)
+	if err != nil {
+		return mapreduce.Result{}, err
+	}
+	defer release()
+	if r.all.Acquire(ctx, 1) != nil {
+		return mapreduce.Result{}, context.Cause(ctx)
+	}
+	defer r.all.Release(1)
 	if n.timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, n.timeout, fmt.Errorf("it took longer than its timeout of %s", n.timeout))
@@ -226,5 +239,9 @@ func (r *run) limited(ctx context.Context, n *node, c call, fp fingerprint) (map
 	if r.Partition != "" {
 		ctx = commit.BeforeCommit(ctx, r.beforeCommit)
 	}
-	return r.attempt(ctx, n, c, fp)
+	result, err := r.attempt(ctx, n, c, fp)
+	if errors.Is(err, context.Canceled) && !errors.Is(context.Cause(ctx), context.Canceled) {
+		err = cmp.Or(context.Cause(ctx), err) // such as the loss of its place
+	}
+	return result, err
 }

@@ -3,6 +3,8 @@
 package graph
 
 import (
+	"time"
+
 	"github.com/sluice/sluice/di"
 	"github.com/sluice/sluice/internal/jobdef"
 	"github.com/sluice/sluice/internal/wiring/param"
@@ -37,6 +39,10 @@ type Step struct {
 	Format any
 	// Outside are the sources of a job that the command line gives paths to.
 	Outside []jobdef.Source
+
+	Kind             string
+	Limit, Retries   int // Limit is that of the kind
+	Backoff, Timeout time.Duration
 }
 
 // Edge is why a step waits for another.

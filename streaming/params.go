@@ -1,0 +1,28 @@
+package streaming
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/sluice/sluice/internal/wiring/param"
+	"github.com/sluice/sluice/streaming/internal/paramfile"
+)
+
+func paramsFlag() cli.Flag {
+	return &cli.StringFlag{Name: "params", OnlyOnce: true, Usage: "read parameters from `PATH`: a JSON file, or a folder or zk:// node with a child for each"}
+}
+
+// readParams gives the values that [paramsFlag] names, by the name of the parameter.
+func readParams(ctx context.Context, c *cli.Command, params []param.Param) (map[string]string, error) {
+	path, err := nonEmpty(c, "params")
+	if path == "" {
+		return map[string]string{}, err
+	}
+	values, err := paramfile.Read(ctx, storages, path, params)
+	if err != nil {
+		return nil, fmt.Errorf("-params %s: %w", path, err)
+	}
+	return values, nil
+}
