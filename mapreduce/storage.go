@@ -11,8 +11,8 @@ import (
 // joined with "/". Errors match fs.ErrNotExist and fs.ErrExist where those
 // apply. A Storage is safe for concurrent use; an open file is not.
 //
-// A Storage says what else it can do by also being a [Renamer], which it must be
-// to hold an output, a [Syncer] or a [Protector].
+// A Storage says what else it can do by also being a [Renamer] or an [Uploader],
+// one of which it must be to hold an output, a [Syncer] or a [Protector].
 type Storage interface {
 	// Abs gives the one spelling that all names of a file share. The file need
 	// not exist.
@@ -38,6 +38,30 @@ type Renamer interface {
 	// Rename moves a file or folder in one step. It fails if to exists, or if the
 	// folder above to does not.
 	Rename(ctx context.Context, from, to string) error
+}
+
+// Uploader is a [Storage], such as a bucket, that cannot rename but can finish an
+// upload later. A file that it creates appears only once it is whole, so it may be
+// Close that finds the name taken.
+type Uploader interface {
+	// Upload starts a file that stays out of sight, even once it is closed.
+	Upload(ctx context.Context, name string) (Upload, error)
+	// Finish makes an upload appear, in place of any file of that name. It may be
+	// called by another process, and more than once. The error for an upload that
+	// was discarded matches fs.ErrNotExist.
+	Finish(ctx context.Context, name, ticket string) error
+	// Discard drops the unfinished uploads below dir.
+	Discard(ctx context.Context, dir string) error
+	// Swap replaces the text of a small file in one step, or removes the file if
+	// text is empty. The error matches fs.ErrNotExist unless the file held old.
+	Swap(ctx context.Context, name, old, text string) error
+}
+
+// Upload is a file that waits for [Uploader.Finish].
+type Upload interface {
+	io.WriteCloser
+	// Ticket identifies the upload, once Close has returned nil.
+	Ticket() string
 }
 
 // Syncer is a [Storage] whose changes may be lost in a power cut until they are synced.

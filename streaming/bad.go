@@ -47,7 +47,7 @@ func restoreBad(ctx context.Context, store storage.Mux, from, to string) error {
 	}
 	defer out.Abort()
 	r := &restorer{taken: map[string]bool{}, create: func(name string) (io.WriteCloser, error) {
-		return storage.Create(ctx, store, storage.Join(out.Dir(), name))
+		return storage.Create(ctx, out.Storage(), storage.Join(out.Dir(), name))
 	}}
 	err = store.MkdirAll(ctx, out.Dir())
 	for i := 0; i < len(files) && err == nil; i++ {

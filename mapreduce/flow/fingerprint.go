@@ -57,7 +57,7 @@ func hashFile(path string) (string, error) {
 func stamp(f storage.File) (string, error) {
 	times := fmt.Sprint(f.Size, " ", f.ModTime.UnixNano())
 	if storage.IsURL(f.Path) {
-		return times, nil
+		return times + f.ETag, nil // a bucket's times are in whole seconds
 	}
 	if f.Size <= hashedSize {
 		return hashFile(f.Path)
@@ -77,7 +77,7 @@ func (r *run) digest(ctx context.Context, dir string) (string, error) {
 	files, err := storage.List(storage.EvenStale(ctx), r.fs, []string{dir})
 	hash := sha256.New()
 	for _, f := range files {
-		fmt.Fprintf(hash, "%q %d %d\n", f.Name, f.Size, f.ModTime.UnixNano())
+		fmt.Fprintf(hash, "%q %d %d%s\n", f.Name, f.Size, f.ModTime.UnixNano(), f.ETag)
 	}
 	return hex.EncodeToString(hash.Sum(nil)), err
 }

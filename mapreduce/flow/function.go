@@ -57,7 +57,7 @@ func (n *node) withOutput(out Output) *jobdef.Job {
 // staged is the [Output] of a function or command.
 type staged struct {
 	ctx   context.Context
-	fs    storage.Mux
+	fs    mapreduce.Storage
 	dir   string
 	mu    sync.Mutex
 	files []*closeOnce
@@ -105,7 +105,7 @@ func (r *run) publish(ctx context.Context, dir string, write func(Output) error)
 		return err
 	}
 	defer out.Abort()
-	s := &staged{ctx: ctx, fs: r.fs, dir: out.Dir()}
+	s := &staged{ctx: ctx, fs: out.Storage(), dir: out.Dir()}
 	if err := r.fs.MkdirAll(ctx, s.dir); err != nil {
 		return err
 	}

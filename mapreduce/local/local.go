@@ -101,7 +101,7 @@ func (r *run) commit(parent context.Context) error {
 		return err
 	}
 	defer out.Abort()
-	r.dir = out.Dir()
+	r.dir, r.stage = out.Dir(), out.Storage()
 	if err := r.FS.MkdirAll(ctx, r.dir); err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ func (r *run) creator(ctx context.Context) func(string) (io.WriteCloser, error) 
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		return storage.Create(ctx, r.FS, storage.Join(r.dir, name))
+		return storage.Create(ctx, r.stage, storage.Join(r.dir, name))
 	}
 }
 

@@ -21,7 +21,8 @@ import (
 type run struct {
 	*plan.Plan
 	jobdef.Budget
-	dir      string // where the output is staged; empty for stdout
+	dir      string            // where the output is staged; empty for stdout
+	stage    mapreduce.Storage // that dir is written on
 	stop     context.CancelCauseFunc
 	process  atomic.Pointer[jobdef.Process]
 	progress progress

@@ -31,7 +31,7 @@ func Check(ctx context.Context, store mapreduce.Storage, dir string) error {
 		return errors.Join(fmt.Errorf("a Stat of %s, which must not exist, does not give fs.ErrNotExist", dir), err)
 	}
 	c := &checker{ctx: ctx, store: store}
-	for i, check := range []func(){c.files, c.folders, c.createOnce, c.rename, c.protect, c.output} {
+	for i, check := range []func(){c.files, c.folders, c.createOnce, c.rename, c.upload, c.swap, c.protect, c.output} {
 		c.dir = storage.Join(dir, fmt.Sprint(i))
 		check()
 	}
@@ -202,7 +202,7 @@ func (c *checker) protect() {
 
 // output commits a result, and then another over it, as a job does.
 func (c *checker) output() {
-	if _, ok := c.store.(mapreduce.Renamer); !ok {
+	if _, err := storage.AsRenamer(c.store); err != nil {
 		return
 	}
 	for _, part := range []string{"first", "second"} {
@@ -210,7 +210,7 @@ func (c *checker) output() {
 		if !c.gives("claiming an output", err, nil) {
 			return
 		}
-		_, err = storage.WriteFile(c.ctx, c.store, storage.Join(out.Dir(), part), strings.NewReader("x"))
+		_, err = storage.WriteFile(c.ctx, out.Storage(), storage.Join(out.Dir(), part), strings.NewReader("x"))
 		c.gives("committing an output", errors.Join(err, out.Commit(c.ctx)), nil)
 		c.holds("of an output", "out", "_SUCCESS=0", part+"=1")
 		c.holds("beside an output", "", "out/")

@@ -2,7 +2,7 @@
 //
 // A run on the output "out" keeps its lock and its work beside it:
 //
-//	.out.sluice-lock     on a disk, or .out.sluice-lease elsewhere
+//	.out.sluice-lock     on a disk or in a bucket, or .out.sluice-lease elsewhere
 //	.out.sluice/run-ID/  _new (the result), scratch, replaced (what was set aside)
 //	.out.sluice-journal  while a commit of several steps is under way
 //
@@ -11,11 +11,15 @@
 // place: from then on the steps only go forward, Sluice reads nothing of the
 // output, and if the run dies the next [Begin] takes the steps that are left.
 //
+// In a bucket, which cannot rename, each file is uploaded to its final name and left
+// unfinished, and _new holds its ticket. The journal's steps finish the uploads.
+//
 // All of this belongs to one folder, so runs on sibling folders may overlap. A
 // [Target] may have several folders: each is locked, and the first has the rest.
 package commit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,6 +60,7 @@ type Output struct {
 	base    context.Context // for cleaning up: never cancelled
 	mu      sync.Mutex
 	ended   bool
+	stage   *Stage // set once the folders are known to be the run's to replace
 	// unfinished says that a journal may still need the run's folder.
 	unfinished bool
 }
@@ -82,6 +87,7 @@ func (t Target) Begin(ctx context.Context, store mapreduce.Storage, mode Mode, i
 	} else if err = o.begin(ctx, store, inputs); err != nil {
 		o.Abort()
 	} else {
+		o.stage = o.Uploads().Stage(ctx, o.store, o.Dir())
 		return o, nil
 	}
 	return nil, fmt.Errorf("output %s: %w", o.name, err)
@@ -93,6 +99,9 @@ func (o *Output) begin(ctx context.Context, all mapreduce.Storage, inputs []stri
 	}
 	if err := o.sweep(ctx); err != nil {
 		return fmt.Errorf(earlierRun, err)
+	}
+	if o.uploader != nil {
+		return o.beginUploads(ctx, all, inputs)
 	}
 	if err := o.store.MkdirAll(ctx, o.replaced()); err != nil {
 		return err
@@ -112,8 +121,11 @@ func (o *Output) begin(ctx context.Context, all mapreduce.Storage, inputs []stri
 }
 
 // Dir is the hidden folder in which to write the result. It does not exist at
-// first. Its parent does, as does Scratch, but not on a [Mover].
+// first. Its parent does, as does Scratch, but only on storage that can rename.
 func (o *Output) Dir() string { return o.staged("") }
+
+// Storage is where to create the files of Dir. In a bucket that spares them a copy.
+func (o *Output) Storage() mapreduce.Storage { return o.stage }
 
 // Scratch is a folder on the same storage that is removed at the end.
 func (o *Output) Scratch() string { return storage.Join(o.root, "scratch") }
@@ -128,19 +140,21 @@ func (o *Output) Commit(ctx context.Context) error {
 		return fmt.Errorf("output %s: already committed or aborted", o.name)
 	}
 	defer o.end()
-	commit := o.commit
-	if o.mover != nil {
-		commit = o.commitMove
-	}
-	if err := commit(ctx); err != nil {
+	if err := o.commit(ctx); err != nil {
 		return fmt.Errorf("output %s: %w", o.name, err)
 	}
 	return nil
 }
 
 func (o *Output) commit(ctx context.Context) error {
+	if err := o.stage.Close(); err != nil {
+		return err
+	}
 	var found state
 	steps, err := o.planAll(ctx, func(t run, is state) (_ []step, err error) {
+		if t.filler != nil {
+			return t.filler.plan(ctx, t, is == result && o.mode == ReplaceFolders)
+		}
 		if err := t.write(ctx, t.staged(marker), ""); err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
@@ -165,15 +179,22 @@ func (o *Output) commit(ctx context.Context) error {
 			return err
 		}
 	}
-	if ok, err := o.exists(ctx, o.replaced()); err != nil {
-		return err
-	} else if !ok {
-		return fmt.Errorf("%s was removed while the job ran, with part of the result", o.root)
-	}
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(o.checkIntact(ctx), ctx.Err()); err != nil {
 		return err
 	}
 	return o.publish(o.base, found, steps)
+}
+
+// checkIntact refuses a run whose folder has been removed since it began.
+func (o *Output) checkIntact(ctx context.Context) error {
+	if o.mover != nil {
+		return nil // it is Hadoop that makes the folder
+	}
+	ok, err := o.exists(ctx, o.replaced())
+	if !ok && err == nil {
+		return fmt.Errorf("%s was removed while the job ran, with part of the result", o.root)
+	}
+	return err
 }
 
 // syncResult makes the result durable, with the folders on the way to it.
@@ -219,7 +240,7 @@ func (o *Output) publish(ctx context.Context, found state, steps []step) error {
 			return nil
 		}
 	}
-	return o.retry(ctx, err, func() error { return o.finish(ctx, steps) })
+	return o.retry(ctx, err, func() error { return o.finishAgain(ctx, steps) })
 }
 
 // retry follows err with one more attempt to finish, if the run has a journal. A
@@ -229,7 +250,7 @@ func (o *Output) retry(ctx context.Context, err error, finish func() error) erro
 	if again == nil && j.run != o.id {
 		return err
 	}
-	if again == nil && finish() == nil {
+	if again == nil && !errors.Is(err, errLost) && finish() == nil {
 		return nil
 	}
 	o.unfinished = true
@@ -251,7 +272,15 @@ func (o *Output) end() {
 	o.ended = true
 	ctx, cancel := context.WithTimeout(o.base, cleanupTime)
 	defer cancel()
-	if !o.unfinished && o.store.RemoveAll(ctx, o.root) == nil && o.mover == nil && o.locks[0].check(ctx) == nil {
+	if o.stage != nil {
+		o.stage.cancel()
+		_ = o.stage.Close() // the run has ended for another cause, or has seen this one
+	}
+	switch {
+	case o.unfinished:
+	case o.uploader != nil:
+		o.endUploads(ctx)
+	case o.store.RemoveAll(ctx, o.root) == nil && o.mover == nil && o.locks[0].check(ctx) == nil:
 		_ = o.removeEmpty(ctx, o.beside(workSuffix))
 	}
 	o.unlock(ctx)

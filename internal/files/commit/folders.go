@@ -18,13 +18,17 @@ func (o *Output) lockAll(ctx context.Context) error {
 			o.folders = append(o.folders, t)
 		}
 	}
-	return o.each(func(t run) error {
+	err := o.each(func(t run) error {
 		l, err := t.acquire(ctx)
 		if err == nil {
 			o.locks = append(o.locks, l)
 		}
 		return err
 	})
+	if err == nil {
+		o.held = o.locks[0].claim
+	}
+	return err
 }
 
 func (o *Output) unlock(ctx context.Context) {

@@ -76,3 +76,11 @@ func (h holder) died() bool { return h.pids == thisProcess().pids && !alive(h.pi
 func (h holder) refusal() error {
 	return fmt.Errorf("%w: user %s on host %s, pid %d, since %s", ErrLocked, h.user, h.host, h.pid, h.since.Format(time.RFC3339))
 }
+
+// checkExpired refuses to take over a lease whose holder may live.
+func (h holder) checkExpired() error {
+	if end := h.beat.Add(expiry); !h.died() && time.Now().Before(end) {
+		return fmt.Errorf("%w; if that run is dead, its lease ends at %s", h.refusal(), end.Format(time.RFC3339))
+	}
+	return nil
+}

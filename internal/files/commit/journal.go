@@ -44,6 +44,9 @@ const (
 	put    = "put"    // what is staged takes the place of anything in the output
 	remove = "remove" // nothing does
 	enter  = "table"  // the steps that follow belong to the table rel
+	// On an Uploader put is for files alone, and there are also:
+	makeWay = "clear"  // a file goes where a folder is staged, or a folder where a file is
+	mkdir   = "folder" // an empty folder is made
 )
 
 func replacesAll(steps []step) bool { return len(steps) == 1 && steps[0].rel == "" }
@@ -63,7 +66,7 @@ func parseJournal(text string) (j journal, ok bool) {
 	for _, line := range lines[1:] {
 		action, quoted, _ := strings.Cut(line, " ")
 		rel, err := strconv.Unquote(quoted)
-		if err != nil || action != put && action != remove && action != enter || !filepath.IsLocal(rel) && (step{action, rel} != step{put, ""}) {
+		if err != nil || !slices.Contains([]string{put, remove, enter, makeWay, mkdir}, action) || !filepath.IsLocal(rel) && (step{action, rel} != step{put, ""}) {
 			return j, false
 		}
 		j.steps = append(j.steps, step{action, rel})
@@ -87,8 +90,8 @@ func (p place) journalName() string {
 // so it appears whole, and not at all once that folder has been taken away.
 func (r run) writeJournal(ctx context.Context, steps []step) error {
 	text, draft := journal{r.id, newHolder().encode(), steps}.String(), storage.Join(r.root, r.journalName())
-	if r.mover != nil {
-		return r.write(ctx, r.journalFile(), text)
+	if r.filler != nil {
+		return r.writeJournalInPlace(ctx, text)
 	}
 	if err := r.write(ctx, draft, text); err != nil {
 		return err
@@ -126,10 +129,17 @@ func (p place) resume(ctx context.Context, runs map[string]run) error {
 	}
 	err = errPartGone
 	if r, ok := runs[j.run]; ok {
-		err = r.finish(ctx, j.steps)
+		err = r.finishAgain(ctx, j.steps)
 	} else if p.mover != nil {
 		if err = j.checkAbandoned(); err == nil {
-			err = p.run(j.run).resumeMove(ctx, j.steps)
+			err = p.run(j.run).finishAgain(ctx, j.steps)
+		}
+		if err == nil {
+			_ = p.store.RemoveAll(ctx, p.moverRoot(j.run)) // it is in nobody's way
+		}
+	} else if p.uploader != nil {
+		if byHadoop, err := p.exists(ctx, p.moverRoot(j.run)); byHadoop || err != nil {
+			return cmp.Or(err, errors.New("a commit through Hadoop is under way, or was cut short: wait for that submit, or run it again in the same way"))
 		}
 	}
 	if !errors.Is(err, errPartGone) {
@@ -155,9 +165,17 @@ func (r run) finish(ctx context.Context, steps []step) error {
 	return r.removeJournal(ctx)
 }
 
+func (r run) finishAgain(ctx context.Context, steps []step) error {
+	r.resumed = true
+	return r.finish(ctx, steps)
+}
+
 // takeAll changes one folder. Each stage is durable before the next begins, so
 // _SUCCESS never stands over a mix.
 func (r run) takeAll(ctx context.Context, steps []step) error {
+	if r.filler != nil {
+		return r.takeInPlace(ctx, steps)
+	}
 	pending, err := r.exists(ctx, r.staged(marker))
 	if err != nil {
 		return err
@@ -187,7 +205,7 @@ func (r run) takeAll(ctx context.Context, steps []step) error {
 }
 
 func (r run) removeJournal(ctx context.Context) error {
-	if r.mover != nil {
+	if r.filler != nil {
 		return r.store.RemoveAll(ctx, r.journalFile())
 	}
 	if err := r.Rename(ctx, r.journalFile(), storage.Join(r.replaced(), r.journalName())); err != nil {

@@ -39,7 +39,7 @@ func (p place) lease(ctx context.Context) (claim, error) {
 		}
 		if won {
 			ctx, l.stop = context.WithCancel(context.WithoutCancel(ctx))
-			go l.beat(ctx)
+			go keepAlive(ctx, l)
 			return l, nil
 		}
 		time.Sleep(rand.N(time.Duration(try+1) * 10 * time.Millisecond))
@@ -66,8 +66,8 @@ func (l *lease) try(ctx context.Context) (won bool, _ error) {
 		return false, err
 	}
 	for _, h := range others {
-		if end := h.beat.Add(expiry); !h.died() && time.Now().Before(end) {
-			return false, fmt.Errorf("%w; if that run is dead, its lease ends at %s", h.refusal(), end.Format(time.RFC3339))
+		if err := h.checkExpired(); err != nil {
+			return false, err
 		}
 		if err := l.store.RemoveAll(ctx, l.entry(h)); err != nil {
 			return false, err
@@ -91,7 +91,8 @@ func (l *lease) try(ctx context.Context) (won bool, _ error) {
 	return false, errors.Join(unlessMissing(err), l.store.RemoveAll(ctx, l.entry(l.me)))
 }
 
-func (l *lease) beat(ctx context.Context) {
+// keepAlive renews a lease until ctx is done, or the lease is lost.
+func keepAlive(ctx context.Context, l claim) {
 	for {
 		select {
 		case <-ctx.Done():

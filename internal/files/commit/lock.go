@@ -56,6 +56,11 @@ func (p place) acquire(ctx context.Context) (*lock, error) {
 	if p.mover != nil {
 		return l, nil
 	}
+	if p.uploader != nil {
+		var err error
+		l.claim, err = p.swapLock(ctx)
+		return l, err
+	}
 	for dir, base := storage.Parent(p.dir); base != ""; dir, base = storage.Parent(dir) {
 		if ok, err := p.exists(ctx, dir); err != nil {
 			return nil, err

@@ -1,11 +1,8 @@
 package commit
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"time"
 
@@ -41,25 +38,11 @@ func (o *Output) beginMove(ctx context.Context) error {
 	return o.inspectAll(ctx, nil)
 }
 
-func (o *Output) commitMove(ctx context.Context) error {
-	steps, err := o.planAll(ctx, func(t run, _ state) ([]step, error) { return t.planMove(ctx) })
-	if err := cmp.Or(context.Cause(ctx), err); err != nil {
-		return err
-	}
-	ctx = o.base
-	if err = o.writeJournal(ctx, steps); err == nil {
-		if err = o.eachTable(ctx, steps, func(t run, _ []step) error { return t.move(ctx, false, nil) }); err == nil {
-			err = o.removeJournal(ctx)
-		}
-	}
-	if err == nil {
-		return nil
-	}
-	return o.retry(ctx, err, func() error { return o.resumeMove(ctx, steps) })
-}
+// moving is the way to fill a folder on a Mover, where each call is dear.
+type moving struct{}
 
-// planMove gives a step for each thing at the top of the result.
-func (r run) planMove(ctx context.Context) (steps []step, _ error) {
+// plan gives a step for each thing at the top of the result.
+func (moving) plan(ctx context.Context, r run, _ bool) (steps []step, _ error) {
 	infos, err := r.store.List(ctx, r.staged(""))
 	for _, info := range infos {
 		steps = append(steps, step{put, info.Name()})
@@ -70,11 +53,25 @@ func (r run) planMove(ctx context.Context) (steps []step, _ error) {
 // emptiedName is the folder whose presence says that the output holds only new files.
 func (r run) emptiedName() string { return replacedName + r.table }
 
-// move empties the output, unless that was done, moves the result in, and checks
-// that it has what the steps expect.
-func (r run) move(ctx context.Context, emptied bool, expected []step) error {
+// progress says whether a commit that was cut short had emptied the output.
+func (moving) progress(ctx context.Context, r run) (emptied bool, _ error) {
+	own, err := r.entries(ctx, r.root)
+	if emptied = own[r.emptiedName()] != nil; err == nil && !emptied && own[stagedName] == nil {
+		err = errPartGone
+	}
+	return emptied, err
+}
+
+// fill empties the output, unless that was done, and moves the result in.
+func (m moving) fill(ctx context.Context, r run, steps []step, unmark func() error) (err error) {
+	emptied := false
+	if r.resumed {
+		if emptied, err = m.progress(ctx, r); err != nil {
+			return err
+		}
+	}
 	if !emptied {
-		if err := r.store.RemoveAll(ctx, r.target(marker)); err != nil {
+		if err := unmark(); err != nil {
 			return err
 		}
 		if err := r.mover.Empty(ctx, r.dir); err != nil {
@@ -84,45 +81,14 @@ func (r run) move(ctx context.Context, emptied bool, expected []step) error {
 			return err
 		}
 	}
-	if err := r.mover.MoveInto(ctx, r.staged(""), r.dir); err != nil {
+	if err := r.mover.MoveInto(ctx, r.staged(""), r.dir); err != nil || !r.resumed {
 		return err
 	}
-	if len(expected) > 0 {
-		moved, err := r.entries(ctx, r.dir)
-		if err != nil {
-			return err
-		}
-		if slices.ContainsFunc(expected, func(s step) bool { return moved[s.rel] == nil }) {
-			return errPartGone
-		}
+	moved, err := r.entries(ctx, r.dir)
+	if err == nil && slices.ContainsFunc(steps, func(s step) bool { return moved[s.rel] == nil }) {
+		return errPartGone
 	}
-	if err := r.write(ctx, r.target(marker), ""); !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return nil
-}
-
-// resumeMove finishes a commit from wherever it stopped, and removes its folder.
-func (r run) resumeMove(ctx context.Context, steps []step) error {
-	own, err := r.entries(ctx, r.root)
-	if err != nil {
-		return err
-	}
-	err = r.eachTable(ctx, steps, func(t run, steps []step) error {
-		emptied := own[t.emptiedName()] != nil
-		if !emptied && own[stagedName] == nil {
-			return errPartGone
-		}
-		return t.move(ctx, emptied, steps)
-	})
-	if err == nil {
-		err = r.removeJournal(ctx)
-	}
-	if err != nil {
-		return err
-	}
-	_ = r.store.RemoveAll(ctx, r.root) // it is in nobody's way
-	return nil
+	return err
 }
 
 // checkAbandoned stands in for the lock: it refuses a journal whose run may live.

@@ -32,9 +32,13 @@ type disk interface {
 type place struct {
 	store mapreduce.Storage
 	mapreduce.Renamer
-	mover Mover  // in place of the Renamer
-	disk  disk   // nil on other storage
-	dir   string // absolute
+	// Storage that cannot rename a folder is one of these two, and has a filler.
+	mover    Mover
+	uploader mapreduce.Uploader
+	filler   filler
+	disk     disk   // nil on other storage
+	dir      string // absolute
+	held     claim  // the lock on the first folder, once the run has it
 
 	layout Target
 	table  string // the one of layout that dir belongs to, if they are replaced apart
@@ -51,7 +55,13 @@ func locate(ctx context.Context, store mapreduce.Storage, dir string) (p place, 
 	}
 	p.store = store
 	p.disk, _ = store.(disk)
-	p.mover, _ = store.(Mover)
+	switch s := store.(type) {
+	case Mover:
+		p.mover, p.filler = s, moving{}
+	case mapreduce.Renamer:
+	case mapreduce.Uploader:
+		p.uploader, p.filler = s, uploading{}
+	}
 	if p.Renamer, err = storage.AsRenamer(store); err != nil && p.mover == nil {
 		return p, fmt.Errorf("output %s: %w", dir, err)
 	}
@@ -82,6 +92,9 @@ func (p place) sync(ctx context.Context, names ...string) error {
 // inherit protects the folder to as from is protected, and reports whether it
 // could do so in full.
 func (p place) inherit(ctx context.Context, from, to string) (full bool, err error) {
+	if p.filler != nil {
+		return false, nil // its folders always stay
+	}
 	if s, ok := p.store.(mapreduce.Protector); ok {
 		err = s.CopyProtection(ctx, from, to)
 	}
@@ -94,18 +107,38 @@ func (p place) inherit(ctx context.Context, from, to string) (full bool, err err
 // walk visits root and each folder below it, by its path below root. It enters
 // the folders among the entries that visit returns.
 func (p place) walk(ctx context.Context, root string, visit func(rel string, entries []fs.FileInfo) []fs.FileInfo) error {
-	for todo := []string{""}; len(todo) > 0; todo = todo[1:] {
-		entries, err := p.list(ctx, storage.Join(root, todo[0]))
-		if err := cmp.Or(err, ctx.Err()); err != nil {
+	for level := []string{""}; len(level) > 0; {
+		all, err := p.listAll(ctx, root, level)
+		if err != nil {
 			return err
 		}
-		for _, entry := range visit(todo[0], entries) {
-			if entry.IsDir() {
-				todo = append(todo, storage.Join(todo[0], entry.Name()))
+		var next []string
+		for i, rel := range level {
+			for _, entry := range visit(rel, all[i]) {
+				if entry.IsDir() {
+					next = append(next, storage.Join(rel, entry.Name()))
+				}
 			}
 		}
+		level = next
 	}
 	return nil
+}
+
+// listAll lists folders below root. On an Uploader each is a request, so they overlap.
+func (p place) listAll(ctx context.Context, root string, rels []string) (all [][]fs.FileInfo, err error) {
+	all = make([][]fs.FileInfo, len(rels))
+	list := func(ctx context.Context, i int) (err error) {
+		all[i], err = p.list(ctx, storage.Join(root, rels[i]))
+		return cmp.Or(err, ctx.Err())
+	}
+	if p.uploader != nil {
+		return all, storage.InParallel(ctx, len(rels), list)
+	}
+	for i := 0; i < len(rels) && err == nil; i++ {
+		err = list(ctx, i)
+	}
+	return all, err
 }
 
 func (p place) exists(ctx context.Context, name string) (bool, error) {

@@ -81,9 +81,19 @@ func (r run) planFolder(ctx context.Context, rel string, merge bool) (steps []st
 // entries describes what a folder holds, by name.
 func (p place) entries(ctx context.Context, dir string) (map[string]fs.FileInfo, error) {
 	infos, err := p.list(ctx, dir)
-	byName := make(map[string]fs.FileInfo, len(infos))
-	for _, info := range infos {
-		byName[info.Name()] = info
+	if err != nil {
+		return nil, err
 	}
-	return byName, err
+	return byName(dir, infos)
+}
+
+func byName(dir string, infos []fs.FileInfo) (map[string]fs.FileInfo, error) {
+	all := make(map[string]fs.FileInfo, len(infos))
+	for _, info := range infos {
+		if all[info.Name()] != nil { // as it can be in a bucket
+			return nil, fmt.Errorf("%s is both a file and a folder: remove one", storage.Join(dir, info.Name()))
+		}
+		all[info.Name()] = info
+	}
+	return all, nil
 }

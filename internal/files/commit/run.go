@@ -14,6 +14,7 @@ import (
 type run struct {
 	place
 	id, root string
+	resumed  bool // whether its commit has been cut short before
 }
 
 const (
@@ -25,10 +26,12 @@ func newID() string { return fmt.Sprintf("%016x", rand.Uint64()) }
 
 func (p place) run(id string) run {
 	if p.mover != nil { // with no lock, nobody could remove a folder that runs share
-		return run{p, id, p.beside(workSuffix + "-" + id)}
+		return run{place: p, id: id, root: p.moverRoot(id)}
 	}
-	return run{p, id, storage.Join(p.beside(workSuffix), id)}
+	return run{place: p, id: id, root: storage.Join(p.beside(workSuffix), id)}
 }
+
+func (p place) moverRoot(id string) string { return p.beside(workSuffix + "-" + id) }
 
 func (r run) staged(rel string) string { return storage.Join(r.root, stagedName, r.table, rel) }
 func (r run) target(rel string) string { return storage.Join(r.dir, rel) }
@@ -36,7 +39,8 @@ func (r run) replaced() string         { return storage.Join(r.root, replacedNam
 
 // sweep finishes the commit that an earlier run began, and removes the folders
 // of all earlier runs.
-func (p place) sweep(ctx context.Context) error {
+func (o *Output) sweep(ctx context.Context) error {
+	p := o.place
 	work := p.beside(workSuffix)
 	infos, err := p.list(ctx, work)
 	if err != nil {
@@ -45,12 +49,16 @@ func (p place) sweep(ctx context.Context) error {
 	left := map[string]run{}
 	for _, info := range infos {
 		id, _, _ := strings.Cut(info.Name(), ".")
-		r := run{p, id, storage.Join(work, info.Name())}
+		r := run{place: p, id: id, root: storage.Join(work, info.Name())}
+		if p.uploader != nil { // a run that has lost its lease is stopped by discarding its uploads
+			left[id] = r
+			continue
+		}
 		if err := r.checkNoUndoLog(ctx); err != nil {
 			return err
 		}
 		// The run may be alive, having lost its lease. Moving its folder stops it.
-		moved := run{p, id, storage.Join(work, id+"."+newID())}
+		moved := run{place: p, id: id, root: storage.Join(work, id+"."+newID())}
 		if err := unlessMissing(p.Rename(ctx, r.root, moved.root)); err != nil {
 			return err
 		}
@@ -65,6 +73,11 @@ func (p place) sweep(ctx context.Context) error {
 	}
 	if err := p.resume(ctx, left); err != nil {
 		return err
+	}
+	if len(left) > 0 {
+		if err := o.discardUploads(ctx); err != nil {
+			return err
+		}
 	}
 	for _, r := range left {
 		_ = p.store.RemoveAll(ctx, r.root) // it is in nobody's way

@@ -172,6 +172,7 @@ func (p *Plan) Splits(size int64) (splits []Split) {
 			splits = append(splits, Split{s, i})
 		}
 	}
+	storage.InOrder(len(splits), func(i int) *storage.Split { return &splits[i].Split })
 	return splits
 }
 

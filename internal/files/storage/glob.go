@@ -56,13 +56,16 @@ func (l *lister) glob(pattern string) ([]match, error) {
 		return nil, fmt.Errorf("%w matches (wildcards skip names that start with _ or a dot)", errNoMatch)
 	}
 	slices.SortFunc(all, func(a, b match) int { return strings.Compare(a.path, b.path) })
-	return slices.CompactFunc(all, func(a, b match) bool { return a.path == b.path }), nil
+	return slices.CompactFunc(all, func(a, b match) bool { return a.path == b.path && a.info.IsDir() == b.info.IsDir() }), nil
 }
 
 // descend gives what one element of a glob matches in the folders among dirs.
 func (l *lister) descend(dirs []match, elem string) ([]match, error) {
 	if _, err := path.Match(negations(elem), ""); err != nil {
 		return nil, fmt.Errorf("no such file, and %s is not a valid glob", elem)
+	}
+	if strings.ContainsAny(elem, globChars) {
+		l.listAhead(foldersOf(dirs))
 	}
 	var found []match
 	for _, dir := range dirs {
@@ -78,7 +81,7 @@ func (l *lister) descend(dirs []match, elem string) ([]match, error) {
 			}
 			continue
 		}
-		infos, err := l.store.List(l.ctx, dir.path)
+		infos, err := l.list(dir.path)
 		if err != nil {
 			return nil, err
 		}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/sluice/sluice/mapreduce"
@@ -75,6 +76,7 @@ type lister struct {
 	files  []File
 	output string
 	only   *Selection
+	ahead  sync.Map // the listings that [lister.listAhead] has made, by folder
 }
 
 // ErrHoldsOutput refuses an input in which a later run would find this run's output.
@@ -124,6 +126,7 @@ func (l *lister) add(pattern string) error {
 			return ErrHoldsOutput
 		}
 	}
+	l.listAhead(foldersOf(matches))
 	for _, m := range matches {
 		dir, base := Parent(m.path)
 		if m.info.IsDir() {
@@ -176,7 +179,7 @@ func (l *lister) walk(path, name string, info fs.FileInfo, above []string) error
 	}
 	if !info.IsDir() {
 		file := File{Path: path, Name: name, Size: info.Size(), ModTime: info.ModTime(), real: path}
-		file.ID, file.Remote = fileID(info), IsURL(path) && inode(info) == 0
+		file.ID, file.ETag, file.Remote = fileID(info), etagOf(info), IsURL(path) && inode(info) == 0
 		if len(above) > 0 {
 			file.real = Join(above[len(above)-1], info.Name())
 		}
@@ -196,12 +199,19 @@ func (l *lister) walk(path, name string, info fs.FileInfo, above []string) error
 	if l.output != "" && Within(l.output, abs) && Finds(abs, l.output) {
 		return ErrHoldsOutput
 	}
-	infos, err := l.store.List(l.ctx, path)
+	infos, err := l.list(path)
 	if err != nil {
 		return err
 	}
 	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
 	above = append(above, abs)
+	var folders []string
+	for _, info := range infos {
+		if info.IsDir() && !Hidden(info.Name()) && !l.skips(info) {
+			folders = append(folders, Join(path, info.Name()))
+		}
+	}
+	l.listAhead(folders)
 	for _, info := range infos {
 		if base := info.Name(); !Hidden(base) && !l.skips(info) {
 			if err := l.walk(Join(path, base), Join(name, base), info, above); err != nil {
@@ -213,3 +223,34 @@ func (l *lister) walk(path, name string, info fs.FileInfo, above []string) error
 }
 
 func (l *lister) skips(entry fs.FileInfo) bool { return entry.IsDir() && l.only.Skips(entry.Name()) }
+
+// listAhead lists remote folders at once, since each costs a round trip. One that
+// fails is listed again in its turn.
+func (l *lister) listAhead(folders []string) {
+	if len(folders) < 2 || OnDisk(folders[0]) {
+		return
+	}
+	_ = InParallel(l.ctx, len(folders), func(ctx context.Context, i int) error {
+		infos, err := l.store.List(ctx, folders[i])
+		if err == nil {
+			l.ahead.Store(folders[i], infos)
+		}
+		return err
+	})
+}
+
+func (l *lister) list(dir string) ([]fs.FileInfo, error) {
+	if infos, ok := l.ahead.LoadAndDelete(dir); ok {
+		return infos.([]fs.FileInfo), nil
+	}
+	return l.store.List(l.ctx, dir)
+}
+
+func foldersOf(matches []match) (folders []string) {
+	for _, m := range matches {
+		if m.info.IsDir() {
+			folders = append(folders, m.path)
+		}
+	}
+	return folders
+}

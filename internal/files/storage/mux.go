@@ -21,7 +21,9 @@ func (m Mux) For(name string) (mapreduce.Storage, error) {
 	if OnDisk(name) {
 		return Disk{}, nil
 	}
-	if s, ok := m[Scheme(name)]; ok {
+	// Under submit a storage may find that it has no credentials, and leave its files to Hadoop.
+	s, ok := m[Scheme(name)]
+	if maybe, asks := s.(interface{ Usable() bool }); ok && (!asks || maybe.Usable()) {
 		return s, nil
 	}
 	return nil, unsupported(name)
@@ -108,7 +110,7 @@ func (m Mux) RemoveAll(ctx context.Context, name string) error {
 	return s.RemoveAll(ctx, name)
 }
 
-// Rename moves a file or folder within one storage.
+// Rename moves a file or folder within one storage, as [AsRenamer] says.
 func (m Mux) Rename(ctx context.Context, from, to string) error {
 	s, err := m.For(from)
 	if err != nil {
@@ -124,12 +126,26 @@ func (m Mux) Rename(ctx context.Context, from, to string) error {
 	return r.Rename(ctx, from, to)
 }
 
-// AsRenamer gives s as a storage that can rename.
-func AsRenamer(s mapreduce.Storage) (mapreduce.Renamer, error) {
-	if r, ok := s.(mapreduce.Renamer); ok {
-		return r, nil
+// UploaderFor gives the storage that holds name, if it can finish an upload later.
+func UploaderFor(store mapreduce.Storage, name string) (_ mapreduce.Uploader, err error) {
+	if mux, ok := store.(Mux); ok {
+		if store, err = mux.For(name); err != nil {
+			return nil, err
+		}
 	}
-	return nil, fmt.Errorf("its storage, %T, has no Rename method, which an output needs", s)
+	if u, ok := store.(mapreduce.Uploader); ok {
+		return u, nil
+	}
+	return nil, fmt.Errorf("%s: its storage, %T, cannot finish an upload later", name, store)
+}
+
+// ReadRange implements [Ranger], for the files that have an ETag.
+func (m Mux) ReadRange(ctx context.Context, name, etag string, p []byte, offset int64) error {
+	s, err := m.For(name)
+	if r, ok := s.(Ranger); ok {
+		return r.ReadRange(ctx, name, etag, p, offset)
+	}
+	return cmp.Or(err, fmt.Errorf("%s: its storage, %T, cannot read a range", name, s))
 }
 
 // Sync makes a file's contents or a folder's entries durable, if they are not yet.

@@ -19,6 +19,9 @@ func (s *Source) RandomAccess() (*io.SectionReader, error) {
 	if c, compressed := codecOf(s.split.Path); compressed {
 		return nil, fmt.Errorf("the format must read at any offset, which %s compression rules out; decompress the file", c.name)
 	}
+	if file, ok := s.remote(); ok {
+		return io.NewSectionReader(rangeReader{file, s}, 0, s.split.Size), nil
+	}
 	r := &randomReader{src: s}
 	s.closers = append(s.closers, r.close)
 	return io.NewSectionReader(r, 0, s.split.Size), nil

@@ -28,10 +28,12 @@ type Source struct {
 
 	split     Split
 	store     mapreduce.Storage
+	parent    context.Context // outlasts the Source
 	ctx       context.Context
 	cancel    context.CancelFunc
 	given     io.Reader // read in place of a file, if set
 	opened    bool
+	head      []*fetched // see [series]
 	closers   []func() error
 	reached   atomic.Int64 // the furthest stored offset that was read
 	unchecked atomic.Bool  // whether bytes were read since the file was last found unchanged
@@ -42,7 +44,7 @@ func (s Split) Source(ctx context.Context, store mapreduce.Storage) *Source {
 	if s.Path == Stdin {
 		return Stream(ctx, s.Name, os.Stdin)
 	}
-	src := &Source{split: s, store: store}
+	src := &Source{split: s, store: store, parent: ctx}
 	src.ctx, src.cancel = context.WithCancel(ctx)
 	return src
 }
@@ -156,6 +158,10 @@ func (s *Source) openStored(offset int64) (*stored, error) {
 }
 
 func (s *Source) openFile(offset int64) (*stored, error) {
+	if remote, ok := s.remote(); ok {
+		r, err := s.fetchFrom(remote, offset)
+		return &stored{src: s, r: r, closer: r, offset: offset, versioned: true}, err
+	}
 	file, err := s.store.Open(s.ctx, s.split.Path, offset)
 	if err != nil {
 		_, changed := s.split.check(s.ctx, s.store)
@@ -204,15 +210,16 @@ func (s *Source) Close() (err error) {
 // stored reads a file's bytes as they lay when it was listed. It returns io.EOF
 // only at a true end.
 type stored struct {
-	src     *Source
-	r       io.Reader
-	closer  io.Closer
-	offset  int64
-	random  bool // whether it serves reads at any offset
-	checked bool // whether the file that was opened is known to be the listed one
-	bounded bool // whether reading is known to stop at end
-	end     int64
-	failed  error
+	src       *Source
+	r         io.Reader
+	closer    io.Closer
+	offset    int64
+	random    bool // whether it serves reads at any offset
+	versioned bool // whether each request names the listed version
+	checked   bool // whether the file that was opened is known to be the listed one
+	bounded   bool // whether reading is known to stop at end
+	end       int64
+	failed    error
 }
 
 func (f *stored) Close() error { return f.closer.Close() }
@@ -251,6 +258,9 @@ func (f *stored) Read(p []byte) (int, error) {
 // verify looks at the file after the first read, and after one that reaches the
 // listed size or fails. [Source.Close] answers for the reads between.
 func (f *stored) verify(n int, readErr error) error {
+	if f.versioned {
+		return nil
+	}
 	s := f.src
 	atEnd := f.offset+int64(n) >= s.split.Size
 	if n > 0 {

@@ -17,6 +17,9 @@ type Split struct {
 	// Whole is whether the file is read as one thing, rather than as a series of records.
 	Whole  bool
 	Sample spec.Sample
+
+	series *series // see [InOrder]
+	place  int     // in series
 }
 
 // Sample says which of the split's records are to be read.

@@ -31,6 +31,7 @@ type Version struct {
 	Pinned bool
 	Remote bool   // whether each open costs a round trip
 	ID     uint64 // the inode or the like; 0 if the storage has none
+	ETag   string // on a [Ranger], where it stands in for every other check
 	// Sum is a checksum of samples of the file, which tells a file that has grown
 	// from one that was written again. It is 0 if none was taken.
 	Sum uint32
@@ -46,12 +47,22 @@ func fileID(info fs.FileInfo) uint64 {
 	return inode(info)
 }
 
+// etagOf gives the version of a file on a [Ranger].
+func etagOf(info fs.FileInfo) string {
+	if status, ok := info.Sys().(interface{ ETag() string }); ok {
+		return status.ETag()
+	}
+	return ""
+}
+
 // Pin makes every later read of files give the bytes that were listed, or fail.
 func Pin(ctx context.Context, store mapreduce.Storage, files []File) error {
 	var large, small []*File
 	for i := range files {
 		f := &files[i]
-		if f.Pinned = f.Size >= 0; f.Size > largeFile {
+		if f.Pinned = f.Size >= 0; f.ETag != "" {
+			continue
+		} else if f.Size > largeFile {
 			large = append(large, f)
 		} else if f.Size > 0 && !f.Remote {
 			small = append(small, f)
@@ -155,7 +166,7 @@ func (f File) check(ctx context.Context, store mapreduce.Storage) (grown bool, _
 		return false, f.changed("was removed")
 	case err != nil:
 		return false, notEOF(err)
-	case f.ID != 0 && fileID(info) != f.ID:
+	case f.ID != 0 && fileID(info) != f.ID, f.ETag != "" && etagOf(info) != f.ETag:
 		return false, f.changed("was replaced")
 	case info.Size() < f.Size:
 		return false, f.changed("shrank")

@@ -13,6 +13,7 @@ import (
 // tasks cannot deadlock, and those that each need more than there is run one at a time.
 type Gate struct {
 	maxTasks int
+	memory   int64
 
 	mu      sync.Mutex
 	free    int64
@@ -22,7 +23,7 @@ type Gate struct {
 
 // NewGate returns a gate for so many tasks and bytes.
 func NewGate(tasks int, memory int64) *Gate {
-	return &Gate{maxTasks: int(min(int64(tasks), max(memory/minReading, 1))), free: memory}
+	return &Gate{maxTasks: int(min(int64(tasks), max(memory/minReading, 1))), memory: memory, free: memory}
 }
 
 // MaxTasks is the most tasks that can run at once.
@@ -40,6 +41,8 @@ const (
 	OutputFormat
 	NamedOutputs
 	Compressing
+	Fetching
+	Uploading
 	uses
 )
 
@@ -82,6 +85,18 @@ func Reserve(ctx context.Context, use Use, bytes int64) error {
 	defer t.gate.mu.Unlock()
 	t.needs[use] = max(t.needs[use], min(bytes, 1<<50)) // sums must not overflow
 	return t.hold(ctx, t.need())
+}
+
+// ungated is the share of a task that has passed no gate, as under Hadoop.
+const ungated = 48 << 20
+
+// Share is how many bytes the task of ctx can hold if all others hold as many. It
+// sizes the buffers that only make a task faster.
+func Share(ctx context.Context) int64 {
+	if t, ok := ctx.Value(ticketKey{}).(*Ticket); ok {
+		return t.gate.memory / int64(t.gate.maxTasks)
+	}
+	return ungated
 }
 
 func (t *Ticket) need() (sum int64) {

@@ -1,0 +1,111 @@
+package s3
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+
+	"github.com/sluice/sluice/internal/files/storage"
+	"github.com/sluice/sluice/mapreduce"
+)
+
+// ticket is all that it takes to complete a multipart upload.
+type ticket struct {
+	Upload string   `json:"upload"`
+	Write  string   `json:"write"` // see writeID
+	Parts  []string `json:"parts"` // their ETags
+}
+
+// Upload implements [mapreduce.Uploader], by a multipart upload.
+func (s *Storage) Upload(ctx context.Context, name string) (mapreduce.Upload, error) {
+	w, err := s.newWriter(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	w.end = w.sendRest
+	return w, nil
+}
+
+// Finish implements [mapreduce.Uploader].
+func (s *Storage) Finish(ctx context.Context, name, text string) error {
+	o, err := parse(name)
+	if err != nil {
+		return err
+	}
+	var t ticket
+	if json.Unmarshal([]byte(text), &t) != nil || t.Upload == "" || t.Write == "" {
+		return fmt.Errorf("%s: the ticket of its upload is damaged", o)
+	}
+	return s.complete(ctx, o, t, nil)
+}
+
+// lookAgain is how often to look for the object of an upload that is gone: an
+// earlier request may still be putting it together.
+const lookAgain = 5
+
+func (s *Storage) complete(ctx context.Context, o object, t ticket, ifNoneMatch *string) error {
+	var parts types.CompletedMultipartUpload
+	for i, etag := range t.Parts {
+		parts.Parts = append(parts.Parts, types.CompletedPart{PartNumber: new(int32(i + 1)), ETag: &etag})
+	}
+	_, refused := call(ctx, s.client, o, (*sdk.Client).CompleteMultipartUpload, func() *sdk.CompleteMultipartUploadInput {
+		return &sdk.CompleteMultipartUploadInput{Bucket: &o.bucket, Key: &o.key, UploadId: &t.Upload, MultipartUpload: &parts, IfNoneMatch: ifNoneMatch}
+	})
+	if _, answered := errors.AsType[*refusal](refused); !answered {
+		return refused
+	}
+	for looks := 1; ; looks++ {
+		err := s.unlessWritten(ctx, o, t.Write, refused)
+		if !errors.Is(err, fs.ErrNotExist) && !hasStatus(err, http.StatusBadRequest) || looks == lookAgain {
+			return err
+		}
+		if err := sleep(ctx, pause(looks)); err != nil {
+			return err
+		}
+	}
+}
+
+// Discard implements [mapreduce.Uploader].
+func (s *Storage) Discard(ctx context.Context, dir string) error {
+	o, err := parse(dir)
+	if err != nil {
+		return err
+	}
+	// Servers differ in how they go on from a marker that has just been aborted, so
+	// each listing starts afresh.
+	for aborted := map[string]bool{}; ; {
+		out, err := call(ctx, s.client, o, (*sdk.Client).ListMultipartUploads, func() *sdk.ListMultipartUploadsInput {
+			return &sdk.ListMultipartUploadsInput{Bucket: &o.bucket, Prefix: optional(o.prefix())}
+		})
+		if err != nil {
+			return err
+		}
+		err = storage.InParallel(ctx, len(out.Uploads), func(ctx context.Context, i int) error {
+			return s.abort(ctx, object{o.bucket, aws.ToString(out.Uploads[i].Key)}, aws.ToString(out.Uploads[i].UploadId))
+		})
+		if err != nil || !aws.ToBool(out.IsTruncated) {
+			return err
+		}
+		before := len(aborted)
+		for _, upload := range out.Uploads {
+			aborted[aws.ToString(upload.UploadId)] = true
+		}
+		if len(aborted) == before {
+			return fmt.Errorf("%s: the server still lists uploads that were aborted", o)
+		}
+	}
+}
+
+func (s *Storage) abort(ctx context.Context, o object, upload string) error {
+	_, err := call(ctx, s.client, o, (*sdk.Client).AbortMultipartUpload, func() *sdk.AbortMultipartUploadInput {
+		return &sdk.AbortMultipartUploadInput{Bucket: &o.bucket, Key: &o.key, UploadId: &upload}
+	})
+	return unlessMissing(err)
+}
