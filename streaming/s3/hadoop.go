@@ -121,8 +121,8 @@ func (c *client) optionsFor(first access) []func(*config.LoadOptions) error {
 		if err != nil || a.Keys == nil {
 			return *first.Keys, err
 		}
-		// Both processes' caches take renewEarly off. The other is to renew them first.
-		a.Keys.Expires = a.Keys.Expires.Add(renewEarly * 3 / 2)
+		// Temporary ones are read again after a minute. The cache takes renewEarly off.
+		a.Keys.Expires = time.Now().Add(min(time.Until(a.Keys.Expires), time.Minute) + renewEarly)
 		return *a.Keys, nil
 	})))
 }

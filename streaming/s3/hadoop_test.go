@@ -59,9 +59,9 @@ func TestAccessOverridesTheNodesOwnAndIsRenewed(t *testing.T) {
 	other.Setenv(t)
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "the node's")
 	latest := good
-	latest.Keys = &aws.Credentials{AccessKeyID: "test", SecretAccessKey: "spent", CanExpire: true, Expires: time.Now().Add(-time.Hour)}
+	latest.Keys = &aws.Credentials{AccessKeyID: "old", SecretAccessKey: "spent", CanExpire: true, Expires: time.Now().Add(-time.Hour)}
 	node := New().WithAccess(func(context.Context) ([]byte, error) { return json.Marshal(latest) }).(*Storage)
-	require.ErrorContains(t, write(t.Context(), node, "a", "text"), "SignatureDoesNotMatch")
+	require.ErrorContains(t, write(t.Context(), node, "a", "text"), "access key ID")
 	latest = good
 	require.NoError(t, write(t.Context(), node, "a", "text"))
 	assert.Equal(t, map[string]string{"a": "text"}, server.Files(t, ""))

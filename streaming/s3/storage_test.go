@@ -18,6 +18,7 @@ import (
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/testing/hadooptest"
 	"github.com/sluice/sluice/internal/testing/s3test"
+	"github.com/sluice/sluice/internal/testing/testjob"
 	"github.com/sluice/sluice/mapreduce/storagetest"
 )
 
@@ -105,7 +106,7 @@ func TestOddKeysAreListedReadAndRemoved(t *testing.T) {
 }
 
 func TestHeavyListingAndRemovingGoPastOnePage(t *testing.T) {
-	s3test.Heavy(t)
+	testjob.Heavy(t)
 	server := s3test.Start(t)
 	ctx, s, count := t.Context(), open(t, server), pageKeys+7
 	require.NoError(t, s.MkdirAll(ctx, bucket+"/many/sub"))
