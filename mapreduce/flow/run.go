@@ -109,6 +109,9 @@ func (f *Flow) run(ctx context.Context, engine mapreduce.Engine, opts Options) (
 		return nil, c.Fault
 	}
 	opts.Parallel, opts.Logger = cmp.Or(opts.Parallel, defaultParallel), cmp.Or(opts.Logger, slog.Default())
+	if opts.Storage, err = c.storageOn(engine, opts.Storage); err != nil {
+		return nil, err
+	}
 	r := &run{compiled: c, Options: opts, engine: engine, fs: opts.Storage, secrets: secret.New(c.Params, opts.Params)}
 	defer func() { err = r.secrets.HideError(err) }()
 	r.Logger = r.secrets.Logger(r.Logger)
@@ -178,7 +181,7 @@ func (r *run) check(ctx context.Context) (err error) {
 		return err
 	}
 	if r.fs.Foreign(r.Output) {
-		return usage.Errorf("a flow keeps its records in its output, so %s will not do: write to a disk or hdfs://, and copy from there in a last step", r.Output)
+		return usage.Errorf("a flow keeps its records in its output, so %s, which only Hadoop can open, will not do: write to a disk or hdfs://, and copy from there in a last step", r.Output)
 	}
 	if r.Output, err = r.fs.Abs(ctx, r.Output); err != nil {
 		return err
