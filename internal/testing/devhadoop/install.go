@@ -158,6 +158,10 @@ func cached(name string, recipe [][]byte, build func(dir string) error) (string,
 
 // resolve copies the jars of one of the pom's profiles into dir.
 func resolve(ctx context.Context, profile, dir string) error {
+	return resolveFrom(ctx, pom, profile, dir)
+}
+
+func resolveFrom(ctx context.Context, pom []byte, profile, dir string) error {
 	mvn, err := exec.LookPath("mvn")
 	if err != nil {
 		return fmt.Errorf("%w: install Maven: %w", ErrUnavailable, err)

@@ -1,5 +1,5 @@
-// Package peertest gives tests other programs that read and write Parquet: pyarrow,
-// DuckDB and Polars, in a Python environment in the user's cache folder.
+// Package peertest gives tests Airflow, and other programs that read and write Parquet:
+// pyarrow, DuckDB and Polars. They are in Python environments in the user's cache folder.
 package peertest
 
 import (
@@ -16,22 +16,40 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var packages = []string{"pyarrow==27.0.0", "duckdb==2.0.1", "polars==2.2.0"}
+var (
+	parquet = sync.OnceValues(func() (string, error) { return install("pyarrow==27.0.0", "duckdb==2.0.1", "polars==2.2.0") })
+	// Most of Airflow is never imported, so compiling it would waste a minute.
+	airflow = sync.OnceValues(func() (string, error) { return install("--no-compile", "apache-airflow==3.3.2") })
+)
 
-// Python runs a script and returns what it prints. The test is skipped under -short, and
-// where the packages cannot be installed; with CI=true the second is a failure.
-func Python(t testing.TB, args ...string) []byte {
+// InstallAirflow is for a TestMain that is about to lose the network. [Airflow] reports a failure.
+func InstallAirflow() { _, _ = airflow() }
+
+// Airflow gives a Python interpreter that has Airflow. It skips or fails as [Python] does.
+func Airflow(t testing.TB) string {
+	t.Helper()
+	return need(t, airflow)
+}
+
+func need(t testing.TB, installed func() (string, error)) (python string) {
 	t.Helper()
 	if testing.Short() {
-		t.Skip("needs Python's Parquet libraries")
+		t.Skip("needs Python's libraries")
 	}
 	dir, err := installed()
 	if err != nil && os.Getenv("CI") != "true" {
 		t.Skip(err)
 	}
 	require.NoError(t, err)
+	return interpreter(dir)
+}
+
+// Python runs a script and returns what it prints. The test is skipped under -short, and
+// where the packages cannot be installed; with CI=true the second is a failure.
+func Python(t testing.TB, args ...string) []byte {
+	t.Helper()
 	var stderr strings.Builder
-	cmd := exec.CommandContext(t.Context(), interpreter(dir), args...)
+	cmd := exec.CommandContext(t.Context(), need(t, parquet), args...)
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	require.NoError(t, err, stderr.String())
@@ -45,7 +63,7 @@ func interpreter(dir string) string {
 	return filepath.Join(dir, "bin", "python")
 }
 
-var installed = sync.OnceValues(func() (string, error) {
+func install(packages ...string) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
@@ -66,4 +84,4 @@ var installed = sync.OnceValues(func() (string, error) {
 	_ = os.Rename(draft, dir) // it fails if another has won
 	_, err = os.Stat(interpreter(dir))
 	return dir, err
-})
+}
