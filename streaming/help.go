@@ -18,6 +18,8 @@ func printHelp(out io.Writer, _ string, command any) {
 	choice, heading := "", "Jobs"
 	if c == c.Root() {
 		choice, heading = " COMMAND [job]", "Commands"
+	} else if c.Name == "export" && len(c.Commands) > 0 {
+		choice, heading = " SCHEDULER [flow]", "Schedulers"
 	} else if len(c.Commands) > 0 {
 		choice = " JOB"
 	}

@@ -9,6 +9,7 @@
 //	prog head    [job] -input PATH...                 show the first records
 //	prog check   [job] -input PATH...                 run a sample several ways, and compare
 //	prog bad -input DIR/_bad -output DIR              write bad records as files to mend
+//	prog export SCHEDULER [flow] -to DIR FLAGS...     write a flow for Airflow, Oozie or Azkaban
 //
 // The exit code is 0 for success, 1 for failure and 2 for wrong usage. Only
 // results go to stdout: anything else that is printed there lands on stderr.
@@ -115,22 +116,27 @@ func command(programs []Program) *cli.Command {
 		return root
 	}
 	for _, v := range verbs() {
-		var leaves []*cli.Command
-		for _, p := range programs {
-			leaves = append(leaves, v.leaves(p)...)
-		}
-		c := &cli.Command{Action: choose("job"), Commands: leaves}
-		if len(leaves) == 1 {
-			c = leaves[0]
-		}
-		for _, leaf := range leaves {
-			strict(leaf)
-		}
-		c.Name, c.Usage, c.OnUsageError, c.HideHelpCommand = v.name, v.usage, usageError, true
-		root.Commands = append(root.Commands, c)
+		root.Commands = append(root.Commands, v.command(programs))
 	}
-	root.Commands, root.OnUsageError = append(root.Commands, badCommand()), usageError
+	root.Commands, root.OnUsageError = append(append(root.Commands, badCommand()), exportCommands(programs)...), usageError
 	return root
+}
+
+// command is v for all programs. Where it can name only one thing, that need not be named.
+func (v verb) command(programs []Program) *cli.Command {
+	var leaves []*cli.Command
+	for _, p := range programs {
+		leaves = append(leaves, v.leaves(p)...)
+	}
+	c := &cli.Command{Action: choose("job"), Commands: leaves}
+	if len(leaves) == 1 {
+		c = leaves[0]
+	}
+	for _, leaf := range leaves {
+		strict(leaf)
+	}
+	c.Name, c.Usage, c.OnUsageError, c.HideHelpCommand = v.name, v.usage, usageError, true
+	return c
 }
 
 func checkPrograms(programs []Program) error {
