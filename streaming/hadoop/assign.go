@@ -34,7 +34,8 @@ func (s *submission) assign() io.Reader {
 	}
 	size = cmp.Or(s.tuning.splitSize, size)
 	var lines bytes.Buffer
-	for _, a := range pack(s.Splits(size), size) {
+	s.manifest.Assignments = pack(s.Splits(size), size)
+	for _, a := range s.manifest.Assignments {
 		lines.Write(append(contract.Encode(a), '\n'))
 		s.tasks++
 		s.manifest.Splits += len(a.Pieces)

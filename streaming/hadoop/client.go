@@ -13,7 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -41,6 +40,9 @@ func (s *submission) launch(parent context.Context) (mapreduce.Result, error) {
 		return mapreduce.Result{}, err
 	}
 	s.janitor.set("client", []string{"kill", "-TERM", strconv.Itoa(-cmd.Process.Pid)}, []string{"sleep", "1"})
+	if !s.hadoop.local {
+		s.janitor.set("job", s.killByTag())
+	}
 	exited := make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
 	go s.watchStorage(ctx, stop)
@@ -49,14 +51,26 @@ func (s *submission) launch(parent context.Context) (mapreduce.Result, error) {
 	s.janitor.set("client")
 	defer s.janitor.set("job")
 	state := log.state()
-	result := mapreduce.Result{ID: state.ID, URL: state.URL}
 	if err == nil && ctx.Err() == nil {
 		state.Map, state.Reduce = 1, 1
 		s.report(state.Progress)
-		return result, nil
+		return mapreduce.Result{ID: state.ID, URL: state.URL}, nil
 	}
-	if err = context.Cause(ctx); err == nil {
-		err = s.failure(ctx, state, cmd.ProcessState.String())
+	return s.giveUp(ctx, state, cmd.ProcessState.String())
+}
+
+// giveUp explains a job that has failed or is unwanted, and kills it if it still runs.
+func (s *submission) giveUp(ctx context.Context, state jobState, exit string) (mapreduce.Result, error) {
+	var lookUpErr error
+	if state.quiet = state.ID == ""; state.quiet && !s.hadoop.local {
+		state.ID, state.ended, lookUpErr = s.findByTag(ctx)
+	}
+	result, err := mapreduce.Result{ID: state.ID, URL: state.URL}, context.Cause(ctx)
+	if err == nil {
+		err = s.failure(ctx, state, exit)
+	}
+	if lookUpErr != nil {
+		return result, fmt.Errorf("%w\nif a job was submitted, `yarn application -list -appTags %s` finds it: %w", err, s.tag, lookUpErr)
 	}
 	if state.ID != "" && !state.ended && !isLocal(state.ID) {
 		if killErr := s.kill(ctx, state.ID); killErr != nil {
@@ -132,30 +146,11 @@ func (s *submission) watchStorage(ctx context.Context, stop context.CancelCauseF
 	}
 }
 
-func (s *submission) kill(ctx context.Context, id string) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
-	defer cancel()
-	commands := s.killCommands(id)
-	_, err := capture(s.hadoop.exec(ctx, commands[0][0], commands[0][1:]...))
-	_, _ = capture(s.hadoop.exec(ctx, commands[1][0], commands[1][1:]...)) // mostly there is nothing to remove
-	return err
-}
-
-// killCommands kill a job, and remove Hadoop's copies of the shipped files, which
-// it keeps for a job that had not started.
-func (s *submission) killCommands(id string) [2][]string {
-	root := cmp.Or(s.hadoop.conf["yarn.app.mapreduce.am.staging-dir"], "/tmp/hadoop-yarn/staging")
-	user := cmp.Or(os.Getenv("HADOOP_PROXY_USER"), os.Getenv("HADOOP_USER_NAME"), s.hadoop.conf.Expand("${user.name}"))
-	return [2][]string{
-		s.hadoop.words(s.hadoop.sibling("mapred"), "job", "-kill", id),
-		s.hadoop.words(s.hadoop.command, "fs", "-rm", "-r", "-f", "-skipTrash", storage.Join(root, user, ".staging", id)),
-	}
-}
-
 // jobState is what the client has said.
 type jobState struct {
 	mapreduce.Progress
 	running, ended bool
+	quiet          bool     // whether it never named the job, as when its log level is WARN
 	failedTask     string   // the one that failed the job, without "task_"
 	complaints     []string // the last few
 }

@@ -21,12 +21,12 @@ func (s *submission) sumCounters(ctx context.Context, result *mapreduce.Result) 
 	if err != nil {
 		return err
 	}
-	if want := s.tasks + s.Options.Reducers; len(tasks) < want {
-		return fmt.Errorf("the job is said to have succeeded, but only %d of its %d tasks left a result: "+
-			"the program must pass the job to streaming.Main, and Hadoop must use its default committer", len(tasks), want)
+	if err := s.checkComplete(tasks); err != nil {
+		return fmt.Errorf("the job is said to have succeeded, but %w", err)
 	}
 	var stats []spec.Stats
 	for _, t := range tasks {
+		result.ID = cmp.Or(result.ID, t.Job) // the client's log may not have told
 		if stats = append(stats, t.Stats); s.engine.Profile != nil {
 			s.engine.Profile(t.Profiles.Took, t.Profiles.CPU, t.Profiles.Memory)
 		}
@@ -34,4 +34,24 @@ func (s *submission) sumCounters(ctx context.Context, result *mapreduce.Result) 
 	result.Counters, result.Stats = total, spec.SumStats(spec.HeaviestKeys, stats...)
 	// An attempt that was killed late may have made _temporary again.
 	return cmp.Or(s.TooBad(total), s.FS.RemoveAll(ctx, dir), s.FS.RemoveAll(ctx, storage.Join(home, "_temporary")))
+}
+
+// checkComplete requires a result of every task, and of every byte that Hadoop was to feed.
+func (s *submission) checkComplete(tasks []contract.Tally) error {
+	done := map[string]int{}
+	var fed []contract.FedSplit
+	for _, t := range tasks {
+		done[t.Phase]++
+		fed = append(fed, t.Fed...)
+	}
+	for phase, want := range map[string]int{spec.Map: s.tasks, spec.Reduce: s.Options.Reducers} {
+		if done[phase] < want {
+			return fmt.Errorf("only %d of its %d %s tasks left a result: "+
+				"the program must pass the job to streaming.Main, and Hadoop must use its default committer", done[phase], want, phase)
+		}
+	}
+	if s.manifest.Feed == nil {
+		return nil
+	}
+	return s.manifest.Feed.Check(fed)
 }

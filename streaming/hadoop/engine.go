@@ -12,12 +12,14 @@ package hadoop
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"log/slog"
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sluice/sluice/internal/files/plan"
@@ -108,6 +110,7 @@ type submission struct {
 	settings map[string]string // the job's and the user's
 	tuning   tuning
 	dry      bool
+	tag      string // marks the job on YARN
 
 	ship        shipDir // on this machine; the hadoop command runs in it
 	keepShipDir bool
@@ -117,6 +120,7 @@ type submission struct {
 
 	manifest   contract.Manifest
 	hadoopOnly map[string]bool // the paths that only Hadoop can read
+	sawHidden  bool            // whether Hadoop's wildcards would enter a hidden folder
 	copies     int
 	listings   []listing
 	tasks      int      // of the map phase, unless Hadoop decides
@@ -139,7 +143,7 @@ func (e Engine) start(job mapreduce.AnyJob, opts mapreduce.Options) (*submission
 	if e.Memory < 0 {
 		return nil, usage.Errorf("-memory cannot be negative")
 	}
-	s := &submission{Plan: p, engine: e, settings: conf.Merge(p.Job.Settings, e.Settings)}
+	s := &submission{Plan: p, engine: e, tag: "sluice-" + strings.ToLower(rand.Text()), settings: conf.Merge(p.Job.Settings, e.Settings)}
 	if s.hadoop, err = find(e, s.settings); err != nil {
 		return nil, err
 	}

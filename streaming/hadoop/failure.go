@@ -1,6 +1,7 @@
 package hadoop
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -19,9 +20,11 @@ const logTime = 30 * time.Second
 // task's stderr, or else in Hadoop's words.
 func (s *submission) failure(ctx context.Context, job jobState, exit string) error {
 	// A job that was killed, or whose master failed, may have reports that a retry outlived.
-	if job.failedTask != "" || s.hadoop.local {
+	if job.failedTask != "" || s.hadoop.local || job.quiet {
 		attempts, _ := contract.Names(ctx, s.FS, storage.Join(s.staging, contract.ErrorName("")))
 		attempts = slices.DeleteFunc(attempts, func(id string) bool { return !strings.Contains(id, job.failedTask) })
+		// The task that failed the job is the one that was tried most often.
+		slices.SortStableFunc(attempts, func(a, b string) int { return cmp.Compare(contract.AttemptNumber(a), contract.AttemptNumber(b)) })
 		for _, id := range slices.Backward(attempts) {
 			if report, err := storage.ReadFile(ctx, s.FS, storage.Join(s.staging, contract.ErrorName(id))); err == nil && len(report) > 0 {
 				return fmt.Errorf("%s failed:\n%s", id, report)
@@ -29,18 +32,18 @@ func (s *submission) failure(ctx context.Context, job jobState, exit string) err
 		}
 	}
 	said := strings.Join(slices.Compact(slices.Clone(job.complaints)), "\n  ")
-	if job.ID == "" || !job.running {
+	if job.ID == "" || !job.running && !job.quiet {
 		return fmt.Errorf("the hadoop command failed (%s):\n  %s", exit, said)
 	}
 	err := fmt.Errorf("%s failed; Hadoop says:\n  %s", job.ID, said)
-	if job.failedTask == "" {
+	if job.failedTask == "" && !job.quiet {
 		return err
 	}
 	application := strings.Replace(job.ID, "job_", "application_", 1)
 	if words := s.lastWords(ctx, application); words != "" {
 		return fmt.Errorf("%w\nand a task's stderr:\n%s", err, s.Hide(words))
 	}
-	return fmt.Errorf("%w\nsee `yarn logs -applicationId %s`, or %s", err, application, job.URL)
+	return fmt.Errorf("%w\nsee `yarn logs -applicationId %s`, or %s", err, application, cmp.Or(job.URL, "the ResourceManager's pages"))
 }
 
 // lastWords fetches the stderr of a task that died without a report, as one does

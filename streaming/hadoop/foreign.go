@@ -75,19 +75,32 @@ func (s *submission) listForeign(ctx context.Context, pattern string, only *stor
 	if err := s.checkCommitted(ctx, pattern, entries); err != nil {
 		return nil, err
 	}
+	matched := len(entries) == 0
 	for _, e := range entries {
 		name, ok := storage.Below(pattern, e.path)
 		if !ok {
 			return nil, fmt.Errorf("`hadoop fs -ls` gave %s, which does not seem to belong to it", e.path)
 		}
-		if !e.isDir && storage.Finds(pattern, e.path) {
+		found := storage.Finds(pattern, e.path)
+		if found && !e.isDir {
 			files, s.hadoopOnly[e.path] = append(files, storage.File{Path: e.path, Name: name, Size: e.size, ModTime: e.time}), true
 		}
+		matched = matched || found || liesInMatch(pattern, strings.TrimSuffix(e.path, name))
+		s.sawHidden = s.sawHidden || !found && !slices.ContainsFunc(strings.Split(name, "/"), storage.Hidden)
+	}
+	if !matched && err == nil {
+		err = fmt.Errorf("it matches only %s, and names that start with _ or a dot are skipped", entries[0].path)
 	}
 	slices.SortFunc(files, func(a, b storage.File) int {
 		return slices.Compare(strings.Split(a.Path, "/"), strings.Split(b.Path, "/"))
 	})
 	return files, cmp.Or(only.EndInput(files), err)
+}
+
+// liesInMatch reports whether dir is a folder that pattern matches, and whose files are read.
+func liesInMatch(pattern, dir string) bool {
+	_, matches := storage.Below(pattern, dir)
+	return matches && storage.Finds(pattern, storage.Join(dir, "file"))
 }
 
 // concerns gives the folder that e is, lies in, or is the journal of.

@@ -39,20 +39,6 @@ func (s *submission) paths() (paths []string) {
 	return paths
 }
 
-// canFeed reports whether the job could take its input as Hadoop's lines.
-func (s *submission) canFeed() bool {
-	return !s.Job.IsJoin() && s.Job.Sources[0].Splitting == mapreduce.ByLine &&
-		(!s.Job.TotalOrder || s.Options.Reducers == 1) && s.Options.Sample == 0 && s.Options.Partition == "" &&
-		// Hadoop reads zstd only with its native library, no xz, no frames of Snappy or LZ4,
-		// no hidden name at all, and a file as often as it is named.
-		!slices.ContainsFunc(s.Inputs[0], func(f storage.File) bool {
-			return f.Repeated || slices.Contains([]string{".zst", ".xz", ".snappy", ".lz4"}, path.Ext(f.Path))
-		}) &&
-		!slices.ContainsFunc(s.Options.Input, func(pattern string) bool {
-			return pattern == storage.Stdin || !s.FS.Foreign(pattern) && !s.reachable(pattern) || storage.Hidden(path.Base(pattern))
-		})
-}
-
 // find is plan.Find that also takes the patterns that only Hadoop can list.
 func (s *submission) find(ctx context.Context, patterns []string, only *storage.Selection) ([]storage.File, error) {
 	files, err := s.Find(ctx, slices.DeleteFunc(slices.Clone(patterns), s.FS.Foreign), only)
@@ -118,54 +104,38 @@ func (s *submission) listInputs(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	undecodable, err := s.probe(ctx)
-	if err != nil {
+	if err := s.probe(ctx); err != nil {
 		return err
 	}
-	closed := slices.ContainsFunc(s.Inputs[0], func(f storage.File) bool { return s.hadoopOnly[f.Path] })
-	if !s.canFeed() || !closed && undecodable == nil {
-		return undecodable
-	}
-	for _, pattern := range s.Options.Input {
-		if !s.FS.Foreign(pattern) {
-			if pattern, err = s.FS.Abs(ctx, pattern); err != nil {
-				return err
-			}
-		}
-		s.manifest.HadoopInputs = append(s.manifest.HadoopInputs, pattern)
-	}
-	return nil
+	return s.planFeed(ctx)
 }
 
-// probe finds the files that are erasure-coded, and returns the refusal of one
-// whose compression only Hadoop knows.
-func (s *submission) probe(ctx context.Context) (undecodable, err error) {
+// probe finds the files that are erasure-coded, and refuses a compression that
+// Sluice cannot read.
+func (s *submission) probe(ctx context.Context) (err error) {
 	var files []storage.File
 	s.each(func(f *storage.File) {
-		if !s.hadoopOnly[f.Path] && f.Size > 0 && (s.FS.OnCluster(f.Path) || storage.Compressed(f.Path)) {
+		err = cmp.Or(err, storage.CheckCompression(f.Path))
+		if !s.hadoopOnly[f.Path] && f.Size > 0 && s.FS.OnCluster(f.Path) {
 			files = append(files, *f)
 		}
 	})
-	refusals := make([]error, len(files))
+	if err != nil {
+		return err
+	}
+	closed := make([]bool, len(files))
 	err = storage.InParallel(ctx, len(files), func(ctx context.Context, i int) error {
 		source := storage.Split{File: files[i]}.Source(ctx, s.FS)
 		_, err := source.Open(0)
-		if errors.Is(err, errors.ErrUnsupported) {
-			refusals[i], err = err, nil
+		if closed[i] = errors.Is(err, errors.ErrUnsupported); closed[i] {
+			err = nil
 		}
 		return cmp.Or(err, source.Close())
 	})
-	for i, refusal := range refusals {
-		if refusal == nil {
-			continue
-		}
-		if file, err := s.FS.Open(ctx, files[i].Path, 0); err != nil {
-			s.hadoopOnly[files[i].Path] = true
-		} else {
-			undecodable, _ = refusal, file.Close()
-		}
+	for i, f := range files {
+		s.hadoopOnly[f.Path] = closed[i]
 	}
-	return undecodable, err
+	return err
 }
 
 // rename points f at a new name in dir, which keeps the extension of its

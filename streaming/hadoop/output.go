@@ -107,7 +107,7 @@ func (s *submission) stagedOutput() string { return storage.Join(s.staging, "out
 
 // throughStdout reports whether Hadoop could write all of the output itself.
 func (s *submission) throughStdout() bool {
-	return s.Job.PlainText() && s.Ext == "" && s.Options.MaxBad == 0
+	return s.Job.PlainText() && s.Ext == "" && s.Options.MaxBad == 0 && !s.misorders()
 }
 
 // planOutput is claimOutput for a dry run.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -21,6 +22,11 @@ import (
 const (
 	framework      = "mapreduce.framework.name"
 	splitSize      = "mapreduce.input.fileinputformat.split.maxsize"
+	minSplitSize   = "mapreduce.input.fileinputformat.split.minsize"
+	lineDelimiter  = "textinputformat.record.delimiter"
+	markSuccess    = "mapreduce.fileoutputcommitter.marksuccessfuljobs"
+	uberEnable     = "mapreduce.job.ubertask.enable"
+	uberMaxBytes   = "mapreduce.job.ubertask.maxbytes"
 	localMaps      = "mapreduce.local.map.tasks.maximum"
 	stagingSetting = "sluice.staging.dir"
 	archSetting    = "sluice.arch"
@@ -34,10 +40,12 @@ const (
 
 // tuning is the settings that submit reads itself.
 type tuning struct {
-	splitSize int64         // 0 leaves it to submit
-	slots     int           // how many tasks the local job runner runs at once
-	outage    time.Duration // how long HDFS may fail to answer while a job runs
-	verbose   bool
+	splitSize    int64         // 0 leaves it to submit
+	minSplitSize int64         // the same, where Hadoop feeds the lines
+	uberLimit    int64         // the most input whose tasks may run in turn, in the job's master
+	slots        int           // how many tasks the local job runner runs at once
+	outage       time.Duration // how long HDFS may fail to answer while a job runs
+	verbose      bool
 }
 
 func readTuning(site conf.Site) (tuning, error) {
@@ -49,6 +57,14 @@ func readTuning(site conf.Site) (tuning, error) {
 	}
 	size, err := site.Number(splitSize)
 	check(splitSize, "a number of bytes", err)
+	minSize, err := site.Number(minSplitSize)
+	check(minSplitSize, "a number of bytes", err)
+	if minSize <= 1 { // Hadoop's default, which sites repeat
+		minSize = 0
+	}
+	uberLimit, err := site.Number(uberMaxBytes)
+	check(uberMaxBytes, "a number of bytes", err)
+	blockSize, _ := site.Number("dfs.blocksize") // package hdfs reports a bad one
 	// Each task has a sort buffer in the one heap.
 	slots, err := strconv.ParseUint(cmp.Or(site[localMaps], strconv.Itoa(min(runtime.GOMAXPROCS(0), 8))), 10, 16)
 	check(localMaps, "a number of tasks", err)
@@ -58,16 +74,21 @@ func readTuning(site conf.Site) (tuning, error) {
 	check(contract.HangLimit, "a time such as 90m, or 0 for no limit", err)
 	verbose, err := strconv.ParseBool(cmp.Or(site[verboseSetting], "false"))
 	check(verboseSetting, "true or false", err)
-	return tuning{size, max(int(slots), 1), outage, verbose}, errors.Join(faults...)
+	return tuning{size, minSize, cmp.Or(uberLimit, blockSize, 128<<20), max(int(slots), 1), outage, verbose}, errors.Join(faults...)
 }
 
 // required are the settings on which the result depends.
 func (s *submission) required() map[string]string {
-	settings := s.hadoopDefaults()
+	settings := contract.Plumbing(s.Job)
+	settings["mapreduce.input.lineinputformat.linespermap"] = "1"
+	settings["mapreduce.input.linerecordreader.line.maxlength"], settings[lineDelimiter] = "2147483647", ""
+	settings["mapreduce.output.fileoutputformat.compress"] = "false"
+	settings["mapreduce.map.failures.maxpercent"], settings["mapreduce.reduce.failures.maxpercent"] = "0", "0"
+	settings["mapreduce.map.skip.maxrecords"], settings["mapreduce.reduce.skip.maxgroups"] = "0", "0"
 	maps.Copy(settings, contract.ShuffleSettings(s.Job))
 	settings[contract.Reduces] = strconv.Itoa(s.Options.Reducers)
 	settings["stream.map.input.ignoreKey"] = "true"
-	settings["mapreduce.fileoutputcommitter.marksuccessfuljobs"] = "false"
+	settings[markSuccess] = "false"
 	return settings
 }
 
@@ -87,18 +108,10 @@ func (s *submission) checkSettings() error {
 			faults = append(faults, usage.Errorf("%s: a setting is public, and this one holds a secret", s.Hide(setting)))
 		}
 	}
+	if user := os.Getenv("HADOOP_PROXY_USER"); user != "" && !s.hadoop.local {
+		faults = append(faults, fmt.Errorf("HADOOP_PROXY_USER=%s: submit cannot stage files for another user; unset it, and log in as that user with kinit or HADOOP_USER_NAME", user))
+	}
 	return errors.Join(faults...)
-}
-
-// hadoopDefaults are the required settings that need no saying, unless the site
-// has changed them.
-func (s *submission) hadoopDefaults() map[string]string {
-	defaults := contract.Plumbing(s.Job)
-	defaults["mapreduce.input.lineinputformat.linespermap"] = "1"
-	defaults["mapreduce.input.linerecordreader.line.maxlength"], defaults["textinputformat.record.delimiter"] = "2147483647", ""
-	defaults["mapreduce.output.fileoutputformat.compress"] = "false"
-	defaults["mapreduce.map.failures.maxpercent"], defaults["mapreduce.reduce.failures.maxpercent"] = "0", "0"
-	return defaults
 }
 
 // preferred are the settings that the site and the user may replace.
@@ -125,8 +138,11 @@ func (s *submission) preferred() map[string]string {
 		settings["mapreduce.job.hdfs-servers"] = strings.Join(append(roots, "${fs.defaultFS}"), ",")
 	}
 	if s.manifest.HadoopInputs != nil {
-		settings["mapreduce.input.fileinputformat.input.dir.recursive"] = "true"
+		// Only the first adds to what the site has set, and only the second works before Hadoop 3.2.
 		settings["mapreduce.map.env.LC_ALL"] = "C.UTF-8"
+		if s.hadoop.conf["mapred.child.env"] == "" {
+			settings["mapreduce.map.env"] = "LC_ALL=C.UTF-8"
+		}
 	}
 	settings["mapreduce.client.completion.pollinterval"] = poll
 	settings["mapreduce.client.progressmonitor.pollinterval"] = poll
@@ -145,20 +161,32 @@ func (s *submission) hdfsRoots() []string {
 
 // properties are all the settings of the jar command.
 func (s *submission) properties() map[string]string {
-	all, site, defaults := s.preferred(), s.hadoop.conf, s.hadoopDefaults()
+	all, site := s.preferred(), s.hadoop.conf
 	maps.DeleteFunc(all, func(name, _ string) bool { return site[name] != "" })
 	maps.Copy(all, s.settings)
 	for name, value := range s.required() {
-		if _, set := site[name]; set || defaults[name] != value {
+		// A TAB cannot be pasted into a shell. The tasks check these too.
+		if _, set := site[name]; set || value != "\t" {
 			all[name] = value
 		}
+	}
+	delete(all, lineDelimiter) // Hadoop takes an empty one for a delimiter
+	if feed := s.manifest.Feed; feed != nil {
+		all[minSplitSize] = strconv.FormatInt(feed.MinSplit, 10)
+		all["mapreduce.input.fileinputformat.input.dir.recursive"] = "true"
+	}
+	if s.Size() > s.tuning.uberLimit { // Hadoop would go by the size of the assignments
+		all[uberEnable] = "false"
+	}
+	if !s.hadoop.local && !s.dry {
+		all[tagsSetting] = strings.TrimPrefix(site[tagsSetting]+","+s.tag, ",")
 	}
 	if s.manifest.Output == "" {
 		name, value := contract.KeyOnly(s.Job)
 		all[name] = value
 	}
 	if s.dry {
-		delete(all, "mapreduce.fileoutputcommitter.marksuccessfuljobs")
+		delete(all, markSuccess)
 	}
 	return all
 }

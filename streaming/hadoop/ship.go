@@ -52,6 +52,11 @@ func (s *submission) packManifest(ctx context.Context) error {
 	if !s.dry {
 		m.Reports = s.staging
 	}
+	m.Required = s.required()
+	delete(m.Required, markSuccess)           // which a dry run leaves to Hadoop
+	if s.out.direct || s.Job.Reducer != nil { // the mappers name their files, or have none
+		m.Assignments = nil
+	}
 	for _, p := range s.Job.Params {
 		value, given := s.Options.Params[p.Name]
 		if !given && !p.Secret {

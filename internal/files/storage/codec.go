@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"compress/bzip2"
 	"encoding/binary"
+	"errors"
+	"fmt"
 	"io"
 	"math/bits"
 	"path"
@@ -55,6 +57,14 @@ func codecOf(name string) (codec, bool) {
 func Compressed(name string) bool {
 	_, ok := codecOf(name)
 	return ok
+}
+
+// CheckCompression refuses a name with the extension of a compression that cannot be read.
+func CheckCompression(name string) error {
+	if c, compressed := codecOf(name); compressed && c.decoders == nil {
+		return marked{fmt.Errorf("%s: cannot read %s compression; use gzip, zstd, bzip2, xz, Snappy or LZ4", name, c.name), errors.ErrUnsupported}
+	}
+	return nil
 }
 
 // startFunc begins to decode in, reusing what it made for the file before.

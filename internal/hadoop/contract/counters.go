@@ -25,6 +25,9 @@ type Counters = map[string]map[string]int64
 
 // Tally is what an attempt leaves.
 type Tally struct {
+	Job      string // Hadoop's id
+	Phase    string
+	Fed      []FedSplit
 	Counters Counters
 	Stats    spec.Stats
 	Profiles profile.Profiles

@@ -10,6 +10,8 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/gob"
+	"strconv"
+	"strings"
 
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/jobdef"
@@ -20,7 +22,7 @@ const (
 	// SubmitVar is set for the workers of submit, to [Version].
 	SubmitVar = "SLUICE_SUBMIT"
 	// Version changes whenever anything in this package does.
-	Version = "3"
+	Version = "4"
 	// ManifestFile holds the Manifest.
 	ManifestFile = "sluice-manifest"
 )
@@ -45,6 +47,13 @@ type Manifest struct {
 	// HadoopInputs is set if Hadoop reads the inputs, and writes their lines to stdin.
 	// If not, tasks get assignments.
 	HadoopInputs []string
+	Feed         *Feed // what those must give
+	// Assignments is set where Hadoop names the mappers' parts. Each task then takes
+	// the one of its own number, not the one on stdin, which keeps the parts in order.
+	Assignments []Assignment
+	// Required holds the properties on which the result depends. A node's files can
+	// override those of a job.
+	Required map[string]string
 	// Output is the Hadoop job's output folder, or empty if only Hadoop can write
 	// there, and so the result goes through stdout.
 	Output string
@@ -83,3 +92,9 @@ func Decode[T any](line []byte) (v T, err error) {
 
 // ErrorName names the file in which an attempt, by Hadoop's id, says why it failed.
 func ErrorName(attempt string) string { return "errors/" + attempt }
+
+// AttemptNumber is how many times a task was tried before the attempt of that id.
+func AttemptNumber(id string) int {
+	n, _ := strconv.Atoi(id[strings.LastIndexByte(id, '_')+1:])
+	return n
+}

@@ -71,6 +71,17 @@ func (w *worker) checkCommand() error {
 	return errors.Join(append(faults, w.checkStorage())...)
 }
 
+// checkRequired refuses a job in which what submit has set did not hold.
+func (w *worker) checkRequired() error {
+	for _, property := range slices.Sorted(maps.Keys(w.manifest.Required)) {
+		want := w.manifest.Required[property]
+		if got := cmp.Or(w.env.get(property), want); got != want && want != "" {
+			return fmt.Errorf("job %s needs %s=%q, but its task has %q: is that property final in a site file?", w.Job.Name, property, want, got)
+		}
+	}
+	return nil
+}
+
 func (w *worker) outputNeeds(n *needs, plumbing map[string]string) {
 	property, keyOnly := contract.KeyOnly(w.Job)
 	switch phase := contract.LastPhase(w.Job); {

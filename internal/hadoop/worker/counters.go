@@ -99,8 +99,10 @@ func (w *worker) handIn(ctx context.Context, counters contract.Counters) (err er
 }
 
 func (w *worker) writeCounters(ctx context.Context, dir string, counters contract.Counters) error {
-	return contract.WriteCounters(ctx, w.fs, dir, fmt.Sprintf("%s-%d", w.Phase, w.number), w.env.attempt(),
-		contract.Tally{Counters: counters, Stats: w.process.Load().Stats(), Profiles: w.profiles})
+	return contract.WriteCounters(ctx, w.fs, dir, fmt.Sprintf("%s-%d", w.Phase, w.env.int("mapreduce.task.partition", 0)), w.env.attempt(), contract.Tally{
+		Job: w.env.get("mapreduce.job.id"), Phase: w.Phase, Fed: w.fed,
+		Counters: counters, Stats: w.process.Load().Stats(), Profiles: w.profiles,
+	})
 }
 
 // checkTotals holds the tasks of a hand-typed command, together, to Hadoop's limit

@@ -32,11 +32,7 @@ func (e env) int(property string, otherwise int) int {
 func (e env) hadoop() bool { return e.get(attemptID) != "" }
 
 // attempt is how many times the task has been tried before.
-func (e env) attempt() int {
-	id := e.get(attemptID)
-	n, _ := strconv.Atoi(id[strings.LastIndexByte(id, '_')+1:])
-	return n
-}
+func (e env) attempt() int { return contract.AttemptNumber(e.get(attemptID)) }
 
 // command gives the words of the command of a role: "map", "combine" or "reduce".
 func (e env) command(role string) []string {

@@ -33,7 +33,11 @@ func (w *worker) input(ctx context.Context) (a contract.Assignment, open opener,
 		return a, func(contract.Piece) jobdef.OpenSplit {
 			return jobdef.Whole{File: storage.Stdin, Reader: w.Options.Stdin}
 		}, err
-	case w.submitted && w.manifest.HadoopInputs == nil:
+	case w.submitted && w.manifest.Feed != nil:
+		return w.fedInput()
+	case w.submitted && w.number < len(w.manifest.Assignments):
+		return w.manifest.Assignments[w.number], w.openFile(ctx), nil
+	case w.submitted:
 		line, err := io.ReadAll(w.Options.Stdin)
 		if err == nil {
 			a, err = contract.Decode[contract.Assignment](line)
@@ -76,7 +80,28 @@ func (w *worker) source(is func(pattern string) bool, advice string) (int, error
 	return found[0], nil
 }
 
-// hadoopInput is the input of a task for which Hadoop chose the split.
+// errUnplanned is a file that Hadoop feeds though it is no input, as one in a hidden folder is.
+var errUnplanned = errors.New("the file is not an input")
+
+// fedInput is the input of a task of submit to which Hadoop feeds lines.
+func (w *worker) fedInput() (a contract.Assignment, _ opener, _ error) {
+	feed, name := w.manifest.Feed, w.env.get("mapreduce.map.input.file")
+	split := contract.FedSplit{File: feed.Find(name)}
+	if split.File < 0 {
+		return a, nil, cmp.Or(w.checkSpelling(name), errUnplanned)
+	}
+	// Submit notices if these are missing.
+	split.Start, _ = strconv.ParseInt(w.env.get("mapreduce.map.input.start"), 10, 64)
+	split.Length, _ = strconv.ParseInt(w.env.get("mapreduce.map.input.length"), 10, 64)
+	w.fed = append(w.fed, split)
+	piece := contract.Piece{Number: feed.Number(split)}
+	piece.Path, piece.Name, piece.Start = feed.Files[split.File].Path, feed.Files[split.File].Name, split.Start
+	return contract.Assignment{Number: piece.Number, Pieces: []contract.Piece{piece}}, func(p contract.Piece) jobdef.OpenSplit {
+		return &stdinSplit{Piece: p, stdin: w.Options.Stdin}
+	}, nil
+}
+
+// hadoopInput is the input of a task of a hand-typed command.
 func (w *worker) hadoopInput(ctx context.Context) (a contract.Assignment, _ opener, err error) {
 	class := w.env.get("mapred.input.format.class")
 	class = class[strings.LastIndexByte(class, '.')+1:]
@@ -104,16 +129,20 @@ func (w *worker) hadoopInput(ctx context.Context) (a contract.Assignment, _ open
 	splitting := w.Job.Sources[a.Source].Splitting
 	// Hadoop knows an extension in lower case only, and not .xz, and would feed compressed bytes.
 	undecoded := path.Ext(file) == ".xz" || storage.Compressed(file) && path.Ext(file) != strings.ToLower(path.Ext(file))
-	if splitting == mapreduce.ByLine && !undecoded {
+	if splitting == mapreduce.ByLine && !undecoded && (contract.CanFeed(file) || !plainFormat) {
 		return a, func(p contract.Piece) jobdef.OpenSplit {
 			return &stdinSplit{Piece: p, stdin: w.Options.Stdin, keyed: w.sendsOffsets(class)}
 		}, nil
 	}
+	why := "the format of job " + w.Job.Name + " needs more than lines, so it reads the file itself"
+	if splitting == mapreduce.ByLine {
+		why = "job " + w.Job.Name + " reads a " + path.Ext(file) + " file itself, since Hadoop may misread one in silence"
+	}
 	if !plainFormat {
-		return a, nil, fmt.Errorf("the format of job %s needs more than lines, so it reads the file itself, which it cannot do under %s: leave -inputformat out", w.Job.Name, class)
+		return a, nil, fmt.Errorf("%s, which it cannot do under %s: leave -inputformat out", why, class)
 	}
 	if a.Pieces, err = w.locate(ctx, piece, splitting); err != nil {
-		return a, nil, fmt.Errorf("the format of job %s needs more than lines, so it reads the file itself: %w", w.Job.Name, err)
+		return a, nil, fmt.Errorf("%s: %w", why, err)
 	}
 	return a, w.openFile(ctx), nil
 }
@@ -162,13 +191,9 @@ func (w *worker) absolute(pattern string) string {
 
 // nameOf gives a file's path below the -input that holds it.
 func (w *worker) nameOf(file string) string {
-	inputs := w.manifest.HadoopInputs
-	if inputs == nil {
-		// A comma or a backslash in a path has a backslash before it.
-		list := strings.NewReplacer(`\\`, `\`, `\,`, ",", ",", "\x00").Replace(w.env.get("mapreduce.input.fileinputformat.inputdir"))
-		inputs = strings.Split(list, "\x00")
-	}
-	for _, input := range inputs {
+	// A comma or a backslash in a path has a backslash before it.
+	list := strings.NewReplacer(`\\`, `\`, `\,`, ",", ",", "\x00").Replace(w.env.get("mapreduce.input.fileinputformat.inputdir"))
+	for input := range strings.SplitSeq(list, "\x00") {
 		if name, ok := storage.Below(input, file); ok && input != "" {
 			return name
 		}

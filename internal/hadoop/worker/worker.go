@@ -53,6 +53,7 @@ type worker struct {
 	reporter  *reporter
 	bundled   bool
 	number    int // of the task, which names its files
+	fed       []contract.FedSplit
 	process   atomic.Pointer[jobdef.Process]
 	profiles  profile.Profiles
 	moved     atomic.Int64 // bytes
@@ -140,7 +141,7 @@ func (w *worker) prepare(ctx context.Context) (err error) {
 	}
 	w.reporter, w.bundled = newReporter(w), w.canBundle()
 	if w.submitted {
-		return nil
+		return w.checkRequired()
 	}
 	return w.checkCommand()
 }
@@ -187,7 +188,9 @@ func (w *worker) readFlags(ctx context.Context) (err error) {
 
 func (w *worker) runMap(ctx context.Context, p *jobdef.Process) error {
 	a, open, err := w.input(ctx)
-	if err != nil {
+	if errors.Is(err, errUnplanned) {
+		return w.drain()
+	} else if err != nil {
 		return err
 	}
 	w.number = a.Number

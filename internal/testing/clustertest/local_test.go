@@ -206,6 +206,7 @@ func TestDryRun(t *testing.T) {
 func TestRefusalsBeforeHadoopStarts(t *testing.T) {
 	h, p := onLocalRunner(t, probe)
 	Write(t, h, p.Dir, map[string]string{"in": "x\n", "done/_SUCCESS": ""})
+	require.NoError(t, os.WriteFile(p.Dir+"/done/a.lzo", []byte("words\n"), 0o666))
 	yarn := []string{"-D", "mapreduce.framework.name=yarn"}
 	for name, c := range map[string]struct {
 		args []string
@@ -218,6 +219,8 @@ func TestRefusalsBeforeHadoopStarts(t *testing.T) {
 		"half a setting":      {[]string{"-output", "out", "-D", "x"}, 2, "want key=value"},
 		"a needed setting":    {[]string{"-output", "out", "-D", "mapreduce.job.reduces=4"}, 2, "use -reducers"},
 		"its old name":        {[]string{"-output", "out", "-D", "mapred.reduce.tasks=4"}, 2, "use -reducers"},
+		"joined to its flag":  {[]string{"-output", "out", "-Dmapreduce.job.reduces=4"}, 2, "use -reducers"},
+		"LZO":                 {[]string{"-output", "out", "-input", "done/a.lzo"}, 1, "cannot read LZO"},
 		"another line ending": {[]string{"-output", "out", "-D", "textinputformat.record.delimiter=b"}, 2, `needs it to be ""`},
 		"a secret setting":    {[]string{"-output", "out", "-D", "key=" + secret}, 2, "key=[secret]: a setting is public"},
 		"a bad limit":         {[]string{"-output", "out", "-D", "sluice.hang.limit=5"}, 2, "want a time"},
@@ -234,6 +237,8 @@ func TestRefusalsBeforeHadoopStarts(t *testing.T) {
 			assert.Len(t, names(t, h, p.Dir), 2)
 		})
 	}
+	o := p.With("HADOOP_PROXY_USER=other").Try(t, append([]string{"submit", "obey", "-input", "in", "-output", "out"}, yarn...)...)
+	assert.Contains(t, o.Stderr, "HADOOP_PROXY_USER=other: submit cannot")
 }
 
 // echo stands for the job of the same name in the binary that is shipped.
