@@ -83,7 +83,8 @@ func retryable(err error) aws.Ternary {
 	status := responseIn(err).StatusCode
 	api, answered := errors.AsType[smithy.APIError](err)
 	switch {
-	case status == http.StatusOK, // the reply was cut short, or turned into an error
+	case status != 0 && !answered, // the reply was cut short
+		status == http.StatusOK, // it began well, and turned into an error
 		status == http.StatusTooManyRequests,
 		answered && (api.ErrorCode() == "ConditionalRequestConflict" || api.ErrorCode() == "OperationAborted"):
 		return aws.TrueTernary

@@ -24,6 +24,7 @@ import (
 
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/testing/hadooptest"
+	"github.com/sluice/sluice/internal/testing/s3test"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -261,6 +262,7 @@ func TestMain(m *testing.M) {
 			fmt.Println(i)
 		}
 	}
+	s3test.Install()
 	hadooptest.Main(m)
 }
 

@@ -17,9 +17,13 @@ import (
 
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/internal/testing/hadooptest"
+	"github.com/sluice/sluice/internal/testing/s3test"
 )
 
-func TestMain(m *testing.M) { Main(m) }
+func TestMain(m *testing.M) {
+	s3test.Install()
+	Main(m)
+}
 
 const probe = "internal/testing/clustertest/probe"
 
