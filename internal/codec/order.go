@@ -2,7 +2,7 @@ package codec
 
 import (
 	"fmt"
-	"math/bits"
+	"slices"
 	"strings"
 	"time"
 	"unsafe"
@@ -58,8 +58,9 @@ func newOrder(root *node, role Role) (*order, error) {
 	shorten := role == Key && (!fixed || o.size > inlineKey)
 	for _, l := range o.leaves {
 		if shorten && (l.kind == value.Int || l.kind == value.Uint) && l.size >= 4 {
-			l.kind, l.signed, fixed = varint, l.kind == value.Int, false
+			l.kind, fixed = varint, false
 		}
+		o.prepare(&l)
 		o.ops = append(o.ops, l)
 	}
 	if !fixed {
@@ -231,8 +232,20 @@ func flipBytes(b []byte, flip uint64) {
 // unterminated reports whether l is a string that the end of its key delimits.
 func (o *order) unterminated(l *leaf) bool { return l.last && l.flip == 0 && o.role == Key }
 
+// pack takes the usual key without the cost of entering packFrom.
 func (o *order) pack(dst []byte, base unsafe.Pointer) []byte {
-	for i := range o.ops {
+	if cap(dst)-len(dst) <= window*len(o.ops) {
+		return o.packFrom(0, dst, base)
+	}
+	next, size := packQuickly(o.ops, 0, base, unsafe.Add(unsafe.Pointer(unsafe.SliceData(dst)), len(dst)))
+	if dst = dst[:len(dst)+int(size)]; next == len(o.ops) && len(o.trailer) == 0 {
+		return dst
+	}
+	return o.packFrom(next, dst, base)
+}
+
+func (o *order) packFrom(i int, dst []byte, base unsafe.Pointer) []byte {
+	for ; i < len(o.ops); i++ {
 		l := &o.ops[i]
 		p := unsafe.Add(base, l.off)
 		start := len(dst)
@@ -240,14 +253,9 @@ func (o *order) pack(dst []byte, base unsafe.Pointer) []byte {
 		case value.Bool, value.Int, value.Uint:
 			dst = appendBig(dst, value.Load(p, l.size)^l.mask, l.size)
 		case varint:
-			// The head is 0x80 plus the number of bytes that follow; or, if negative, 0x7F minus it.
-			u, sign := value.Load(p, l.size), uint64(0)
-			if l.signed {
-				v := value.LoadInt(p, l.size)
-				u, sign = uint64(v), uint64(v>>63)
-			}
-			size := uintptr(bits.Len64(u^sign)+7) / 8
-			dst = appendBig(append(dst, byte(0x80+size)^byte(sign^l.flip)), u^l.flip, size)
+			dst = slices.Grow(dst, window)
+			_, size := packQuickly(o.ops[:i+1], i, base, unsafe.Pointer(&dst[:start+1][start]))
+			dst = dst[:start+int(size)]
 		case value.Float:
 			dst = appendBig(dst, uint64(o.rank(l, p))^l.mask, l.size)
 		case value.Time:
@@ -280,7 +288,11 @@ func (o *order) pack(dst []byte, base unsafe.Pointer) []byte {
 
 func (o *order) unpack(src string, base unsafe.Pointer, clone bool) string {
 	var u uint64
-	for i := range o.ops {
+	i := 0
+	if !clone {
+		i, src = unpackQuickly(o.ops, 0, src, base)
+	}
+	for ; i < len(o.ops); i++ {
 		l := &o.ops[i]
 		p := unsafe.Add(base, l.off)
 		switch l.kind {
@@ -333,9 +345,7 @@ func (o *order) skip(src string) (n int) {
 }
 
 func (l *leaf) unpackVarint(src string, p unsafe.Pointer) string {
-	head := src[0] ^ byte(l.flip)
-	sign := ^uint64(int8(head) >> 7)
-	size := uintptr(head^byte(sign)) - 0x80
+	sign, size := varintHead(src[0], l.flip)
 	u, rest := cutBig(src[1:], size)
 	low := uint64(1)<<(8*size) - 1
 	value.Store(p, l.size, (u^l.flip)&low|sign&^low)

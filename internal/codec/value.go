@@ -17,10 +17,13 @@ type leaf struct {
 	name      string // the path of fields, for errors
 
 	// For the ordered roles:
-	flip   uint64 // all ones if descending
-	mask   uint64 // turns an integer's bits into ones that sort
-	signed bool   // of a varint
-	last   bool   // the last field may save on what only the fields after it would need
+	flip uint64 // all ones if descending
+	mask uint64 // turns an integer's bits into ones that sort
+	last bool   // the last field may save on what only the fields after it would need
+
+	// For packQuickly and unpackQuickly:
+	quick, terminator uint8
+	signed            uint64 // all ones if it is
 }
 
 // A layout is how a Value is encoded. Numbers are packed as their memory, since packed data

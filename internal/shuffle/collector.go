@@ -66,8 +66,7 @@ func (c *Collector[K, V]) StartTask(ctx context.Context, n int) error {
 
 // EndTask lets go of the last record, which may be large, or part of a large input.
 func (c *Collector[K, V]) EndTask() {
-	in := &c.emitBuffer
-	in.key, in.value = *new(K), *new(V)
+	c.emitBuffer.value = *new(V)
 }
 
 // Close hands the remaining records to the shuffle.

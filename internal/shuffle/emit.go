@@ -3,6 +3,7 @@ package shuffle
 import (
 	"context"
 	"math/bits"
+	"runtime"
 	"sync/atomic"
 	"unsafe"
 
@@ -19,21 +20,17 @@ type emitBuffer[K, V any] struct {
 	held      int                 // the bytes of those strings
 	cfg       Config[K, V]
 
-	// The codec's arguments would escape to the heap from anywhere else.
-	key   K
-	value V
+	value V // the codec's argument would escape to the heap from anywhere else
 }
 
 func (in *emitBuffer[K, V]) init(cfg Config[K, V]) {
 	in.cfg, in.layout, in.task = cfg, layoutOf(cfg), context.Background()
-	in.keys.Bytes, in.limit = newKeyBytes(), table.BatchSize
+	in.limit = table.BatchSize
 	if in.plain() {
 		in.copies = new([table.BatchSize]V)
 		in.values = mem.View[byte](in.copies[:])
 	}
 }
-
-const page = 4096
 
 // emitter returns the function that takes a record. Go compiles that in the job's
 // package, where it inlines nothing of ours, so the common cases are spelt out.
@@ -47,23 +44,24 @@ func (in *emitBuffer[K, V]) emitter(owner *goroutine.Owner) func(K, V) {
 			return
 		}
 		n := in.n % table.BatchSize
-		start := in.keys.Ends[n]
-		to := unsafe.Add(unsafe.Pointer(unsafe.SliceData(in.keys.Bytes)), start)
 		// The sizes are constants, which leaves one case to test for.
 		switch {
 		case unsafe.Sizeof(k) == unsafe.Sizeof("") && in.keyForm == isString:
 			// Reading a whole window takes no branch on the length, and cannot fault within a page.
 			s := *(*string)(unsafe.Pointer(&k))
-			if from := unsafe.Pointer(unsafe.StringData(s)); mem.Overreads && uint(len(s)-1) < table.Window && uintptr(from)%page <= page-table.Window {
-				*(*[table.Window]byte)(to), in.keys.Ends[n+1] = *(*[table.Window]byte)(from), start+uint32(len(s))
+			if p := unsafe.Pointer(unsafe.StringData(s)); mem.Overreads && uint(len(s)-1) < table.MaxInline && uintptr(p)%mem.Page <= mem.Page-table.Window {
+				window, m := (*table.Key)(p), &table.Shorts[len(s)&table.MaxInline]
+				in.keys.Words[n] = table.Key{Lo: window.Lo & m.Lo, Hi: window.Hi&m.Hi | m.Length}
 			} else {
 				in.putString(s)
 			}
 		case unsafe.Sizeof(k) == 8 && in.keyForm == isWord:
-			*(*uint64)(to), in.keys.Ends[n+1] = bits.ReverseBytes64(*(*uint64)(unsafe.Pointer(&k))^in.keyMask), start+8
+			in.keys.Words[n] = table.Key{Lo: bits.ReverseBytes64(*(*uint64)(unsafe.Pointer(&k)) ^ in.keyMask), Hi: (8 + 1) << 56}
 		default:
-			in.key = k
-			in.putKey(unsafe.Pointer(&in.key))
+			// No codec keeps a key's address. Hiding that keeps k off the heap, without a copy.
+			address := uintptr(unsafe.Pointer(&k))
+			in.endKey(in.packKey(in.keys.Staged, *(*unsafe.Pointer)(unsafe.Pointer(&address))))
+			runtime.KeepAlive(k)
 		}
 		if in.copies != nil {
 			in.copies[n] = v
@@ -78,7 +76,7 @@ func (in *emitBuffer[K, V]) emitter(owner *goroutine.Owner) func(K, V) {
 			in.putValue(in.cfg.Value.Pack(in.values[:in.ends[n]], &in.value))
 		}
 		if in.n = n + 1; in.n >= in.limit {
-			in.mustDrain()
+			in.atLimit()
 		}
 	}
 }

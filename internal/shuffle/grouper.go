@@ -17,7 +17,7 @@ const (
 	// cacheLog is the size of a log that can be mostlyDistinct within the cache.
 	cacheLog = 4 << 20
 	// cacheSort is the size past which a sorter gets slower than a wider merge.
-	cacheSort = 32 << 20
+	cacheSort = 16 << 20
 	// trialKeys is how many keys it takes to judge that they hardly repeat.
 	trialKeys = 1 << 18
 )

@@ -1,7 +1,6 @@
 package shuffle
 
 import (
-	"encoding/binary"
 	"unsafe"
 )
 
@@ -18,8 +17,6 @@ const (
 
 // maxRaw is the size of the largest value worth copying into a queue or a table.
 const maxRaw = 128
-
-var littleEndian = binary.NativeEndian.Uint16([]byte{1, 0}) == 1
 
 // layout is all that the code without type parameters knows of a job's types.
 //
@@ -41,7 +38,7 @@ func layoutOf[K, V any](cfg Config[K, V]) layout {
 	l := layout{size: cfg.Value.Size(), sorted: cfg.SortValues, skip: cfg.Value.Skip}
 	l.packKey = cfg.Key.Packer()
 	l.packWords, l.unpackWords = cfg.Value.Ranks()
-	if mask, ok := cfg.Key.Word(); ok && littleEndian {
+	if mask, ok := cfg.Key.Word(); ok {
 		l.keyForm, l.keyMask = isWord, mask
 	} else if cfg.Key.IsString() {
 		l.keyForm = isString

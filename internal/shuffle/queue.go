@@ -3,8 +3,6 @@ package shuffle
 import (
 	"context"
 	"errors"
-	"slices"
-	"unsafe"
 
 	"github.com/sluice/sluice/internal/shuffle/hot"
 	"github.com/sluice/sluice/internal/shuffle/mem"
@@ -18,9 +16,6 @@ const (
 	maxKept = 256 << 10
 )
 
-// newKeyBytes has room for a batch of short keys after any long ones, so emit need not check.
-func newKeyBytes() []byte { return make([]byte, 0, maxQueued+(table.BatchSize+1)*table.Window) }
-
 // A store keeps records until it is flushed.
 type store interface {
 	// addBatch takes the first n records of the queue, and reports whether it is
@@ -32,7 +27,7 @@ type store interface {
 
 // queue holds a batch of records on their way to a store.
 type queue struct {
-	n, limit uint // the batch ends when n reaches limit
+	n, limit uint // atLimit is due when n reaches limit, which is 0 to end the batch
 	layout
 	keys   table.Keys
 	table  table.Table              // the store's
@@ -63,21 +58,16 @@ func (q *queue) stored(n int) []byte {
 // putString makes a copy of s the key of the next record.
 func (q *queue) putString(s string) {
 	q.check(len(s))
-	q.endKey(append(q.keys.Bytes[:q.keys.Ends[q.n]], s...))
+	q.endKey(append(q.keys.Staged, s...))
 }
 
-// putKey packs the key of the next record.
-func (q *queue) putKey(key unsafe.Pointer) {
-	q.endKey(q.packKey(q.keys.Bytes[:q.keys.Ends[q.n]], key))
-}
-
-// endKey takes the batch's keys with that of the next record appended.
+// endKey takes the staged keys with that of the next record appended.
 func (q *queue) endKey(all []byte) {
 	if len(all) > maxQueued {
-		q.check(len(all) - int(q.keys.Ends[q.n]))
-		q.keys.Bytes, q.limit = slices.Grow(all, table.Window), 0
+		q.check(len(all) - len(q.keys.Staged))
+		q.limit = 0
 	}
-	q.keys.Ends[q.n+1] = uint32(len(all))
+	q.keys.Stage(q.n, all)
 }
 
 // putValue takes the batch's values with that of the next record appended.
@@ -105,7 +95,13 @@ func (q *queue) reserve(size int) {
 	}
 }
 
-func (q *queue) mustDrain() {
+// atLimit ends the batch if it is full, and otherwise warms the table for it.
+func (q *queue) atLimit() {
+	if q.limit != 0 && q.n < table.BatchSize {
+		q.table.Warm(&q.keys, int(q.n))
+		q.limit += table.WarmEvery
+		return
+	}
 	if err := q.drain(false); err != nil {
 		panic(&Error{err})
 	}
@@ -118,8 +114,9 @@ func (q *queue) drain(flush bool) (err error) {
 	q.n, q.limit = 0, table.BatchSize
 	done := false
 	defer func() {
-		if cap(q.keys.Bytes) > maxKept {
-			q.keys.Bytes = newKeyBytes()
+		q.keys.Reset(maxKept)
+		if q.table.IsCold() {
+			q.limit = table.WarmEvery
 		}
 		if cap(q.values) > maxKept {
 			q.values = nil

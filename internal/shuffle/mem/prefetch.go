@@ -10,7 +10,7 @@ import "unsafe"
 //go:noescape
 func Prefetch(p *byte)
 
-// PrefetchAll is Prefetch for each of n ≥ 1 offsets from base.
+// PrefetchAll is Prefetch for the bytes at each of n ≥ 1 offsets from base, and gap after them.
 //
 //go:noescape
-func PrefetchAll(base unsafe.Pointer, offsets *uintptr, n int)
+func PrefetchAll(base unsafe.Pointer, offsets *uintptr, n int, gap uintptr)

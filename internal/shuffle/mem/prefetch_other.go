@@ -8,4 +8,4 @@ import "unsafe"
 func Prefetch(*byte) {}
 
 // PrefetchAll does nothing on this architecture.
-func PrefetchAll(unsafe.Pointer, *uintptr, int) {}
+func PrefetchAll(unsafe.Pointer, *uintptr, int, uintptr) {}

@@ -26,20 +26,21 @@ const (
 
 // Table maps keys to values that hold no pointers. It must be freed.
 type Table struct {
-	// A slot is a key and then its value. It is empty if the key's hi is 0.
-	slots    mem.Buffer[uint64]
-	base     unsafe.Pointer // of the slots
-	size     uint64         // their bytes
-	stride   uint64         // bytes of a slot
-	shift    uint8          // of a hash, to give the number of its home slot
+	// A slot is a key and then its value. It is empty if the key's Hi is 0.
+	slots mem.Buffer[uint64]
+	base  unsafe.Pointer // of the slots
+	size  uint64         // their bytes
+	hasher
 	n, limit int
 	spare    int
 	arena    mem.Buffer[byte] // long keys
-	seed     key
 	longSeed maphash.Seed
 
-	batch [BatchSize]key
-	buf   [Window]byte
+	warmed  int  // keys of the batch whose homes are in Found
+	anyLong bool // among those
+	away    [BatchSize]uint8
+	hashes  [BatchSize]uint64 // of the batch's long keys
+	buf     [Window]byte
 
 	// Found holds the results of the last Find.
 	Found [BatchSize]Entry
@@ -58,14 +59,14 @@ func (t *Table) Value(e Entry) unsafe.Pointer { return unsafe.Add(t.base, e&^1+k
 // bytes more than its keys need, to be quicker.
 func (t *Table) Init(valueSize uintptr, spare int) {
 	t.stride, t.spare = uint64(keySize+valueSize+7)&^7, spare
-	t.seed, t.longSeed = key{rand.Uint64(), rand.Uint64()}, maphash.MakeSeed()
+	t.seed, t.longSeed = Key{rand.Uint64(), rand.Uint64()}, maphash.MakeSeed()
 }
 
 // Len returns the number of keys.
 func (t *Table) Len() int { return t.n }
 
 // KeyBytes returns an upper bound of the total length of the keys.
-func (t *Table) KeyBytes() int { return t.n*maxInline + len(t.arena.S) }
+func (t *Table) KeyBytes() int { return t.n*MaxInline + len(t.arena.S) }
 
 // Size returns the bytes that t will occupy once it has room for another batch.
 func (t *Table) Size() int {
@@ -76,10 +77,7 @@ func (t *Table) Size() int {
 	return n + len(t.arena.S)
 }
 
-func (t *Table) slot(at uint64) *key { return (*key)(unsafe.Add(t.base, at)) }
-
-// home returns the offset of the slot where the search for a hash starts.
-func (t *Table) home(hash uint64) uint64 { return hash >> (t.shift & 63) * t.stride }
+func (t *Table) slot(at uint64) *Key { return (*Key)(unsafe.Add(t.base, at)) }
 
 // after returns the offset of the slot that is searched next.
 func (t *Table) after(at uint64) uint64 {
@@ -89,46 +87,66 @@ func (t *Table) after(at uint64) uint64 {
 	return at
 }
 
+// WarmEvery is how many keys are worth a call of Warm: as many as a core can fetch at once.
+const WarmEvery = 16
+
+// IsCold reports whether the table has outgrown the cache.
+func (t *Table) IsCold() bool { return t.n > cachedKeys }
+
+// Warm starts to fetch the slots of the first n keys, so that they arrive while the
+// caller makes more. The keys must not change before the next Find.
+func (t *Table) Warm(keys *Keys, n int) {
+	from := t.warmed
+	if t.warmed = n; from == n {
+		return
+	}
+	anyLong := keys.inline(from, n)
+	t.findHomes(keys.Words[from:n], t.Found[from:])
+	for i := from; anyLong && i < n; i++ {
+		if keys.Words[i].Hi >= long {
+			t.hashes[i] = maphash.Bytes(t.longSeed, keys.At(i))
+			t.Found[i] = Entry(t.home(t.hashes[i]))
+		}
+	}
+	t.anyLong = t.anyLong || anyLong
+	toNextKey := min(t.stride+keySize-1, 64)
+	mem.PrefetchAll(t.base, (*uintptr)(&t.Found[from]), n-from, uintptr(toNextKey))
+}
+
 // Find sets Found to the entries of the first n keys. It adds missing keys with zero values.
 func (t *Table) Find(keys *Keys, n int) {
 	for t.n+n > t.limit {
 		t.grow()
 	}
-	anyLong := t.load(keys, n)
-	if t.n > cachedKeys && n > 0 {
-		mem.PrefetchAll(t.base, (*uintptr)(&t.Found[0]), n)
+	if !t.IsCold() && !keys.inline(0, n) {
+		for i := 0; i < n; i++ {
+			if i += t.findAtHome(keys.Words[i:n], t.Found[i:]); i < n {
+				t.Found[i] = t.probe(keys, i)
+			}
+		}
+		return
 	}
-	if anyLong && len(t.arena.S) > 256<<10 {
+	if t.Warm(keys, n); t.anyLong && len(t.arena.S) > 256<<10 {
 		t.warmArena(keys, n)
 	}
-	for i := t.pastHomes(0, n); i < n; i = t.pastHomes(i+1, n) {
-		t.Found[i] = t.probe(keys, i)
+	for _, i := range t.notAtHome(keys.Words[:n]) {
+		t.Found[i] = t.probe(keys, int(i))
 	}
-}
-
-// pastHomes returns the first key from i on that is not in its home slot, or n. A
-// long key may be there, but never looks so.
-func (t *Table) pastHomes(i, n int) int {
-	for base := t.base; i < n; i++ {
-		if s, k := (*key)(unsafe.Add(base, t.Found[uint8(i)])), &t.batch[uint8(i)]; (s.lo^k.lo)|(s.hi^k.hi) != 0 {
-			break
-		}
-	}
-	return i
+	t.warmed, t.anyLong = 0, false
 }
 
 // warmArena starts to fetch the long keys that the batch's are likely to equal.
 func (t *Table) warmArena(keys *Keys, n int) {
-	for i, k := range t.batch[:n] {
-		if k.hi < long {
+	for i, k := range keys.Words[:n] {
+		if k.Hi < long {
 			continue
 		}
 		at := uint64(t.Found[i])
-		for t.slot(at).hi != 0 && t.slot(at).lo != k.lo {
+		for t.slot(at).Hi != 0 && t.slot(at).Lo != t.hashes[i] {
 			at = t.after(at)
 		}
-		if s := t.slot(at); s.hi >= long {
-			stored := t.arena.S[s.hi&^long:]
+		if s := t.slot(at); s.Hi >= long {
+			stored := t.arena.S[s.Hi&^long:]
 			for at := range min(len(keys.At(i)), len(stored), 256)/48 + 1 {
 				mem.Prefetch(&stored[min(48*at, len(stored)-1)])
 			}
@@ -138,30 +156,32 @@ func (t *Table) warmArena(keys *Keys, n int) {
 
 // probe finds or adds key i of the batch.
 func (t *Table) probe(keys *Keys, i int) Entry {
-	k := t.batch[i]
+	k := keys.Words[i]
+	if k.Hi >= long {
+		k = Key{t.hashes[i], long}
+	}
 	for at := uint64(t.Found[i]); ; at = t.after(at) {
 		switch s := t.slot(at); {
-		case s.hi == 0:
+		case s.Hi == 0:
 			t.n++
-			if *s = k; k.hi >= long {
-				s.hi |= uint64(t.store(keys.At(i)))
+			if *s = k; k.Hi >= long {
+				s.Hi |= uint64(t.store(keys.At(i)))
 			}
 			return Entry(at | 1)
-		case s.lo != k.lo:
-		case k.hi < long:
-			if s.hi == k.hi {
+		case s.Lo != k.Lo:
+		case k.Hi < long:
+			if s.Hi == k.Hi {
 				return Entry(at)
 			}
-		case s.hi >= long && bytes.Equal(s.bytes(nil, t.arena.S), keys.At(i)):
+		case s.Hi >= long && bytes.Equal(s.stored(nil, t.arena.S), keys.At(i)):
 			return Entry(at)
 		}
 	}
 }
 
-// store adds a long key to the arena, and returns its offset. That is never 0, so
-// that no slot equals a long key of the batch.
+// store adds a long key to the arena, and returns its offset.
 func (t *Table) store(key []byte) int {
-	at := max(len(t.arena.S), 1)
+	at := len(t.arena.S)
 	b := t.arena.Resize(at + 4 + len(key))[at:]
 	binary.LittleEndian.PutUint32(b, uint32(len(key)))
 	copy(b[4:], key)
@@ -174,28 +194,32 @@ func (t *Table) grow() {
 	old := t.slots
 	defer old.Free()
 	words, count := t.stride/8, max(2*t.size/t.stride, minSlots)
-	t.slots = mem.Buffer[uint64]{}
+	if 4*count <= sparseSlots && int(4*count*t.stride) <= t.spare && t.size > 0 {
+		count *= 2
+	}
+	t.slots, t.warmed = mem.Buffer[uint64]{}, 0
 	slots := t.slots.Resize(int(count * words))
+	clear(slots) // a fresh page that is read before it is written costs two faults, and stops other cores
 	t.base, t.size, t.shift = unsafe.Pointer(&slots[0]), count*t.stride, uint8(bits.LeadingZeros64(count-1))
 	switch n := int(count); {
 	case n < sparseSlots && 2*int(t.size) <= t.spare:
-		t.limit = n/32 + BatchSize
+		t.limit = n/16 + BatchSize
 	case n <= denseSlots:
 		t.limit = n / 2
 	default:
 		t.limit = n / 4 * 3
 	}
 	for rest := old.S; len(rest) > 0; rest = rest[words:] {
-		k := key{rest[0], rest[1]}
-		if k.hi == 0 {
+		k := Key{rest[0], rest[1]}
+		if k.Hi == 0 {
 			continue
 		}
-		hash := k.lo
-		if k.hi < long {
-			hash = k.hash(t.seed)
+		hash := k.Lo
+		if k.Hi < long {
+			hash = t.hash(k)
 		}
 		at := t.home(hash)
-		for t.slot(at).hi != 0 {
+		for t.slot(at).Hi != 0 {
 			at = t.after(at)
 		}
 		for j, w := range rest[:words] {
@@ -209,16 +233,16 @@ func (t *Table) grow() {
 func (t *Table) Drain(visit func(key []byte, value unsafe.Pointer)) {
 	for at := uint64(0); at < t.size; at += t.stride {
 		// Long keys lie in the order they came, which is not that of their slots.
-		if ahead := t.slot(min(at+32*t.stride, t.size-t.stride)); ahead.hi >= long {
-			stored := t.arena.S[ahead.hi&^long:]
+		if ahead := t.slot(min(at+32*t.stride, t.size-t.stride)); ahead.Hi >= long {
+			stored := t.arena.S[ahead.Hi&^long:]
 			mem.Prefetch(&stored[0])
 			mem.Prefetch(&stored[min(64, len(stored)-1)])
 		}
-		if s := t.slot(at); s.hi != 0 {
-			visit(s.bytes(&t.buf, t.arena.S), t.Value(Entry(at)))
+		if s := t.slot(at); s.Hi != 0 {
+			visit(s.stored(&t.buf, t.arena.S), t.Value(Entry(at)))
 		}
 	}
-	if t.n < t.limit/4 {
+	if t.n < t.limit/4 && int(t.size) > t.spare {
 		t.Free() // it was sized for more keys than now come
 	}
 	clear(t.slots.S)
@@ -228,7 +252,7 @@ func (t *Table) Drain(visit func(key []byte, value unsafe.Pointer)) {
 
 // Free releases the memory and leaves t empty.
 func (t *Table) Free() {
-	t.base, t.n, t.limit, t.size = nil, 0, 0, 0
+	t.base, t.n, t.limit, t.size, t.warmed = nil, 0, 0, 0, 0
 	t.slots.Free()
 	t.arena.Free()
 }

@@ -31,12 +31,13 @@ func TestCountsLikeMap(t *testing.T) {
 				if r.IntN(3) > 0 {
 					key = key[w%9:] + strings.Repeat("\x00", int(w%30+w%2*w%100))
 				}
-				keys.Bytes = append(keys.Bytes, key...)
-				keys.Ends[i+1] = uint32(len(keys.Bytes))
+				keys.Stage(uint(i), append(keys.Staged, key...))
+				if tab.IsCold() && r.IntN(20) == 0 {
+					tab.Warm(&keys, i+1)
+				}
 				want[key]++
 				fresh[i] = want[key] == 1
 			}
-			keys.Bytes = append(keys.Bytes, strings.Repeat("?", table.Window)...)
 			tab.Find(&keys, n)
 			for i, e := range tab.Found[:n] {
 				if e.Added() != fresh[i] {

@@ -1,0 +1,125 @@
+package codec
+
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/sluice/sluice/internal/shuffle/mem"
+	"github.com/sluice/sluice/internal/value"
+)
+
+// Most keys are made of integers and short strings. The loops here take those, and stop at
+// anything else. They call nothing, so their variables stay in registers.
+
+// window is how many bytes are read or written at once, whatever the length of a field.
+const window = 16
+
+// beyond[n] has all bits set in the bytes of a window from n on.
+var beyond = func() (m [window][2]uint64) {
+	for n := range m {
+		m[n] = [2]uint64{^uint64(0) << (8 * n), ^uint64(0) << (8 * max(n-8, 0))}
+	}
+	return m
+}()
+
+// below2 marks the high bit of the first byte of w that is 0 or 1, and perhaps later ones.
+func below2(w uint64) uint64 { return (w - ones*2) &^ w & highs }
+
+// packQuickly writes ops from the ith on, while it can, to room at to for a window for each.
+// It returns the first that is left, and the number of bytes.
+//
+// A varint is 0x80 plus the number of bytes that follow or, if negative, 0x7F minus it.
+//
+//go:noinline
+func packQuickly(ops []leaf, i int, base, to unsafe.Pointer) (next int, size uintptr) {
+	for ; uint(i) < uint(len(ops)); i++ {
+		l, out := &ops[i], (*[window]byte)(unsafe.Add(to, size))
+		p := unsafe.Add(base, l.off)
+		switch l.quick {
+		case quickVarint:
+			var u uint64
+			if l.size == 8 {
+				u = *(*uint64)(p)
+			} else if u = uint64(*(*uint32)(p)); l.signed != 0 {
+				u = uint64(int32(u))
+			}
+			sign := uint64(int64(u)>>63) & l.signed
+			width := uintptr(bits.Len64(u^sign)+7) / 8
+			out[0] = byte(0x80+width) ^ byte(sign^l.flip)
+			be.PutUint64(out[1:], (u^l.flip)<<(-(8*width)&63))
+			size += 1 + width
+		case quickString:
+			s := *(*string)(p)
+			if !mem.Overreads || uint(len(s)-1) >= window-1 || !mem.InPage(unsafe.StringData(s), window) {
+				return i, size
+			}
+			in, rest := (*[2]uint64)(unsafe.Pointer(unsafe.StringData(s))), &beyond[len(s)%window]
+			lo, hi := in[0]|rest[0], in[1]|rest[1]
+			if below2(lo)|below2(hi) != 0 {
+				return i, size
+			}
+			*(*[2]uint64)(unsafe.Pointer(out)) = [2]uint64{lo ^ rest[0], hi ^ rest[1]}
+			size += uintptr(len(s)) + uintptr(l.terminator)
+		default:
+			return i, size
+		}
+	}
+	return i, size
+}
+
+// unpackQuickly reads ops from the ith on, while it can. Their strings refer to src.
+//
+//go:noinline
+func unpackQuickly(ops []leaf, i int, src string, base unsafe.Pointer) (next int, rest string) {
+	for ; uint(i) < uint(len(ops)) && mem.Overreads && len(src) > 0 && mem.InPage(unsafe.StringData(src), window); i++ {
+		l, in := &ops[i], (*[window]byte)(unsafe.Pointer(unsafe.StringData(src)))
+		p := unsafe.Add(base, l.off)
+		switch l.quick {
+		case quickVarint:
+			sign, width := varintHead(in[0], l.flip)
+			low := uint64(1)<<(8*width) - 1
+			value.Store(p, l.size, (be.Uint64(in[1:])>>(-(8*width)&63)^l.flip)&low|sign&^low)
+			src = src[1+width:]
+		case quickString:
+			end := bits.TrailingZeros64(below2(le.Uint64(in[:]))) / 8
+			if end == 8 {
+				end += bits.TrailingZeros64(below2(le.Uint64(in[8:]))) / 8
+			}
+			if end == window || in[end] != 0 || l.terminator == 0 {
+				return i, src
+			}
+			*(*string)(p), src = src[:end], src[end+1:]
+		default:
+			return i, src
+		}
+	}
+	return i, src
+}
+
+// varintHead gives the sign, as all bits or none, and the number of bytes that follow.
+func varintHead(head byte, flip uint64) (sign uint64, width uintptr) {
+	head ^= byte(flip)
+	sign = ^uint64(int8(head) >> 7)
+	return sign, uintptr(head^byte(sign)) - 0x80
+}
+
+// The fields that the loops take.
+const (
+	quickVarint = 1 + iota
+	quickString
+)
+
+// prepare says in l, an op of o, how the loops take it.
+func (o *order) prepare(l *leaf) {
+	switch {
+	case l.kind == varint:
+		l.quick = quickVarint
+	case l.kind == value.String && l.flip == 0:
+		if l.quick = quickString; !o.unterminated(l) {
+			l.terminator = 1
+		}
+	}
+	if l.node.kind == value.Int {
+		l.signed = ^uint64(0)
+	}
+}
