@@ -68,6 +68,16 @@ func (h *Heap) Point(t *Type, p unsafe.Pointer) unsafe.Pointer {
 	return *target
 }
 
+// PointAll sets n pointers to a t, the first at p and each stride bytes after the last, to
+// new zero values. These lie side by side, from the address that it returns.
+func (t *Type) PointAll(p unsafe.Pointer, stride uintptr, n int) (values unsafe.Pointer) {
+	values = reflect.MakeSlice(reflect.SliceOf(t.Go), n, n).UnsafePointer()
+	for i := range n {
+		*(*unsafe.Pointer)(unsafe.Add(p, uintptr(i)*stride)) = t.At(values, i)
+	}
+	return values
+}
+
 // New returns the address of a new zero value, which counts towards the limit.
 func (h *Heap) New(t *Type) unsafe.Pointer {
 	h.used += uint64(t.Size)

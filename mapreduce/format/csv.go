@@ -118,11 +118,11 @@ func (d delimited[T]) Open(s mapreduce.Split) (mapreduce.Reader[T], error) {
 	if err := d.Check(); err != nil {
 		return nil, err
 	}
-	r, err := d.table.Open(s)
+	r, err := csv.Open[T](d.table, s)
 	if err != nil {
 		return nil, err
 	}
-	return csvReader[T]{r}, nil
+	return r, nil
 }
 
 func (d delimited[T]) Create(out io.Writer) (mapreduce.Writer[T], error) {
@@ -134,14 +134,6 @@ func (d delimited[T]) Create(out io.Writer) (mapreduce.Writer[T], error) {
 		return nil, err
 	}
 	return csvWriter[T]{w}, nil
-}
-
-type csvReader[T any] struct{ *csv.Reader }
-
-func (r csvReader[T]) Read(rec *T) error {
-	var zero T
-	*rec = zero
-	return r.Reader.Read(unsafe.Pointer(rec))
 }
 
 type csvWriter[T any] struct{ w *csv.Writer }

@@ -8,7 +8,7 @@ import (
 
 // Frame gives the text before and after the rows in a file that holds only some of
 // them, as Last gives them, and is read like this one.
-func (r *Reader) Frame() (head, tail string) {
+func (r *reader) Frame() (head, tail string) {
 	if r.options == nil { // the split has no rows
 		return "", ""
 	}

@@ -2,4 +2,7 @@
 
 package csv
 
-var mark = markPortably
+var (
+	mark = markPortably
+	list = listPortably
+)

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
+	"reflect"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -14,17 +15,32 @@ import (
 	"github.com/sluice/sluice/internal/format/hive"
 	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/text/lines"
-	"github.com/sluice/sluice/internal/value"
 	"github.com/sluice/sluice/internal/value/cell"
 )
 
 // Open reads the rows of a split: those that start after its start and at or
 // before its end, and in a file's first split any that starts at 0.
-func (t *Table) Open(s spec.Split) (*Reader, error) {
-	return t.open(s, 64<<10, maxSpan)
+// T must be the struct of the table.
+func Open[T any](t *Table, s spec.Split) (*Reader[T], error) {
+	return open[T](t, s, 64<<10, maxSpan)
 }
 
-func (t *Table) open(s spec.Split, near, span int64) (*Reader, error) {
+func open[T any](t *Table, s spec.Split, near, span int64) (*Reader[T], error) {
+	r, err := t.open(s, near, span)
+	if err != nil {
+		return nil, err
+	}
+	stride := int(t.record.Size())
+	size := min(batchRows+batchRows/4, 1+maxGrid/(1+stride))
+	if r.ended { // a small file
+		size = min(size, 1+len(r.text)/32)
+	}
+	records := make([]T, size)
+	r.batch.records, r.batch.first, r.batch.stride = reflect.ValueOf(records), unsafe.Pointer(&records[0]), stride
+	return &Reader[T]{r, records}, nil
+}
+
+func (t *Table) open(s spec.Split, near, span int64) (*reader, error) {
 	if err := t.each(cell.Type.Readable); err != nil {
 		return nil, err
 	}
@@ -33,13 +49,13 @@ func (t *Table) open(s spec.Split, near, span int64) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	none := &Reader{end: -1}
+	none := &reader{end: -1}
 	if decoded { // its offsets are not those of the text, so the first split reads it all
 		if end = math.MaxInt64; start > 0 {
 			return none, nil
 		}
 	}
-	r := &Reader{options: &t.Options, blocks: lines.NewBlocks(dropFooter(file, t.Footer)), end: end, span: span}
+	r := &reader{options: &t.Options, blocks: lines.NewBlocks(dropFooter(file, t.Footer)), end: end, span: span}
 	for len(r.text) <= headSize && !r.ended {
 		if err := r.extend(); err != nil {
 			return nil, err
@@ -57,23 +73,17 @@ func (t *Table) open(s spec.Split, near, span int64) (*Reader, error) {
 	if l == nil || err != nil {
 		return none, err
 	}
-	r.layout, r.ops = *l, compile(l, t.Null)
+	r.layout = *l
+	r.batch.plan(l, t.Null)
 	if top := int64(l.top); start == 0 || start < top {
 		r.pos, r.from, r.line = l.top, l.top, countBreaks(r.text[:top])
 	} else if err := r.seek(&seeker{syntax: l.syntax, split: s, top: top, end: end, near: near, span: span, footer: t.Footer}, start); err != nil {
 		return nil, fmt.Errorf("looking for the first row after byte %d: %w", start, err)
 	}
-	for _, c := range l.columns {
-		if c.field != nil && c.typ.Kind == value.String && !c.typ.Pointer {
-			r.strings = append(r.strings, c.Offset)
-		}
-	}
-	r.reuse = !slices.ContainsFunc(t.fields, func(f field) bool { return f.typ.Kind == value.String })
-	r.openFastPath()
 	return r, nil
 }
 
-func (r *Reader) seek(s *seeker, start int64) error {
+func (r *reader) seek(s *seeker, start int64) error {
 	row, err := s.firstRow(start)
 	if err != nil {
 		return err

@@ -20,37 +20,51 @@ var (
 	errHeader = errors.New("the row repeats the header, as in files that were joined: remove it, or if it is data, quote it differently")
 )
 
-// Reader yields the rows of one split.
-type Reader struct {
-	text   string // the current block
-	from   int    // where the last row starts
-	pos    int    // where the next row starts
-	safe   int    // the fast path may take rows that start before this
-	line   int64  // the lines before pos
-	breaks int64  // in the quotes of the row that the fast path is in
-	picky  bool   // whether rows of the fast path need a second look
-	marks  marks
-	ops    []op
+// Reader yields the rows of one split as records of type T.
+type Reader[T any] struct {
+	*reader
+	records []T // of the batch
+}
+
+// Read overwrites *rec with the next record, or returns io.EOF.
+func (r *Reader[T]) Read(rec *T) error {
+	if r.batch.next == r.batch.ready && !r.fill() {
+		var zero T
+		*rec = zero
+		return r.readSlowly(unsafe.Pointer(rec))
+	}
+	*rec = r.records[r.batch.next]
+	r.Discard(1)
+	return nil
+}
+
+// Buffered gives the records that are already decoded.
+func (r *Reader[T]) Buffered() []T { return r.records[r.batch.next:r.batch.ready] }
+
+type reader struct {
+	text  string // the current block, which is written over: no record keeps a part of it
+	from  int    // where the last row starts
+	pos   int    // where the next row starts
+	line  int64  // the lines before pos
+	batch batch
 	layout
 
 	options *Options
-	strings []uintptr // the offsets of the string fields
-	blanks  int64     // rows that were skipped
-	unsaid  int       // where a bad row ends, whose lines from pos on are yet to be reported
+	blanks  int64 // rows that were skipped
+	unsaid  int   // where a bad row ends, whose lines from pos on are yet to be reported
 
 	blocks    *lines.Blocks
 	base      int64 // the file offset of text
 	end       int64 // rows that start after this offset are the next split's
 	span      int64
 	ended     bool // whether text reaches the end of the file
-	reuse     bool // whether records keep no part of text
 	numbering lines.Numbering
 	cells     []token
-	spare     []byte // for unescaped cells
+	spare     []byte // empty; its capacity is for strings
 }
 
 // readSlowly is the whole of the reader; the fast path only gets there sooner.
-func (r *Reader) readSlowly(rec unsafe.Pointer) error {
+func (r *reader) readSlowly(rec unsafe.Pointer) error {
 	if r.pos < r.unsaid {
 		return r.badLine(errors.New("an open quote makes the line a part of the bad row above it"))
 	}
@@ -86,7 +100,7 @@ func (r *Reader) readSlowly(rec unsafe.Pointer) error {
 		case again || err == nil:
 		case doubtful || joined && (row.width != len(r.columns) || errors.Is(err, errStray)):
 			// The quote may have swallowed rows, so each line counts.
-			r.unsaid, r.pos, r.line, r.safe = r.pos, r.from, r.line-1-countBreaks(text), 0
+			r.unsaid, r.pos, r.line = r.pos, r.from, r.line-1-countBreaks(text)
 			return r.badLine(r.options.advise(err, text, false))
 		default:
 			return record.Bad(r.options.advise(err, text, false))
@@ -94,16 +108,16 @@ func (r *Reader) readSlowly(rec unsafe.Pointer) error {
 	}
 }
 
-func (r *Reader) passesForHeader(text string) bool {
+func (r *reader) passesForHeader(text string) bool {
 	return r.wary && shuffles(strings.TrimPrefix(text, lines.BOM), r.header, r.sep)
 }
 
 // badLine sets aside the next line of a bad row.
-func (r *Reader) badLine(cause error) error {
+func (r *reader) badLine(cause error) error {
 	_, next := cutLine(r.text[r.pos:r.unsaid])
 	r.from, r.pos, r.line = r.pos, r.pos+next, r.line+1
 	if r.pos == r.unsaid {
-		r.unsaid, r.safe = 0, r.marks.safe
+		r.unsaid = 0
 	}
 	return record.Bad(cause)
 }
@@ -131,7 +145,7 @@ func (o *Options) advise(err error, row string, header bool) error {
 }
 
 // convert sets the fields of the struct at rec from r.cells.
-func (r *Reader) convert(row shape, rec unsafe.Pointer) (err error) {
+func (r *reader) convert(row shape, rec unsafe.Pointer) (err error) {
 	if row.width < r.least || row.width > len(r.columns) && !r.options.NoHeader {
 		cells := "cells"
 		if row.width == 1 {
@@ -155,11 +169,11 @@ func (r *Reader) convert(row shape, rec unsafe.Pointer) (err error) {
 			return fmt.Errorf("column %s: %s: %w", title, value.Excerpt(t.text), err)
 		}
 	}
-	return r.fill(rec)
+	return r.fillFolders(rec)
 }
 
-// fill sets the fields that come from folders.
-func (r *Reader) fill(rec unsafe.Pointer) error {
+// fillFolders sets the fields that come from folders.
+func (r *reader) fillFolders(rec unsafe.Pointer) error {
 	for _, folder := range r.folders {
 		if err := folder.Fill(rec); err != nil {
 			return err
@@ -169,7 +183,7 @@ func (r *Reader) fill(rec unsafe.Pointer) error {
 }
 
 // nextRow puts the next row in r.cells.
-func (r *Reader) nextRow() (row shape, err error) {
+func (r *reader) nextRow() (row shape, err error) {
 	for r.base+int64(r.pos) <= r.end && (r.pos < len(r.text) || !r.ended) {
 		rest := r.text[r.pos:]
 		r.cells, row = r.row(rest, r.cells[:0], len(r.columns))
@@ -186,7 +200,6 @@ func (r *Reader) nextRow() (row shape, err error) {
 			err = record.ErrTooLarge
 		case !whole:
 			if err = r.extend(); err == nil {
-				r.openFastPath()
 				continue
 			}
 		case row.open:
@@ -195,7 +208,7 @@ func (r *Reader) nextRow() (row shape, err error) {
 		r.from = r.pos
 		if err != nil {
 			line, _ := cutLine(r.text[r.pos:])
-			r.pos, r.safe, r.end = r.pos+len(line), 0, -1
+			r.pos, r.end = r.pos+len(line), -1
 			r.line++
 			return row, err
 		}
@@ -207,35 +220,19 @@ func (r *Reader) nextRow() (row shape, err error) {
 }
 
 // extend reads more of the file, and drops what is before r.pos.
-func (r *Reader) extend() (err error) {
-	rest := r.text[r.pos:]
-	if r.reuse {
-		rest = r.blocks.Rewind(rest)
-	}
+func (r *reader) extend() (err error) {
+	rest := r.blocks.Rewind(r.text[r.pos:])
 	r.base += int64(r.pos)
 	r.text, err = r.blocks.Extend(rest)
-	r.pos, r.from, r.safe, r.marks.safe = 0, 0, 0, 0
+	r.pos, r.from = 0, 0
 	if r.ended = lines.AtEnd(err); r.ended {
 		return nil
 	}
 	return err
 }
 
-// openFastPath sets r.safe as far on as the fast path may go. That is too short a
-// way for any row to break a limit.
-func (r *Reader) openFastPath() {
-	marked := min(int64(len(r.text)-overread), r.span) &^ 63
-	r.safe = strings.LastIndexAny(r.text[:max(0, 1+min(marked-2, r.end-r.base))], "\r\n") + 1
-	if r.safe > 0 {
-		r.safe = afterBreak(r.text, r.safe-1)
-		r.marks.set(r.text[:(r.safe+63)&^63], r.sep[0], r.special())
-	}
-	r.marks.safe = r.safe
-	r.picky = r.wary || len(r.folders) > 0 || r.comment != "" || len(r.strings) > 0 && (!r.marks.ascii || r.options.HasNull)
-}
-
 // store sets the field of the ith column, if it has one.
-func (r *Reader) store(i int, t *token, rec unsafe.Pointer) error {
+func (r *reader) store(i int, t *token, rec unsafe.Pointer) error {
 	c := &r.columns[i]
 	if c.field == nil {
 		if c.empty && t.text != "" {
@@ -247,16 +244,11 @@ func (r *Reader) store(i int, t *token, rec unsafe.Pointer) error {
 	if r.options.HasNull && text == null && !t.quoted {
 		return c.parser.SetNull(dst)
 	}
-	if r.escaped(t) {
-		// The results share blocks that, like those of the file, are never written twice.
-		if cap(r.spare) < len(text) {
-			r.spare = make([]byte, 0, max(len(text), min(len(r.text), 32<<10)))
-		}
-		out, err := r.unescape(r.spare, text)
-		if err != nil {
+	if escaped := r.escaped(t); escaped || c.typ.Kind == value.String {
+		var err error
+		if text, err = r.keep(text, escaped); err != nil {
 			return err
 		}
-		text, r.spare = unsafe.String(unsafe.SliceData(out), len(out)), out[len(out):]
 	}
 	if c.typ.Kind == value.String {
 		if err := r.options.checkString(text); err != nil {
@@ -266,11 +258,26 @@ func (r *Reader) store(i int, t *token, rec unsafe.Pointer) error {
 	return c.parser.Parse(strings.TrimPrefix(text, guard), t.quoted || null != "", dst)
 }
 
+// keep copies the value of a cell out of the block. Many values share one allocation.
+func (r *reader) keep(text string, escaped bool) (_ string, err error) {
+	if need := len(text) + 2*copySize; cap(r.spare) < need {
+		r.spare = make([]byte, 0, max(need, min(len(r.text), 32<<10)))
+	}
+	var out []byte
+	if escaped {
+		out, err = r.unescape(r.spare, text)
+	} else {
+		out = append(r.spare, text...)
+	}
+	r.spare = out[len(out):]
+	return value.StringOf(out), err
+}
+
 // Blanks is how many blank rows have been skipped.
-func (r *Reader) Blanks() int64 { return r.blanks }
+func (r *reader) Blanks() int64 { return r.blanks }
 
 // Last gives the place and the text of the row that was read last.
-func (r *Reader) Last() (place, text string) {
+func (r *reader) Last() (place, text string) {
 	text = strings.TrimRight(r.text[r.from:r.pos], "\r\n")
 	return r.numbering.Place(r.line - countBreaks(text)), strings.Clone(text)
 }

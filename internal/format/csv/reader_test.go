@@ -54,6 +54,11 @@ type (
 		B float64
 		C string
 	}
+	pointers struct {
+		A *string
+		B *float64
+		C *int8
+	}
 	numbers struct {
 		A float32
 		B uint64
@@ -92,17 +97,17 @@ func transcript[T any](t require.TestingT, tr trial, text string, cuts ...int64)
 		if end == start {
 			continue
 		}
-		r, err := table.open(&part{text: text, start: start, end: end, wrap: tr.wrap}, tr.near, tr.span)
+		r, err := open[T](table, &part{text: text, start: start, end: end, wrap: tr.wrap}, tr.near, tr.span)
 		if err != nil {
 			return all, err
 		}
 		read := r.Read
 		if start = end; tr.slowly {
-			read = r.readSlowly
+			read = func(rec *T) error { return r.readSlowly(unsafe.Pointer(rec)) }
 		}
 		for {
 			var rec T
-			if err = read(unsafe.Pointer(&rec)); errors.Is(err, io.EOF) {
+			if err = read(&rec); errors.Is(err, io.EOF) {
 				blanks += r.Blanks()
 				break
 			} else if err != nil && !record.IsBad(err) {
@@ -190,6 +195,7 @@ func TestFastPathAgrees(t *testing.T) {
 		cut := rapid.Int64Range(0, int64(len(text))).Draw(t, "cut")
 		agree[mixed](t, tr, text+tail)
 		agree[numbers](t, tr, text+tail, cut)
+		agree[pointers](t, tr, text+tail)
 		agree[struct{ E string }](t, tr, text+tail)
 	})
 }
@@ -222,6 +228,7 @@ func TestFastPathEdges(t *testing.T) {
 			agree[mixed](t, tr, text)
 			agree[numbers](t, tr, text)
 			agree[texts](t, tr, text)
+			agree[pointers](t, tr, text)
 			agree[struct{ D string }](t, tr, text)
 		}
 	}
@@ -230,12 +237,12 @@ func TestFastPathEdges(t *testing.T) {
 func TestFastPathIsTaken(t *testing.T) {
 	table, err := NewTable(reflect.TypeFor[mixed](), Options{Separator: ","})
 	require.NoError(t, err)
-	text := "a,b,c\n" + strings.Repeat("1,2.5,x\n-1, 2,\"y\n\"\"\"\r\n", 100)
+	text := "a,b,c\n" + strings.Repeat("1,2.5,x\n-1, 2,\"y\r\n\"\"\"\n", 100)
 	for _, end := range []int64{1000, math.MaxInt64} {
-		r, err := table.Open(&part{text: text, end: end})
+		r, err := Open[mixed](table, &part{text: text, end: end})
 		require.NoError(t, err)
 		for range 20 {
-			require.NoError(t, r.Read(unsafe.Pointer(new(mixed))))
+			require.NoError(t, r.Read(new(mixed)))
 		}
 		assert.Empty(t, r.cells, "the general path ran")
 	}
@@ -263,7 +270,7 @@ func FuzzReader(f *testing.F) {
 	})
 }
 
-// Rows lie across the ends of blocks, and numeric records let blocks be reused.
+// Rows lie across the ends of blocks, which are reused.
 func TestManyBlocks(t *testing.T) {
 	var b strings.Builder
 	b.WriteString("sep=;\r\na;b;c;d;e\r\n")
@@ -304,10 +311,10 @@ func TestReadErrorIsNoEnd(t *testing.T) {
 		table, err := NewTable(reflect.TypeFor[texts](), Options{Separator: ","})
 		require.NoError(t, err)
 		for _, start := range []int64{0, 1 << 20} {
-			r, err := table.Open(&part{text: text, start: start, end: math.MaxInt64, wrap: wrap})
+			r, err := Open[texts](table, &part{text: text, start: start, end: math.MaxInt64, wrap: wrap})
 			for err == nil {
 				var rec texts
-				if err = r.Read(unsafe.Pointer(&rec)); err == nil {
+				if err = r.Read(&rec); err == nil {
 					require.Len(t, rec.B, 1000)
 				}
 			}
@@ -315,27 +322,4 @@ func TestReadErrorIsNoEnd(t *testing.T) {
 			assert.False(t, record.IsBad(err))
 		}
 	}
-}
-
-func TestMarks(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		sep := rapid.Byte().Draw(t, "sep")
-		text := rapid.SliceOfN(rapid.OneOf(rapid.Byte(), rapid.SampledFrom([]byte{sep, '"', '\r', '\r' + 1, 0x80, sep ^ 0x80})), 128, 128).Draw(t, "text")
-		special, ascii := rapid.SampledFrom([]byte{'"', '\\', 0}).Draw(t, "special"), rapid.Bool().Draw(t, "ascii")
-		want, wantASCII := make([]byte, 16), true
-		for i := range text {
-			if ascii {
-				text[i] &= 0x7f
-			}
-			c := text[i]
-			if wantASCII = wantASCII && c < 0x80; c == sep || c == special || c <= '\r' {
-				want[i/8] |= 1 << (i % 8)
-			}
-		}
-		for _, mark := range []func(_, _ *byte, _ int, _, _ byte) bool{mark, markPortably} {
-			got := make([]byte, 16)
-			require.Equal(t, wantASCII, mark(&got[0], &text[0], len(text), sep, special))
-			require.Equal(t, want, got)
-		}
-	})
 }

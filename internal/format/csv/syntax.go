@@ -225,6 +225,15 @@ func (s *syntax) escaped(t *token) bool {
 
 // unescape appends the value of a cell in which "" or an escape may stand for one byte.
 func (s *syntax) unescape(out []byte, text string) ([]byte, error) {
+	if s.escape == 0 { // the common case, in which whole stretches can be copied
+		for {
+			i := strings.IndexByte(text, '"')
+			if i < 0 {
+				return append(out, text...), nil
+			}
+			out, text = append(out, text[:i+1]...), text[min(i+2, len(text)):]
+		}
+	}
 	for i := 0; i < len(text); i++ {
 		c := text[i]
 		if c == '"' && s.quotes {
