@@ -51,7 +51,7 @@ func (tree *Tree) NewHeap() Heap { return Heap{slabs: make([]slab, len(tree.Type
 func (h *Heap) take(t *Type, room int) unsafe.Pointer {
 	s := &h.slabs[t.ID]
 	if s.left < room {
-		*s = slab{reflect.MakeSlice(reflect.SliceOf(t.Go), slabLen, slabLen).UnsafePointer(), slabLen}
+		*s = slab{t.NewArray(slabLen), slabLen}
 	}
 	s.left--
 	return t.At(s.base, slabLen-1-s.left)
@@ -68,10 +68,15 @@ func (h *Heap) Point(t *Type, p unsafe.Pointer) unsafe.Pointer {
 	return *target
 }
 
+// NewArray returns the address of n new zero values.
+func (t *Type) NewArray(n int) unsafe.Pointer {
+	return reflect.MakeSlice(reflect.SliceOf(t.Go), n, n).UnsafePointer()
+}
+
 // PointAll sets n pointers to a t, the first at p and each stride bytes after the last, to
 // new zero values. These lie side by side, from the address that it returns.
 func (t *Type) PointAll(p unsafe.Pointer, stride uintptr, n int) (values unsafe.Pointer) {
-	values = reflect.MakeSlice(reflect.SliceOf(t.Go), n, n).UnsafePointer()
+	values = t.NewArray(n)
 	for i := range n {
 		*(*unsafe.Pointer)(unsafe.Add(p, uintptr(i)*stride)) = t.At(values, i)
 	}

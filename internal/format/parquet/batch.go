@@ -8,7 +8,7 @@ import (
 )
 
 // batchBytes keeps a batch of records in the processor's nearest caches.
-const batchBytes = 32 << 10
+const batchBytes = 16 << 10
 
 // batch is records whose plain fields are stored a column at a time.
 type batch struct {
@@ -42,37 +42,19 @@ func (b *batch) fill(n int, heap *value.Heap) (int, error) {
 		if err := c.Next(n); err != nil {
 			return 0, c.blame(err)
 		}
-		if first := unsafe.Add(b.base, f.offset); !f.scalar.plain || f.pointer != nil || len(c.Index) < n {
+		switch first := unsafe.Add(b.base, f.offset); {
+		case f.pointer == nil && len(c.Index) < n || !f.table.load(f.plan, &c.Batch):
 			b.convert(f.plan, first, n, heap)
-		} else {
-			copyColumn(first, b.stride, f.to, &c.Batch)
+		case f.pointer != nil:
+			f.table.storePointers(first, b.stride, f.to, &c.Batch, f.def)
+		default:
+			f.table.store(first, b.stride, f.to, c.Index)
 		}
 	}
 	return n, nil
 }
 
-func copyColumn(first unsafe.Pointer, stride uintptr, t *value.Type, from *column.Batch) {
-	switch {
-	case t.Kind == value.String:
-		for i, k := range from.Index {
-			*(*string)(unsafe.Add(first, uintptr(i)*stride)) = from.Strings[k]
-		}
-	case t.Size == 8:
-		copyWords[uint64](first, stride, from.Index, from.Words)
-	case t.Size == 4:
-		copyWords[uint32](first, stride, from.Index, from.Words)
-	default:
-		copyWords[uint8](first, stride, from.Index, from.Words)
-	}
-}
-
-func copyWords[W uint8 | uint32 | uint64](first unsafe.Pointer, stride uintptr, index []int32, words []uint64) {
-	for i, k := range index {
-		*(*W)(unsafe.Add(first, uintptr(i)*stride)) = W(words[k])
-	}
-}
-
-// convert stores a column that has nulls, or values that need more than a copy.
+// convert stores a column that has faults, or values that records cannot share.
 func (b *batch) convert(f *plan, first unsafe.Pointer, n int, heap *value.Heap) {
 	from, null := &f.columns[0].Batch, f.null()
 	index := from.Index

@@ -22,6 +22,7 @@ type plan struct {
 	columns  []*cursor     // that are read for it; the first tells its shape
 
 	scalar scalar // of a column
+	table  table  // of one in the batch
 
 	fields  []part // of a struct
 	missing []fallback

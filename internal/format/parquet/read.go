@@ -117,6 +117,12 @@ func (r *Reader[T]) Read(rec *T) error {
 	return r.finish(unsafe.Pointer(rec))
 }
 
+// Buffered gives the records of the batch that need no more work.
+func (r *Reader[T]) Buffered() []T { return r.records[r.next:max(r.next, r.ready)] }
+
+// Discard passes over n of them.
+func (r *reader) Discard(n int) { r.next += n }
+
 // advance steps to the next record of the batch, or of a new one.
 func (r *reader) advance() error {
 	if r.err == nil && r.next == r.filled {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 
+	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/spec/record"
 	"github.com/sluice/sluice/mapreduce"
 )
@@ -69,6 +70,11 @@ func ReadAll[T any](in mapreduce.Input[T], splits ...mapreduce.Split) (records [
 		for err = r.Read(&rec); !errors.Is(err, io.EOF); err = r.Read(&rec) {
 			if err == nil {
 				records = append(records, rec)
+				if b, ok := r.(spec.Buffered[T]); ok { // half in bulk, so that both ways are tried
+					some := b.Buffered()
+					records = append(records, some[:len(some)/2]...)
+					b.Discard(len(some) / 2)
+				}
 				continue
 			}
 			place, text := r.Last()

@@ -98,7 +98,7 @@ func (w *Writer) index(e *encoder) bool {
 		d.reset()
 	}
 	before := d.count()
-	d.number(resize(&e.index, values), &w.page)
+	d.number(Resize(&e.index, values), &w.page)
 	if added := d.count() - before; d.size() > maxDictionary || added >= values-values/32 {
 		d.truncate(before)
 		return false

@@ -8,6 +8,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/encoding/bytestreamsplit"
 	"github.com/parquet-go/parquet-go/format"
+	"golang.org/x/sys/cpu"
 )
 
 // maxDecoded is the most values in a dictionary or a delta-encoded page, which are decoded whole.
@@ -37,6 +38,7 @@ type decoder struct {
 
 	dictionary    Values
 	hasDictionary bool
+	dictionaries  int
 	buf           Values
 	indexBuf      []int32
 	delta         deltaBuffers
@@ -60,6 +62,7 @@ func (d *decoder) setDictionary(page []byte, h headerV1) error {
 		return errTooManyValues
 	default:
 		d.plain, d.hasDictionary = page, true
+		d.dictionaries++
 		return d.readPlain(&d.dictionary, n)
 	}
 }
@@ -98,22 +101,22 @@ func (d *decoder) open(data []byte, encoding format.Encoding, most int) (err err
 }
 
 func (d *decoder) next(b *Batch, n int) error {
-	b.Index = identity[:n]
+	b.Index, b.Dictionary = identity[:n], 0
 	switch d.from {
 	case fromPlain:
 		err := d.readPlain(&d.buf, n)
 		b.Values = d.buf
 		return err
 	case fromIndexes:
-		b.Index, b.Values = resize(&d.indexBuf, n), d.table
+		b.Index, b.Values, b.Dictionary = Resize(&d.indexBuf, n), d.table, d.dictionaries+1
 		if err := d.indexes.read(b.Index); err != nil {
 			return err
 		}
-		if !below(b.Index, int32(d.table.len())) {
+		if !below(b.Index, int32(d.table.Len())) {
 			return errors.New("an index is past the end of the dictionary")
 		}
 	case fromWhole:
-		if b.Values = d.whole; n > d.whole.len() {
+		if b.Values = d.whole; n > d.whole.Len() {
 			return errShort
 		} else if d.node.IsBytes() {
 			d.whole.Strings = d.whole.Strings[n:]
@@ -124,33 +127,45 @@ func (d *decoder) next(b *Batch, n int) error {
 	return nil
 }
 
-func (v *Values) len() int { return len(v.Words) + len(v.Strings) }
+// Len is how many values there are.
+func (v *Values) Len() int { return len(v.Words) + len(v.Strings) }
 
 func (d *decoder) readPlain(dst *Values, n int) error {
 	src, width := d.plain, d.node.Width
 	if d.node.Type == format.ByteArray {
-		return d.readByteArrays(resize(&dst.Strings, n))
+		return d.readByteArrays(Resize(&dst.Strings, n))
 	}
 	if int64(n)*int64(width) > int64(len(src)) {
 		return errShort
 	}
 	switch d.plain = src[n*width:]; {
 	case d.node.IsBytes():
-		for i := range resize(&dst.Strings, n) {
+		for i := range Resize(&dst.Strings, n) {
 			dst.Strings[i] = freeze(src[i*width:][:width])
 		}
+	case width == 8 && !cpu.IsBigEndian:
+		copy(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(Resize(&dst.Words, n)))), 8*n), src)
 	case width == 8:
-		words := resize(&dst.Words, n)
+		words := Resize(&dst.Words, n)
 		for i := range words {
 			words[i] = binary.LittleEndian.Uint64(src[8*i : 8*i+8])
 		}
 	default:
-		words, mask := resize(&dst.Words, n), d.node.mask32()
-		for i := range words {
-			words[i] = uint64(int32(binary.LittleEndian.Uint32(src[4*i:4*i+4]))) & mask
-		}
+		readInt32s(Resize(&dst.Words, n), src, d.node.mask32())
 	}
 	return nil
+}
+
+func readInt32s(words []uint64, src []byte, mask uint64) {
+	for ; len(words) >= 4 && len(src) >= 16; words, src = words[4:], src[16:] {
+		words[0] = uint64(int32(binary.LittleEndian.Uint32(src))) & mask
+		words[1] = uint64(int32(binary.LittleEndian.Uint32(src[4:]))) & mask
+		words[2] = uint64(int32(binary.LittleEndian.Uint32(src[8:]))) & mask
+		words[3] = uint64(int32(binary.LittleEndian.Uint32(src[12:]))) & mask
+	}
+	for i := range words {
+		words[i] = uint64(int32(binary.LittleEndian.Uint32(src[4*i:]))) & mask
+	}
 }
 
 // mask32 undoes the extension of the sign, for 32 bits that have none.

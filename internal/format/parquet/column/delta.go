@@ -71,7 +71,7 @@ func (d *decoder) deltaIntegers(data []byte, most int) (Values, error) {
 }
 
 func widen[E int32 | int64](buf *[]uint64, values []E, mask uint64) Values {
-	words := resize(buf, len(values))
+	words := Resize(buf, len(values))
 	for i, v := range values {
 		words[i] = uint64(v) & mask
 	}
@@ -90,7 +90,7 @@ func (d *decoder) deltaStrings(data []byte, most int, prefixed bool) (_ Values, 
 	if data, err = deltaInt32s(&b.ints, data, most); err != nil {
 		return Values{}, err
 	}
-	values, text := resize(&d.buf.Strings, len(b.ints)), freeze(data)
+	values, text := Resize(&d.buf.Strings, len(b.ints)), freeze(data)
 	for i, size := range b.ints {
 		if size < 0 || int(size) > len(text) {
 			return Values{}, errShort

@@ -3,6 +3,7 @@ package column
 import (
 	"encoding/binary"
 	"errors"
+	"unsafe"
 
 	"github.com/parquet-go/bitpack"
 )
@@ -96,15 +97,21 @@ func (h *hybrid) unpack(dst []int32) {
 	h.data, h.packed = h.data[(len(dst)*h.width+7)/8:], h.packed-len(dst)
 }
 
-// below reports whether all values are in [0, limit).
+// below reports whether all values are in [0, limit). It tests two in each word: adding
+// bias sets the sign of one that is too large, and carries only from one whose sign is set.
 func below(values []int32, limit int32) bool {
-	var signs int32
-	for limit--; len(values) >= 4; values = values[4:] {
-		a, b, c, d := values[0], values[1], values[2], values[3]
-		signs |= a | b | c | d | (limit - a) | (limit - b) | (limit - c) | (limit - d)
+	const pair, signs = 1<<32 | 1, 1<<63 | 1<<31
+	bias := (1<<31 - uint64(limit)) * pair
+	var all uint64
+	i := 0
+	for ; i+8 <= len(values); i += 8 {
+		w := (*[4]uint64)(unsafe.Pointer(&values[i]))
+		all |= w[0] | w[1] | w[2] | w[3] | (w[0] + bias) | (w[1] + bias) | (w[2] + bias) | (w[3] + bias)
 	}
-	for _, v := range values {
-		signs |= v | (limit - v)
+	for _, v := range values[i:] {
+		if v < 0 || v >= limit {
+			return false
+		}
 	}
-	return signs >= 0
+	return all&signs == 0
 }

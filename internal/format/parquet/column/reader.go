@@ -28,6 +28,9 @@ type Batch struct {
 	// Index says where in Values each value is. A dictionary is thus never copied.
 	Index []int32
 	Values
+	// Dictionary counts the column's dictionaries up to the one that Values is. If it is 0,
+	// Values is none, and starts with the values in order.
+	Dictionary int
 }
 
 // Reader decodes the chunks of one column.
@@ -109,7 +112,7 @@ func (r *Reader) Next(n int) (err error) {
 }
 
 func levels(h *hybrid, buf *[]int32, n int, most int32) ([]int32, error) {
-	dst := resize(buf, n)
+	dst := Resize(buf, n)
 	if err := h.read(dst); err != nil {
 		return nil, err
 	}
@@ -119,8 +122,8 @@ func levels(h *hybrid, buf *[]int32, n int, most int32) ([]int32, error) {
 	return dst, nil
 }
 
-// resize gives *buf the length n, and any content.
-func resize[E any](buf *[]E, n int) []E {
+// Resize gives *buf the length n, and any content.
+func Resize[E any](buf *[]E, n int) []E {
 	if cap(*buf) < n {
 		*buf = make([]E, n)
 	}
