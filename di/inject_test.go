@@ -281,7 +281,7 @@ func TestAllocations(t *testing.T) {
 		call func() error
 	}{
 		{"warm Inject", 0, func() error { return c.Inject(&a, &b, &m, &v) }},
-		{"warm Get", 0, func() error { _, err := di.Get[*service](c); return err }},
+		{"warm Get, for its result", 1, func() error { _, err := di.Get[*service](c); return err }},
 		{"Factory", 0, func() error { newRepo(); return nil }},
 	}
 	for _, tt := range tests {

@@ -10,80 +10,61 @@ import (
 type loose struct {
 	*shape
 	zero    []*field
-	pointer any // that led to it, if one did
+	pointer reflect.Value // that led to it, if one did
 }
 
-// A search looks through a value for loose structs.
-type search struct {
-	skip  []any // pointers that are someone else's concern
-	root  any
-	seen  map[any]bool
-	found []loose
-}
-
-// findLoose searches v, whose own tagged fields are the container's to fill if filled is set.
-func findLoose(v reflect.Value, filled bool, skip []any) []loose {
-	if v = concrete(v); !v.IsValid() || shapeOf(v.Type()).leads == nowhere {
-		return nil
-	}
-	s := search{skip: skip, root: pointerIn(v)}
-	s.walk(reflect.Indirect(v), nil, filled, false, 0)
-	return s.found
-}
-
-// walk reads only what can lead to a tagged struct. Below a lock, where other
+// findLoose searches v, whose own tagged fields are the container's to fill if filled
+// is set. It keeps out of the pointers in skip, which are someone else's concern.
+//
+// It reads only what can lead to a tagged struct. Below a lock, where other
 // goroutines may be writing, it keeps out of maps, slices and interfaces.
-func (s *search) walk(v reflect.Value, pointer any, filled, locked bool, depth int) {
-	const maxDepth, shallow = 32, 8 // a shallow search is spared the map
-	if v = concrete(v); !v.IsValid() || depth > maxDepth {
-		return
-	}
-	in := shapeOf(v.Type())
-	switch k := v.Kind(); {
-	case in.leads == nowhere:
-	case k == reflect.Pointer:
-		p := pointerIn(v)
-		if p == s.root || s.seen[p] || slices.Contains(s.skip, p) {
+func findLoose(v reflect.Value, filled bool, skip []reflect.Value) (found []loose) {
+	const maxDepth = 32
+	seen := map[[2]any]bool{}
+	var walk func(v, pointer reflect.Value, filled, locked bool, depth int)
+	walk = func(v, pointer reflect.Value, filled, locked bool, depth int) {
+		if v = concrete(v); !v.IsValid() || depth > maxDepth {
 			return
 		}
-		if depth > shallow {
-			if s.seen == nil {
-				s.seen = map[any]bool{}
+		switch in, k := shapeOf(v.Type()), v.Kind(); {
+		case in.leads == nowhere:
+		case k == reflect.Pointer:
+			if p := [2]any{in, v.UnsafePointer()}; !seen[p] && (depth == 0 || !among(skip, v)) {
+				seen[p] = true
+				walk(v.Elem(), v, filled, locked, depth+1)
 			}
-			s.seen[p] = true
-		}
-		s.walk(v.Elem(), p, filled, locked, depth+1)
-	case k == reflect.Struct:
-		if !filled {
-			s.note(v, pointer)
-		}
-		locked = locked || in.locked
-		for _, f := range in.untagged {
-			if !locked || shapeOf(f.Type).leads == toTags {
-				s.walk(v.Field(f.Index[0]), nil, f.Anonymous && f.Type.Kind() != reflect.Interface, locked, depth+1)
+		case k == reflect.Struct:
+			if !filled && in.zero(v) != nil {
+				found = append(found, loose{in, in.zero(v), pointer})
 			}
-		}
-	case k == reflect.Map && !locked:
-		for items := v.MapRange(); items.Next(); {
-			s.walk(items.Value(), nil, false, false, depth+1)
-		}
-	case k == reflect.Array || k == reflect.Slice && !locked:
-		for i := range v.Len() {
-			s.walk(v.Index(i), nil, false, locked, depth+1)
+			locked = locked || in.locked
+			for _, f := range in.untagged {
+				if !locked || shapeOf(f.Type).leads == toTags {
+					walk(v.Field(f.Index[0]), reflect.Value{}, f.Anonymous && f.Type.Kind() != reflect.Interface, locked, depth+1)
+				}
+			}
+		case k == reflect.Map && !locked:
+			for items := v.MapRange(); items.Next(); {
+				walk(items.Value(), reflect.Value{}, false, false, depth+1)
+			}
+		case k == reflect.Array || k == reflect.Slice && !locked:
+			for i := range v.Len() {
+				walk(v.Index(i), reflect.Value{}, false, locked, depth+1)
+			}
 		}
 	}
+	walk(v, reflect.Value{}, filled, false, 0)
+	return found
 }
 
-func (s *search) note(v reflect.Value, pointer any) {
-	l := loose{shape: shapeOf(v.Type()), pointer: pointer}
-	for _, f := range l.fields {
+// zero returns the tagged fields of the struct v that are not set.
+func (s *shape) zero(v reflect.Value) (fields []*field) {
+	for _, f := range s.fields {
 		if at, err := v.FieldByIndexErr(f.index); err != nil || at.IsZero() {
-			l.zero = append(l.zero, f)
+			fields = append(fields, f)
 		}
 	}
-	if len(l.zero) > 0 {
-		s.found = append(s.found, l)
-	}
+	return fields
 }
 
 // Where the values of a type can lead.
@@ -115,13 +96,14 @@ func leads(t reflect.Type, seen map[reflect.Type]bool) (most int) {
 	return most
 }
 
-// fault refuses l if it misses a binding that view has for it, or if nothing has
+// fault refuses l if it misses a binding that n sees for it, or if nothing has
 // been set in it at all. A field may be rightly zero if its maker was given that type.
-func (l loose) fault(holder any, view *Container, given []reflect.Type) error {
+func (l loose) fault(holder any, n *node, given []edge) error {
 	for _, f := range l.zero {
-		found, why := match(view, nil, f)
-		blank := len(l.zero) == len(l.fields) && !f.optional && !view.lenient
-		if (blank || len(found) > 0 || why != "") && !slices.Contains(given, f.typ) && !slices.Contains(given, l.typ) {
+		one, all, why := n.sees.match(new(entry), f)
+		blank := len(l.zero) == len(l.fields) && !f.optional && !n.entry.owner.lenient
+		excused := slices.ContainsFunc(given, func(e edge) bool { return e.field.typ == f.typ || e.field.typ == l.typ })
+		if (blank || one != nil || all != nil || why != "") && !excused {
 			return fmt.Errorf("%s is tagged, but nothing fills the %v in %v: embed it, or bind or provide a *%[2]v and inject that; "+
 				"if it is finished, use di.AsIs or tag its field `inject:\"-\"`", f.label, l.typ, holder)
 		}

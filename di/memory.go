@@ -2,6 +2,7 @@ package di
 
 import (
 	"reflect"
+	"slices"
 	"unsafe"
 )
 
@@ -10,13 +11,7 @@ import (
 // fields, and copying the common kinds directly is several times faster than reflect.
 func (s *shape) fill(base unsafe.Pointer, from []unsafe.Pointer) {
 	for i, f := range s.fields {
-		var dst unsafe.Pointer
-		if f.indirect {
-			dst = locate(reflect.NewAt(s.typ, base), f.index)
-		} else {
-			dst = unsafe.Add(base, f.offset)
-		}
-		switch src := from[i]; {
+		switch dst, src := f.in(base, false), from[i]; {
 		case src == nil:
 		case f.kind == reflect.Pointer:
 			*(*unsafe.Pointer)(dst) = *(*unsafe.Pointer)(src)
@@ -34,50 +29,42 @@ func (s *shape) fill(base unsafe.Pointer, from []unsafe.Pointer) {
 func sources(edges []edge) []unsafe.Pointer {
 	from := make([]unsafe.Pointer, len(edges))
 	for i, e := range edges {
-		if e.via == nil {
-			continue
+		if v := e.yield(); v.CanAddr() && v.Type() == e.field.typ {
+			from[i] = unsafe.Pointer(v.UnsafeAddr())
+		} else if e.via != nil {
+			from[i] = copyOf(e.field.typ, v).UnsafePointer()
 		}
-		v := e.yield()
-		if !v.CanAddr() || v.Type() != e.field.typ {
-			v = variable(e.field.typ, v)
-		}
-		from[i] = unsafe.Pointer(v.UnsafeAddr())
 	}
 	return from
 }
 
-// locate returns the address of a field, and allocates the nil pointers on the way.
-func locate(v reflect.Value, index []int) unsafe.Pointer {
-	for _, i := range index {
-		if v.Kind() == reflect.Pointer && v.IsNil() {
-			settable(v).Set(reflect.New(v.Type().Elem()))
+// in returns f's address in the struct at base, and allocates the nil embedded
+// pointers on the way. With unshare, it points the others at copies.
+func (f *field) in(base unsafe.Pointer, unshare bool) unsafe.Pointer {
+	if f.behind != nil {
+		p, t := (*unsafe.Pointer)(f.behind.in(base, unshare)), f.behind.typ.Elem()
+		if *p == nil || unshare {
+			*p = copyOf(t, reflect.NewAt(t, *p).Elem()).UnsafePointer()
 		}
-		v = reflect.Indirect(v).Field(i)
+		base = *p
 	}
-	return v.Addr().UnsafePointer()
+	return unsafe.Add(base, f.offset)
 }
 
 // clone copies the struct that p points to, so that filling the copy leaves it alone.
 func (s *shape) clone(p reflect.Value) reflect.Value {
-	v := variable(s.typ, p.Elem())
-	for _, index := range s.embeds {
-		if f, err := v.FieldByIndexErr(index); err == nil && !f.IsNil() {
-			settable(f).Set(variable(f.Type().Elem(), settable(f).Elem()).Addr())
-		}
+	p = copyOf(s.typ, p.Elem())
+	for _, f := range s.fields {
+		f.in(p.UnsafePointer(), true)
 	}
-	return v.Addr()
+	return p
 }
 
-// settable lifts reflect's guard from an addressable, unexported field.
-func settable(v reflect.Value) reflect.Value {
-	return reflect.NewAt(v.Type(), v.Addr().UnsafePointer()).Elem()
-}
-
-// variable returns a new variable of type t that holds v, or zero if v is invalid.
-func variable(t reflect.Type, v reflect.Value) reflect.Value {
-	p := reflect.New(t).Elem()
+// copyOf returns a pointer to a new t that holds v, or zero if v is invalid.
+func copyOf(t reflect.Type, v reflect.Value) reflect.Value {
+	p := reflect.New(t)
 	if v.IsValid() {
-		p.Set(v)
+		p.Elem().Set(v)
 	}
 	return p
 }
@@ -90,20 +77,25 @@ func concrete(v reflect.Value) reflect.Value {
 	return v
 }
 
-// pointerIn returns the pointer that v is or holds, if that identifies a variable,
-// as a nil pointer or one to a variable of no size does not.
-func pointerIn(v reflect.Value) any {
-	if v = concrete(v); v.Kind() != reflect.Pointer || v.IsNil() || v.Type().Elem().Size() == 0 {
-		return nil
+// identifies reports whether v is a pointer that stands for one variable, as a nil
+// pointer or one to a variable of no size does not.
+func identifies(v reflect.Value) bool {
+	return v.Kind() == reflect.Pointer && !v.IsNil() && v.Type().Elem().Size() > 0
+}
+
+// same reports whether a and b are, or hold, one value. Of a type that == does not take, any two may be.
+func same(a, b reflect.Value) bool {
+	a, b = concrete(a), concrete(b)
+	return a.IsValid() && b.IsValid() && a.Type() == b.Type() && (!a.Comparable() || a.Equal(b))
+}
+
+func among(all []reflect.Value, v reflect.Value) bool {
+	return slices.ContainsFunc(all, func(o reflect.Value) bool { return same(o, v) })
+}
+
+func pointee(t reflect.Type) reflect.Type {
+	if t.Kind() == reflect.Pointer {
+		return t.Elem()
 	}
-	return reflect.NewAt(v.Type().Elem(), v.UnsafePointer()).Interface()
-}
-
-func isStructPointer(t reflect.Type) bool {
-	return t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Struct
-}
-
-func canBeNil(t reflect.Type) bool {
-	k := t.Kind()
-	return k == reflect.Pointer || k == reflect.Interface || k == reflect.Slice || k == reflect.Map || k == reflect.Chan || k == reflect.Func
+	return t
 }

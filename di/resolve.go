@@ -3,6 +3,7 @@ package di
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 )
 
@@ -13,223 +14,212 @@ type edge struct {
 	to    *node  // nil for a value that needs nothing
 }
 
-// A node is a binding with all that it needs. Nodes last for one call.
+// A node is a binding, or a target, with all that it needs. Nodes last for one call.
 type node struct {
 	nodeKey
-	edges []edge // to the constructor's parameters, then to the value's own fields
-	root  *field // the target's field that first led here
-
-	gathers bool // it is a slice of what its edges lead to
-	inst    *instance
-	failed  bool
-	mark    int
+	edges  []edge  // to the constructor's parameters, the value's own fields, and the bound structs that it holds
+	sees   entries // where its needs are looked up
+	root   *field  // the target's field that first led here
+	inst   *instance
+	failed bool
+	mark   int   // the last walk that came here
+	from   *node // and where it came from
 }
 
 func (n *node) params() []edge { return n.edges[:len(n.entry.params)] }
 
 type nodeKey struct {
 	entry *entry
-	view  *Container // where its needs are looked up
-	name  string     // for ProvideEach
+	name  string // for ProvideEach
 }
 
 // A resolver works out what fills each field, and what is wrong. Until build is
 // called, it runs no user code and changes no container.
 type resolver struct {
-	asked  *Container
+	all    entries // as they were when the call began
 	nodes  map[nodeKey]*node
-	roots  []edge
+	roots  []edge // to each target
 	faults faults
-	marks  int // counts walks, each of which marks the nodes that it has seen
+	walks  int
 }
 
-// newResolver begins with what is wrong whatever is asked for.
-func newResolver(c *Container) *resolver {
-	r := &resolver{asked: c, nodes: map[nodeKey]*node{}}
+func (c *Container) resolve(targets []any) *resolver {
+	r := &resolver{all: c.all(), nodes: map[nodeKey]*node{}}
 	for at := c; at != nil; at = at.parent {
-		at.mu.RLock()
-		if at.closed {
+		if at.closed.Load() {
 			r.faults.add(errClosed)
 		}
-		at.mu.RUnlock()
 	}
-	for _, e := range c.all() {
-		r.faults.add(e.fault())
+	for _, e := range r.all {
+		if e.mistake != "" {
+			r.faults.add(fmt.Errorf("%v: %s", e, e.mistake))
+		}
 	}
+	values := make([]reflect.Value, len(targets))
+	for i, target := range targets {
+		values[i] = reflect.ValueOf(target)
+	}
+	for i, v := range values {
+		if v.Kind() != reflect.Pointer || v.Elem().Kind() != reflect.Struct {
+			r.faults.add(targetFault(i, v))
+			continue
+		}
+		n := &node{sees: r.all, nodeKey: nodeKey{entry: &entry{owner: c, fills: shapeOf(v.Type().Elem()), loose: findLoose(v, true, values)}}}
+		n.edges, r.roots = r.expand(n, v.Type().Elem()), append(r.roots, edge{to: n})
+	}
+	r.findCycles()
 	return r
 }
 
-// resolve returns an edge for each field of s, which the caller asked for.
-func (r *resolver) resolve(s *shape) []edge {
-	edges := r.linkAll(nil, s.fields)
-	r.roots = append(r.roots, edges...)
-	return edges
-}
-
-func (r *resolver) linkAll(from *node, fields []*field) []edge {
+// expand returns the edges of n. A loose struct in it gets one if it is itself
+// bound, and so will be filled; otherwise it is judged as a part of holder.
+func (r *resolver) expand(n *node, holder any) []edge {
+	fields := n.entry.params
+	if n.entry.fills != nil {
+		fields = slices.Concat(fields, n.entry.fills.fields)
+	}
 	edges := make([]edge, len(fields))
 	for i, f := range fields {
-		edges[i] = r.link(from, f)
+		edges[i] = r.link(n, f)
+	}
+	for _, l := range n.entry.loose {
+		if e := n.sees.bindingOf(l.pointer); e != nil {
+			edges = append(edges, r.visit(n.root, &field{label: "held " + l.typ.Name(), typ: e.typ}, e))
+		} else {
+			r.faults.add(l.fault(holder, n, nil))
+		}
 	}
 	return edges
 }
 
 // match returns the bindings for f, a field of self: by its name, then by its
 // exact type, then those that are assignable. If they will not do, it says why.
-func match(view *Container, self *entry, f *field) (found []*entry, why string) {
-	find := func(k key) *entry {
-		if self != nil && self.wraps && k == self.key {
-			return self.hidden()
+func (es entries) match(self *entry, f *field) (one *entry, all []*entry, why string) {
+	find := func(k any) *entry {
+		if self.wraps && k == self.key {
+			return es.hiddenBy(self)
 		}
-		return view.find(k)
+		return es.find(k)
 	}
 	if f.mistake != "" {
-		return nil, f.mistake
+		return nil, nil, f.mistake
 	}
 	if e := find(f.nameKey); f.name != "" && e != nil {
 		if e.mistake == "" && !e.fits(f.typ) {
-			return nil, wrongType(f, e)
+			return nil, nil, wrongType(f, e)
 		}
-		return []*entry{e}, ""
+		return e, nil, ""
 	}
 	// What overrides a ProvideEach stands in for it under every name.
-	exact := find(key{typ: f.typ})
-	for e := exact; e != nil; e = e.hidden() {
+	exact := find(f.typ)
+	for e := exact; e != nil; e = es.hiddenBy(e) {
 		if !f.tagNamed || e.each {
-			return []*entry{exact}, ""
+			return exact, nil, ""
 		}
 	}
-	if f.tagNamed {
-		return nil, ""
-	}
-	for _, e := range view.all() {
-		if !f.all && (e.name != "" || !e.fits(f.typ)) || f.all && self != nil && e.key == self.key {
+	for _, e := range es {
+		if f.tagNamed || !f.all && (e.name != "" || !e.fits(f.typ)) || f.all && e.key == self.key {
 			continue
 		}
 		if e = find(e.key); e == nil || f.all && (!e.fits(f.typ.Elem()) || e.untypedNil() || e.each) {
 			continue
 		}
-		if !slices.ContainsFunc(found, func(o *entry) bool { return o == e || f.all && e.pointer != nil && o.pointer == e.pointer }) {
-			found = append(found, e)
+		if !slices.ContainsFunc(all, func(o *entry) bool { return o == e || f.all && identifies(concrete(e.value)) && same(o.value, e.value) }) {
+			all = append(all, e)
 		}
 	}
-	if len(found) > 1 && !f.all {
-		return nil, ambiguous(f, found)
+	switch {
+	case f.all || all == nil:
+		return nil, all, ""
+	case len(all) > 1:
+		return nil, nil, ambiguous(f, all)
 	}
-	return found, ""
+	return all[0], nil, ""
 }
 
-// link resolves f, which belongs to from, or to a target if from is nil.
+// link resolves f, a field of from.
 func (r *resolver) link(from *node, f *field) edge {
-	// A value is as lenient as its own container, so that a child leaves nothing half filled in its parent.
-	view, lenient, root, self := r.asked, r.asked.lenient, f, (*entry)(nil)
-	if from != nil {
-		view, lenient, root, self = from.view, from.entry.owner.lenient, from.root, from.entry
-	}
-	found, why := match(view, self, f)
+	one, all, why := from.sees.match(from.entry, f)
 	switch {
 	case why != "":
-	case len(found) == 0 && (f.optional || lenient && f.name != ""):
-		return edge{field: f}
-	case len(found) == 0:
-		why = unbound(f, self, view, r.asked)
-	case found[0].each && f.name == "":
-		why = fmt.Sprintf("%v gives one value per name, and there is no name here; ask through a tagged struct", found[0].binding())
-	case f.all && found[0].key != f.nameKey && found[0].typ != f.typ:
-		n := &node{gathers: true, nodeKey: nodeKey{entry: &entry{typ: f.typ, origin: "gathered", owner: found[0].owner}}}
-		for i, e := range found {
-			n.edges = append(n.edges, r.visit(view, root, &field{label: fmt.Sprintf("%s[%d]", f.label, i), typ: f.typ.Elem()}, e))
+	case one != nil && one.each && f.name == "":
+		why = fmt.Sprintf("%v gives one value per name, and there is no name here; ask through a tagged struct", one)
+	case one != nil:
+		return r.visit(from.root, f, one)
+	case all != nil:
+		n := &node{nodeKey: nodeKey{entry: &entry{typ: f.typ, origin: gathered, owner: all[0].owner}}}
+		for i, e := range all {
+			n.edges = append(n.edges, r.visit(cmp.Or(from.root, f), &field{label: fmt.Sprintf("%s[%d]", f.label, i), typ: f.typ.Elem()}, e))
 		}
 		return edge{f, n.entry, n}
+	// A value is as lenient as its own container, so that a child leaves nothing half filled in its parent.
+	case f.optional || from.entry.owner.lenient && f.name != "":
+		return edge{field: f}
 	default:
-		return r.visit(view, root, f, found[0])
+		why = unbound(f, from, r.all)
 	}
-	if from != nil {
-		why += fmt.Sprintf("\nneeded by %v, for %s", self.binding(), root.label)
+	if from.root != nil {
+		why += fmt.Sprintf("\nneeded by %v, for %s", from.entry, from.root.label)
 	}
 	r.faults.add(fmt.Errorf("%s: %s", f.label, why))
 	return edge{field: f}
 }
 
+// gathered is the origin of the binding that is made up for a slice tagged "all".
+const gathered = "gathered"
+
 // visit returns the edge from f to e, having resolved all that e needs.
-func (r *resolver) visit(view *Container, root, f *field, e *entry) edge {
+func (r *resolver) visit(root, f *field, e *entry) edge {
 	if e.mistake != "" {
-		r.faults.add(e.fault()) // another goroutine may have bound it just now
-		return edge{field: f}
+		return edge{field: f} // it has been reported
 	}
-	if !e.built() && e.loose == nil {
+	if !e.built && e.loose == nil {
 		return edge{field: f, via: e}
 	}
-	k := nodeKey{entry: e.first, view: view.viewFor(e.first)}
+	k := nodeKey{entry: e}
 	if e.each {
 		k.name = f.name
+	} else if first := r.all.bindingOf(concrete(e.value)); first != nil && e.take != nil && first.take != nil {
+		k.entry = first // however often a pointer is bound, it is one value
 	}
 	if r.nodes[k] == nil {
-		n := &node{nodeKey: k, root: root}
+		n := &node{nodeKey: k, sees: r.all.seenBy(k.entry), root: cmp.Or(root, f)}
 		r.nodes[k] = n
-		if n.edges = r.linkAll(n, k.entry.params); k.entry.fills != nil {
-			n.edges = append(n.edges, r.linkAll(n, k.entry.fills.fields)...)
-		}
-		n.edges = append(n.edges, r.tie(k.view, root, e, k.entry.loose)...)
+		n.edges = r.expand(n, e)
 	}
 	return edge{f, e, r.nodes[k]}
 }
 
-// tie returns an edge to each loose struct that is itself bound, and so will be
-// filled. It judges the others.
-func (r *resolver) tie(view *Container, root *field, holder any, all []loose) (edges []edge) {
-	for _, l := range all {
-		if e := view.bindingOf(l.pointer); e != nil {
-			f := &field{label: "held " + l.typ.Name(), typ: e.typ}
-			edges = append(edges, r.visit(view, cmp.Or(root, f), f, e))
-		} else {
-			r.faults.add(l.fault(holder, view, nil))
-		}
-	}
-	return edges
-}
-
-// reach returns the nodes that edges lead to at any depth, each after those it needs.
-func (r *resolver) reach(edges ...edge) (nodes []*node) {
-	r.marks++
-	var walk func([]edge)
-	walk = func(edges []edge) {
+// reach returns the nodes that edges lead to at any depth, each after those it
+// needs, and the edges of them all together with those given.
+func (r *resolver) reach(edges []edge) (nodes []*node, all []edge) {
+	r.walks++
+	var walk func(*node, []edge)
+	walk = func(from *node, edges []edge) {
 		for _, e := range edges {
-			if e.to != nil && e.to.mark != r.marks {
-				e.to.mark = r.marks
-				walk(e.to.edges)
-				nodes = append(nodes, e.to)
+			if e.to != nil && e.to.mark != r.walks {
+				e.to.mark, e.to.from = r.walks, from
+				walk(e.to, e.to.edges)
+				nodes, all = append(nodes, e.to), append(all, e.to.edges...)
 			}
 		}
 	}
-	walk(edges)
-	return nodes
+	all = slices.Clip(edges)
+	walk(nil, edges)
+	return nodes, all
 }
 
-// check returns the faults, a cycle through a constructor's parameter among them.
-func (r *resolver) check() error {
+// findCycles reports each cycle through a constructor's parameter.
+func (r *resolver) findCycles() {
 	var cyclic []*node
-	for _, n := range slices.Backward(r.reach(r.roots...)) {
-		r.marks++
-		if cycle := r.pathTo(n, n.params()); cycle != nil && !slices.Contains(cyclic, n) {
-			cyclic = append(cyclic, cycle...)
-			r.faults.add(cycleFault(n, cycle))
-		}
-	}
-	return r.faults.err()
-}
-
-// pathTo returns the nodes on a way along edges to goal, goal included, or nil.
-func (r *resolver) pathTo(goal *node, edges []edge) []*node {
-	for _, e := range edges {
-		if e.to == goal {
-			return []*node{goal}
-		} else if e.to != nil && e.to.mark != r.marks {
-			e.to.mark = r.marks
-			if rest := r.pathTo(goal, e.to.edges); rest != nil {
-				return append([]*node{e.to}, rest...)
+	nodes, _ := r.reach(r.roots)
+	for _, n := range slices.Backward(nodes) {
+		if needs, _ := r.reach(n.params()); slices.Contains(needs, n) && !slices.Contains(cyclic, n) {
+			path := ""
+			for m := n; m != nil; m = m.from {
+				cyclic, path = append(cyclic, m), " -> "+m.entry.String()+path
 			}
+			r.faults.add(fmt.Errorf("%s: a cycle through a constructor: %v%s; take the parameters in it as tagged fields instead", n.root.label, n.entry, path))
 		}
 	}
-	return nil
 }

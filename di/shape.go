@@ -14,33 +14,29 @@ import (
 type field struct {
 	label   string // Type.Field
 	typ     reflect.Type
+	kind    reflect.Kind
 	name    string // "" if it is found by type alone
-	nameKey key
+	nameKey any
 	mistake string // what is wrong with the tag
 
 	tagNamed      bool // name comes from the tag, so the type is no fallback
 	optional, all bool
 
-	index    []int
-	offset   uintptr
-	indirect bool // it lies behind an embedded pointer, so offset does not apply
-	kind     reflect.Kind
+	index  []int
+	behind *field  // the innermost embedded pointer that it lies behind, if any
+	offset uintptr // from where that points, or else from the start of the struct
 }
 
 // A shape is all that the container needs to know of a type. It is worked out once.
 type shape struct {
 	typ    reflect.Type
 	fields []*field // the tagged ones of a struct
-	embeds [][]int  // the embedded pointers with fields under them, outer ones first
 	params []*shape // of a function
 
 	leads    int                   // where its values can lead a search for loose structs
 	untagged []reflect.StructField // the fields that lead somewhere
-	locked   bool                  // it has a field from sync or sync/atomic
-
-	closes   bool                  // it has a Close method
-	ownClose bool                  // a struct declares that method, for itself or its pointer
 	closable []reflect.StructField // the fields that have a Close method
+	locked   bool                  // it has a field from sync or sync/atomic
 }
 
 var shapes sync.Map // by type, for the life of the process
@@ -54,79 +50,61 @@ func shapeOf(t reflect.Type) *shape {
 }
 
 func newShape(t reflect.Type) *shape {
-	s := &shape{typ: t, leads: leads(t, map[reflect.Type]bool{}), closes: hasClose(t)}
-	if t.Kind() == reflect.Func {
-		s.params = paramShapes(t)
-	}
-	if t.Kind() != reflect.Struct {
-		return s
-	}
-	s.ownClose = declaresClose(t) || declaresClose(reflect.PointerTo(t))
-	s.gather([]reflect.Type{t}, field{label: cmp.Or(t.Name(), "struct")})
-	for f := range t.Fields() {
-		named := f.Type
-		if named.Kind() == reflect.Pointer {
-			named = named.Elem()
+	s := &shape{typ: t, leads: leads(t, map[reflect.Type]bool{})}
+	switch {
+	case t.Kind() == reflect.Struct && t.Implements(reflect.TypeFor[interface{ isResult() }]()):
+		s.fields = whole(t.Field(0).Type, fmt.Sprintf("Get[%v]", t.Field(0).Type), false)
+	case t.Kind() == reflect.Func:
+		for i := range t.NumIn() {
+			param := &shape{typ: t.In(i), fields: whole(t.In(i), fmt.Sprintf("%v, parameter %d", t, i+1), t.IsVariadic() && i == t.NumIn()-1)}
+			s.params = append(s.params, cmp.Or(taggedShape(reflect.PointerTo(t.In(i))), param))
 		}
-		s.locked = s.locked || named.PkgPath() == "sync" || named.PkgPath() == "sync/atomic"
-		if !mentionsInject(f.Tag) && leads(f.Type, map[reflect.Type]bool{}) != nowhere {
-			s.untagged = append(s.untagged, f)
-		}
-		if hasClose(f.Type) || f.Anonymous && hasClose(reflect.PointerTo(f.Type)) {
-			s.closable = append(s.closable, f)
+	case t.Kind() == reflect.Struct:
+		s.gather([]reflect.Type{t}, field{label: cmp.Or(t.Name(), "struct")})
+		for f := range t.Fields() {
+			s.locked = s.locked || slices.Contains([]string{"sync", "sync/atomic"}, pointee(f.Type).PkgPath())
+			if !mentionsInject(f.Tag) && leads(f.Type, map[reflect.Type]bool{}) != nowhere {
+				s.untagged = append(s.untagged, f)
+			}
+			if hasClose(f.Type) || f.Anonymous && hasClose(reflect.PointerTo(f.Type)) {
+				s.closable = append(s.closable, f)
+			}
 		}
 	}
 	return s
 }
 
-// taggedShape returns the shape behind t, or nil unless t is a pointer to a
-// struct with tagged fields.
+// taggedShape returns the shape of the struct with tagged fields that t points to, or nil.
 func taggedShape(t reflect.Type) *shape {
-	if isStructPointer(t) {
-		if s := shapeOf(t.Elem()); len(s.fields) > 0 {
-			return s
-		}
+	if t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Struct && shapeOf(t.Elem()).fields != nil {
+		return shapeOf(t.Elem())
 	}
 	return nil
 }
 
-// wholeShape returns the shape of a variable that is filled as one, by type.
-func wholeShape(t reflect.Type, label string, optional bool) *shape {
-	return &shape{typ: t, fields: []*field{{label: label, typ: t, kind: t.Kind(), optional: optional}}}
-}
-
-func paramShapes(fn reflect.Type) (params []*shape) {
-	for i := range fn.NumIn() {
-		s := taggedShape(reflect.PointerTo(fn.In(i)))
-		if s == nil {
-			s = wholeShape(fn.In(i), fmt.Sprintf("%v, parameter %d", fn, i+1), fn.IsVariadic() && i == fn.NumIn()-1)
-		}
-		params = append(params, s)
-	}
-	return params
+// whole returns the one field of a variable that is filled as one, by type.
+func whole(t reflect.Type, label string, optional bool) []*field {
+	return []*field{{label: label, typ: t, kind: t.Kind(), optional: optional}}
 }
 
 // gather adds the fields of the last type of nest, which lies at outer. The others
 // enclose it: following an embedded pointer to one of them would never end.
 func (s *shape) gather(nest []reflect.Type, outer field) {
+	if outer.kind == reflect.Pointer {
+		outer.behind, outer.offset = new(outer), 0
+	}
 	for sf := range nest[len(nest)-1].Fields() {
 		f := field{
 			label: outer.label + "." + sf.Name, typ: sf.Type, kind: sf.Type.Kind(),
-			index: slices.Concat(outer.index, sf.Index), offset: outer.offset + sf.Offset, indirect: outer.indirect,
+			index: slices.Concat(outer.index, sf.Index), behind: outer.behind, offset: outer.offset + sf.Offset,
 		}
-		switch tag := sf.Tag.Get("inject"); {
-		case tag == "-":
+		switch inner := pointee(sf.Type); {
+		case sf.Tag.Get("inject") == "-":
 		case mentionsInject(sf.Tag):
 			f.parseTag(sf)
 			s.fields = append(s.fields, &f)
-		case sf.Anonymous && f.kind == reflect.Struct:
-			s.gather(append(nest, sf.Type), f)
-		case sf.Anonymous && isStructPointer(sf.Type) && !slices.Contains(nest, sf.Type.Elem()):
-			fields, embeds := len(s.fields), len(s.embeds)
-			f.indirect = true
-			if s.gather(append(nest, sf.Type.Elem()), f); len(s.fields) > fields {
-				s.embeds = slices.Insert(s.embeds, embeds, f.index)
-			}
+		case sf.Anonymous && inner.Kind() == reflect.Struct && !slices.Contains(nest, inner):
+			s.gather(append(nest, inner), f)
 		}
 	}
 }

@@ -52,16 +52,24 @@ func Includes(bindings []di.Binding, b di.Binding) bool {
 	return slices.ContainsFunc(bindings, func(other di.Binding) bool { return sameKey(b, other) })
 }
 
+// target gives the pointer that b binds if injection writes through it, or else nil.
+func target(b di.Binding) any {
+	if v, filled := container.Value(b); filled {
+		return v.Interface()
+	}
+	return nil
+}
+
 // captured picks, from the bindings that wires made, the structs with tagged
 // fields that they did not make themselves, and so would bind again.
 func captured(bindings []di.Binding, wires []func(*di.Container)) []di.Binding {
-	bindings = slices.DeleteFunc(slices.Clone(bindings), func(b di.Binding) bool { return container.Target(b) == nil })
+	bindings = slices.DeleteFunc(slices.Clone(bindings), func(b di.Binding) bool { return target(b) == nil })
 	if len(bindings) == 0 {
 		return nil
 	}
 	again := bindingsOf(wires...)
 	return slices.DeleteFunc(bindings, func(b di.Binding) bool {
-		return !slices.ContainsFunc(again, func(other di.Binding) bool { return container.Target(other) == container.Target(b) })
+		return !slices.ContainsFunc(again, func(other di.Binding) bool { return target(other) == target(b) })
 	})
 }
 

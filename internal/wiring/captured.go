@@ -73,10 +73,7 @@ func (w *watch) changes() error {
 
 // referent is the pointer or map that b binds, or else invalid.
 func referent(b di.Binding) reflect.Value {
-	v := container.Value(b)
-	if v.Kind() == reflect.Interface {
-		v = v.Elem()
-	}
+	v, _ := container.Value(b)
 	if v.Kind() != reflect.Pointer && v.Kind() != reflect.Map || v.IsNil() {
 		return reflect.Value{}
 	}

@@ -98,18 +98,27 @@ func (w *Wiring) shared(ctx context.Context, counters *spec.Counters, checking, 
 // task builds the container of one task.
 func (w *Wiring) task(shared *di.Container, counters *spec.Counters, facts spec.Task, output func(*di.Container, int), checking bool) *di.Container {
 	l := layer{shared.Child(di.Isolated()), w, checking}
+	own, blanks := w.job.WireMap, w.blankInMap
+	if facts.Phase == spec.Reduce {
+		own, blanks = w.job.WireReduce, w.blankInReduce
+	}
+	// A job may have a task for each of many small files, so a task binds only what its
+	// fields ask for, unless the job's own code gets the container and could ask for more.
+	asks := func(t reflect.Type) bool {
+		return checking || len(w.job.Wire)+len(own) > 0 || w.usedTypes[t]
+	}
 	l.bind(BuiltIn, func(c *di.Container) {
-		bindCounters(c, counters)
-		di.Bind(c, facts)
+		if asks(reflect.TypeFor[*spec.Counters]()) || asks(reflect.TypeFor[*spec.Counter]()) {
+			bindCounters(c, counters)
+		}
+		if asks(reflect.TypeFor[spec.Task]()) {
+			di.Bind(c, facts)
+		}
 	})
 	for n, o := range w.job.Outputs {
 		l.bind(o.Origin, func(c *di.Container) { output(c, n) })
 	}
 	l.bindAll(w.job.Wire)
-	own, blanks := w.job.WireMap, w.blankInMap
-	if facts.Phase == spec.Reduce {
-		own, blanks = w.job.WireReduce, w.blankInReduce
-	}
 	l.bindAll(own)
 	for _, b := range blanks {
 		container.Adopt(l.Container, b, true)

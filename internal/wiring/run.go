@@ -58,8 +58,8 @@ func (r *Run) Task(counters *spec.Counters, facts spec.Task, output func(c *di.C
 // tasks the same thing to close, since all but the first may have found it closed.
 func (r *Run) EndTask(c *di.Container) error {
 	faults := []error{guard.Protect(c.Close)}
-	container.Closed(c, func(b di.Binding, pointer any) {
-		key := weak.Make((*byte)(reflect.ValueOf(pointer).UnsafePointer()))
+	container.Closed(c, func(b di.Binding, pointer reflect.Value) {
+		key := weak.Make((*byte)(pointer.UnsafePointer()))
 		if _, again := r.closed.LoadOrStore(key, nil); again && !Includes(r.overrides, b) {
 			faults = append(faults, fmt.Errorf("the constructor of %s gives every task the same value, and the first to end closes it: provide it in Share", b))
 		}

@@ -86,8 +86,9 @@ type Wiring struct {
 	statics                   []any // what a run fills, and so cannot share with another
 	paramOrigins, fileOrigins []string
 	overrides, additions      []di.Binding
-	wrappable                 []di.Binding    // those that wrap nothing themselves
-	overridden                map[string]bool // the origins among whose bindings is one that an override replaces
+	wrappable                 []di.Binding          // those that wrap nothing themselves
+	overridden                map[string]bool       // the origins among whose bindings is one that an override replaces
+	usedTypes                 map[reflect.Type]bool // of the bindings that fill a field
 	blankInMap, blankInReduce []di.Binding
 }
 
@@ -157,7 +158,7 @@ func (w *Wiring) explain() error {
 	}
 	w.statics = slices.Clip(j.Statics)
 	for _, b := range captured(shared, j.Share) {
-		w.statics = append(w.statics, container.Target(b))
+		w.statics = append(w.statics, target(b))
 	}
 
 	var flags []di.Binding
@@ -189,6 +190,8 @@ func (w *Wiring) explain() error {
 
 	var err error
 	w.Trees, err = w.trees(true, "")
+	w.usedTypes = map[reflect.Type]bool{}
+	w.walk("", func(_ string, n di.Node) { w.usedTypes[n.Binding.Type] = true })
 	w.Unused, w.UnusedOverrides = w.unused(declared), w.unused(w.overrides)
 	for _, o := range j.Outputs {
 		if !w.Asks(o.Name) && !Includes(w.overrides, di.Binding{Name: o.Name}) {

@@ -12,11 +12,10 @@ type Calls[Container, Binding any] struct {
 	// afresh for c. A blank binding constructs nothing, and sets fields to zero.
 	Adopt func(c Container, b Binding, blank bool)
 	// Closed visits each pointer whose Close method a closed container has called.
-	Closed func(c Container, visit func(b Binding, pointer any))
-	// Value gives what was bound. It is invalid for a constructor.
-	Value func(b Binding) reflect.Value
-	// Target gives the bound pointer if injection writes through it, or else nil.
-	Target func(b Binding) any
+	Closed func(c Container, visit func(b Binding, pointer reflect.Value))
+	// Value gives the value or constructor that was bound, and whether it is a
+	// pointer that injection writes through.
+	Value func(b Binding) (v reflect.Value, filled bool)
 }
 
 // DI holds the Calls, which package di sets.
