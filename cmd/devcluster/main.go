@@ -1,7 +1,10 @@
 // Devcluster runs a command, or else a shell, beside a real one-machine Hadoop
 // cluster: HDFS, YARN and a history server.
 //
-//	go run ./cmd/devcluster [command [argument...]]
+//	go run ./cmd/devcluster [-nodes N] [command [argument...]]
+//
+// With -nodes 3 it has three DataNodes and three NodeManagers, on the hosts node1
+// to node3, and keeps two copies of each block.
 //
 // The command finds the cluster through HADOOP_HOME, HADOOP_CONF_DIR and PATH.
 // Both live in a network namespace that has only loopback: nothing else can
@@ -33,10 +36,15 @@ const grace = 25 * time.Second
 
 func main() {
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "usage: devcluster [command [argument...]]\n\nRuns the command, or a shell, beside a private HDFS and YARN cluster.")
+		fmt.Fprintln(os.Stderr, "usage: devcluster [-nodes N] [command [argument...]]\n\nRuns the command, or a shell, beside a private HDFS and YARN cluster.")
+		flag.PrintDefaults()
 	}
-	flag.Parse()
-	err := run(flag.Args())
+	nodes := flag.Int("nodes", 1, "how many hosts have a DataNode and a NodeManager")
+	if flag.Parse(); *nodes < 1 || *nodes > devhadoop.MaxNodes {
+		fmt.Fprintf(os.Stderr, "devcluster: -nodes %d: want 1 to %d\n", *nodes, devhadoop.MaxNodes)
+		os.Exit(2)
+	}
+	err := run(*nodes, flag.Args())
 	// The command's own failure needs no comment; a wrapped one is Hadoop's.
 	if _, own := err.(*exec.ExitError); err != nil && !own {
 		fmt.Fprintln(os.Stderr, "devcluster:", err)
@@ -45,7 +53,7 @@ func main() {
 	os.Exit(devhadoop.ExitCode(err))
 }
 
-func run(args []string) error {
+func run(nodes int, args []string) error {
 	in, err := devhadoop.Install(context.Background())
 	if err != nil {
 		return err
@@ -59,7 +67,7 @@ func run(args []string) error {
 	starting, started := signal.NotifyContext(ctx, os.Interrupt)
 	defer started()
 
-	cluster, err := in.NewCluster(nil)
+	cluster, err := newCluster(in, nodes)
 	if err != nil {
 		return err
 	}
@@ -87,6 +95,13 @@ func run(args []string) error {
 		return err
 	}
 	return nil // it was told to end, and ended well
+}
+
+func newCluster(in *devhadoop.Installation, nodes int) (*devhadoop.Cluster, error) {
+	if nodes == 1 {
+		return in.NewCluster(nil)
+	}
+	return in.NewNodes(devhadoop.Topology{Nodes: nodes})
 }
 
 func command(ctx context.Context, args []string) *exec.Cmd {

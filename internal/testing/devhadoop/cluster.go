@@ -1,6 +1,7 @@
 package devhadoop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -28,8 +30,10 @@ type Cluster struct {
 	WebHDFS         string
 	ResourceManager string // its web pages and REST API
 
-	in  *Installation
-	dir string
+	in       *Installation
+	dir      string
+	topology Topology // the zero one is a single host
+	history  string   // the history server's web address
 
 	mu      sync.Mutex
 	daemons []*daemon
@@ -39,12 +43,18 @@ type daemon struct {
 	name, log string
 	process   *os.Process
 	ended     chan struct{}
+	again     func() error // starts another like it
+	killed    bool         // on purpose; guarded by the cluster's mutex
 }
 
 // NewCluster configures a cluster and starts nothing. It fails unless Isolate
 // has succeeded. The settings in extra replace those of HDFS; a second cluster
 // needs them to name ports of its own.
 func (in *Installation) NewCluster(extra Site) (*Cluster, error) {
+	return in.newCluster(Topology{}, extra)
+}
+
+func (in *Installation) newCluster(t Topology, extra Site) (*Cluster, error) {
 	if err := checkIsolated(); err != nil {
 		return nil, err
 	}
@@ -52,7 +62,7 @@ func (in *Installation) NewCluster(extra Site) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{in: in, dir: dir, ConfDir: filepath.Join(dir, "conf"), LogDir: filepath.Join(dir, "logs")}
+	c := &Cluster{in: in, dir: dir, topology: t, ConfDir: filepath.Join(dir, "conf"), LogDir: filepath.Join(dir, "logs")}
 	if err := errors.Join(os.Mkdir(c.LogDir, 0o755), c.writeConf(extra)); err != nil {
 		return nil, err
 	}
@@ -62,38 +72,62 @@ func (in *Installation) NewCluster(extra Site) (*Cluster, error) {
 // Env lists the variables to add to an environment so that it uses the cluster.
 func (c *Cluster) Env() []string { return c.in.env(c.ConfDir) }
 
-// StartHDFS starts a NameNode and a DataNode, and waits until files can be written.
+// StartHDFS starts the NameNodes and DataNodes, and waits until files can be written.
 func (c *Cluster) StartHDFS(ctx context.Context) error {
 	if _, err := output(c.command(ctx, "hdfs", "namenode", "-format", "-nonInteractive")); err != nil {
 		return err
 	}
-	if err := errors.Join(c.start("hdfs", "namenode"), c.start("hdfs", "datanode")); err != nil {
+	if c.topology.Standby {
+		if err := c.startStandby(); err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(c.start("hdfs", "namenode"), c.startOnNodes("hdfs", "datanode")); err != nil {
 		return err
 	}
-	// A DataNode takes blocks once a heartbeat has said how much room it has.
-	return c.await(ctx, "http://"+c.WebHDFS+"/jmx?qry=Hadoop:service=NameNode,name=FSNamesystemState",
-		`"CapacityRemaining" *: *[1-9](?s:.*)"FSState" *: *"Operational"|"FSState" *: *"Operational"(?s:.*)"CapacityRemaining" *: *[1-9]`)
+	if c.topology.Standby {
+		return c.Activate(ctx, "master")
+	}
+	return c.awaitDataNodes(ctx, c.WebHDFS)
 }
 
-// StartYARN starts a ResourceManager, a NodeManager and a history server, and
+// awaitDataNodes waits until the NameNode with that web address can place blocks
+// on every node, which it does once a heartbeat has said how much room is there.
+func (c *Cluster) awaitDataNodes(ctx context.Context, web string) error {
+	jmx := "http://" + web + "/jmx?qry=Hadoop:service=NameNode,name="
+	if err := c.await(ctx, jmx+"NameNodeInfo", fmt.Sprintf(`(?s:\\"remaining\\":[1-9].*){%d}`, max(c.topology.Nodes, 1))); err != nil {
+		return err
+	}
+	return c.await(ctx, jmx+"FSNamesystemState", `"FSState" *: *"Operational"`)
+}
+
+// StartYARN starts a ResourceManager, the NodeManagers and a history server, and
 // waits until jobs can run. It comes after StartHDFS.
 func (c *Cluster) StartYARN(ctx context.Context) error {
-	err := errors.Join(c.start("yarn", "resourcemanager"), c.start("yarn", "nodemanager"), c.start("mapred", "historyserver"))
+	err := errors.Join(c.start("yarn", "resourcemanager"), c.startOnNodes("yarn", "nodemanager"), c.start("mapred", "historyserver"))
 	if err != nil {
 		return err
 	}
-	if err := c.await(ctx, "http://"+c.ResourceManager+"/ws/v1/cluster/metrics", `"activeNodes":1`); err != nil {
+	if err := c.await(ctx, "http://"+c.ResourceManager+"/ws/v1/cluster/metrics", fmt.Sprintf(`"activeNodes":%d`, max(c.topology.Nodes, 1))); err != nil {
 		return err
 	}
-	return c.await(ctx, "http://"+historyWeb+"/ws/v1/history/info", `"startedOn"`)
+	return c.await(ctx, "http://"+c.history+"/ws/v1/history/info", `"startedOn"`)
 }
 
 // Freeze stops a daemon, such as "namenode", from running until resume is
 // called. Its connections stay open and get no answer.
 func (c *Cluster) Freeze(name string) (resume func() error, err error) {
+	d, err := c.daemon(name)
+	if err != nil {
+		return nil, err
+	}
+	return func() error { return thaw(d.process) }, freeze(d.process)
+}
+
+func (c *Cluster) daemon(name string) (*daemon, error) {
 	for _, d := range c.started() {
 		if d.name == name {
-			return func() error { return thaw(d.process) }, freeze(d.process)
+			return d, nil
 		}
 	}
 	return nil, fmt.Errorf("no %s was started", name)
@@ -102,16 +136,17 @@ func (c *Cluster) Freeze(name string) (resume func() error, err error) {
 // Stop ends the daemons and removes the cluster's files.
 func (c *Cluster) Stop() error {
 	for _, d := range slices.Backward(c.started()) {
-		_ = d.process.Kill() // there is nothing worth saving, and it may have ended
+		_ = killTree(d.process) // there is nothing worth saving, and it may have ended
 		<-d.ended
 	}
 	return os.RemoveAll(c.dir)
 }
 
+// started lists the daemons that should be running.
 func (c *Cluster) started() []*daemon {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.Clone(c.daemons)
+	return slices.DeleteFunc(slices.Clone(c.daemons), func(d *daemon) bool { return d.killed })
 }
 
 func (c *Cluster) command(ctx context.Context, script string, args ...string) *exec.Cmd {
@@ -119,7 +154,7 @@ func (c *Cluster) command(ctx context.Context, script string, args ...string) *e
 	cmd.Dir = c.dir
 	// Containers inherit from the NodeManager, so it gets none of the caller's
 	// Hadoop settings: a real node would not have them either.
-	cmd.Env = append(c.Env(), "TMPDIR="+c.dir, "HADOOP_OPTS=-Xms32m -Xmx512m "+QuickJVM)
+	cmd.Env = append(c.Env(), "TMPDIR="+c.dir, "HADOOP_OPTS=-Xms32m -Xmx512m "+c.jvm())
 	for _, name := range []string{"HOME", "LANG", "JAVA_TOOL_OPTIONS"} {
 		if value, ok := os.LookupEnv(name); ok {
 			cmd.Env = append(cmd.Env, name+"="+value)
@@ -129,18 +164,25 @@ func (c *Cluster) command(ctx context.Context, script string, args ...string) *e
 	return cmd
 }
 
-func (c *Cluster) start(script, name string) error {
-	log, err := os.Create(filepath.Join(c.LogDir, name+".log"))
+func (c *Cluster) jvm() string { return cmp.Or(c.topology.JVM, QuickJVM) }
+
+func (c *Cluster) start(script, name string) error { return c.startAs(name, script, name, "") }
+
+// startAs starts a script's command, with more options for its JVM, as the daemon name.
+func (c *Cluster) startAs(name, script, command, options string) error {
+	log, err := os.OpenFile(filepath.Join(c.LogDir, strings.ReplaceAll(name, "/", "-")+".log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = log.Close() }()
-	cmd := c.command(context.Background(), script, name)
+	cmd := c.command(context.Background(), script, command)
+	cmd.Env = append(cmd.Env, "HADOOP_CLIENT_OPTS="+options)
 	cmd.Stdout, cmd.Stderr = log, log
 	if err := cmd.Start(); err != nil {
 		return err
 	}
 	d := &daemon{name: name, log: log.Name(), process: cmd.Process, ended: make(chan struct{})}
+	d.again = func() error { return c.startAs(name, script, command, options) }
 	go func() {
 		_ = cmd.Wait()
 		close(d.ended)

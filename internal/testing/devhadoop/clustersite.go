@@ -14,7 +14,7 @@ func (c *Cluster) sites() map[string]Site {
 	jars := filepath.Join(c.in.libDir(), "*")
 	// YARN puts the container's folder first on the class path, which would
 	// turn the class archive off.
-	jvm := QuickJVM + " -XX:-UsePerfData -Xlog:disable -XX:SharedArchiveFile=" + c.in.archive() +
+	jvm := c.jvm() + " -XX:-UsePerfData -Xlog:disable -XX:SharedArchiveFile=" + c.in.archive() +
 		" -Djava.net.preferIPv4Stack=true -cp " + jars + ":$CLASSPATH"
 	return map[string]Site{
 		"core-site.xml": {
@@ -94,6 +94,11 @@ func (c *Cluster) writeConf(extra Site) error {
 	sites := c.sites()
 	maps.Copy(sites["core-site.xml"], extra)
 	maps.Copy(sites["hdfs-site.xml"], extra)
+	for name, value := range c.topology.settings(c.dir) {
+		if sites[fileOf(name)][name] = value; value == "" {
+			delete(sites[fileOf(name)], name)
+		}
+	}
 	for name, site := range sites {
 		if err := site.Write(filepath.Join(c.ConfDir, name)); err != nil {
 			return err
@@ -102,6 +107,7 @@ func (c *Cluster) writeConf(extra Site) error {
 	defaultFS := sites["core-site.xml"]["fs.defaultFS"]
 	c.NameNode = strings.TrimPrefix(defaultFS, "hdfs://")
 	c.WebHDFS = sites["hdfs-site.xml"]["dfs.namenode.http-address"]
+	c.history = sites["mapred-site.xml"]["mapreduce.jobhistory.webapp.address"]
 	c.ResourceManager = sites["yarn-site.xml"]["yarn.resourcemanager.webapp.address"]
 	return nil
 }

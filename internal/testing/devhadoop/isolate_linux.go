@@ -1,12 +1,14 @@
 package devhadoop
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"syscall"
 	"time"
@@ -190,6 +192,9 @@ func startProgram(dir string) (*os.Process, error) {
 	if err := unix.Sethostname([]byte("localhost")); err != nil {
 		return nil, fmt.Errorf("setting the host name: %w", err)
 	}
+	if err := nameHosts(dir); err != nil {
+		return nil, fmt.Errorf("giving the namespace its own /etc/hosts: %w", err)
+	}
 	if err := raiseLoopback(); err != nil {
 		return nil, fmt.Errorf("bringing up loopback: %w", err)
 	}
@@ -205,6 +210,20 @@ func startProgram(dir string) (*os.Process, error) {
 	}
 	err = cmd.Start()
 	return cmd.Process, err
+}
+
+// nameHosts adds the hosts of a Topology to /etc/hosts, for this namespace alone.
+func nameHosts(dir string) error {
+	known, err := os.ReadFile("/etc/hosts")
+	if err != nil {
+		return err
+	}
+	name := filepath.Join(dir, "hosts")
+	// Ours come first, in case the machine knows a master of its own.
+	if err := os.WriteFile(name, append([]byte(hostsFile()), known...), 0o644); err != nil {
+		return err
+	}
+	return unix.Mount(name, "/etc/hosts", "", unix.MS_BIND, "")
 }
 
 func raiseLoopback() error {
@@ -234,3 +253,26 @@ func freeze(p *os.Process) error {
 }
 
 func thaw(p *os.Process) error { return p.Signal(unix.SIGCONT) }
+
+// killTree kills a process and its descendants. Containers have sessions of their
+// own, so no signal to a group would reach them.
+func killTree(p *os.Process) error {
+	if err := freeze(p); err != nil { // so that it starts no more
+		return err
+	}
+	children := map[int][]int{}
+	stats, _ := filepath.Glob("/proc/[0-9]*/stat")
+	for _, name := range stats {
+		stat, _ := os.ReadFile(name) // it may have ended
+		var pid, parent int
+		var state string
+		_, _ = fmt.Sscan(string(stat), &pid)
+		if _, err := fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &parent); err == nil {
+			children[parent] = append(children[parent], pid)
+		}
+	}
+	for pids := children[p.Pid]; len(pids) > 0; pids = append(pids[1:], children[pids[0]]...) {
+		_ = unix.Kill(pids[0], unix.SIGKILL)
+	}
+	return p.Kill()
+}

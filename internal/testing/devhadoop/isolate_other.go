@@ -14,3 +14,4 @@ func isolate() error                 { return errNotLinux }
 func ownGroup() *syscall.SysProcAttr { return nil }
 func freeze(*os.Process) error       { return errNotLinux }
 func thaw(*os.Process) error         { return errNotLinux }
+func killTree(p *os.Process) error   { return p.Kill() }
