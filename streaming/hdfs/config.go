@@ -8,10 +8,12 @@ import (
 	"net"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	gohdfs "github.com/colinmarc/hdfs/v2"
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
 
 	"github.com/sluice/sluice/internal/hadoop/conf"
@@ -21,9 +23,13 @@ const defaultPort = "8020"
 
 // config is what Hadoop's configuration and the environment say.
 type config struct {
-	site      hadoopconf.HadoopConf
+	site conf.Site
+	// fromJob is whether a task's environment comes before site. It has all the
+	// settings of the task's job, which the node's files may lack.
+	fromJob   bool
 	defaultFS string
 	user      string // empty for the operating system's
+	proxy     string // on whose behalf user acts, if anyone's
 	umask     fs.FileMode
 	// Zero leaves these to the NameNode.
 	replication, blockSize int64
@@ -34,7 +40,7 @@ func loadConfig(opts Options) (*config, error) {
 	if opts.ConfDir != "" {
 		dirs = []string{opts.ConfDir}
 	}
-	site, found, err := conf.Load(dirs, nil)
+	site, found, err := conf.Load(dirs, opts.Settings)
 	if err != nil {
 		return nil, err
 	}
@@ -42,16 +48,67 @@ func loadConfig(opts Options) (*config, error) {
 		return nil, fmt.Errorf("%s holds no core-site.xml or hdfs-site.xml", opts.ConfDir)
 	}
 	c := &config{
-		site: hadoopconf.HadoopConf(site),
-		// A task's environment has its job's settings, which the node's files lack.
+		site: site, fromJob: opts.ConfDir == "" && opts.Settings == nil && os.Getenv("mapreduce_task_attempt_id") != "",
 		defaultFS: cmp.Or(os.Getenv("fs_defaultFS"), site["fs.defaultFS"]),
-		user:      cmp.Or(opts.User, os.Getenv("HADOOP_USER_NAME"), os.Getenv("mapreduce_job_user_name")),
+		user:      cmp.Or(opts.User, os.Getenv("HADOOP_USER_NAME")),
+	}
+	if opts.User == "" {
+		c.proxy = os.Getenv("HADOOP_PROXY_USER")
+	}
+	if c.proxy == "" {
+		c.user = cmp.Or(c.user, os.Getenv("mapreduce_job_user_name"))
 	}
 	var faults [3]error
-	c.umask, faults[0] = site.Umask()
-	c.replication, faults[1] = site.Number("dfs.replication")
-	c.blockSize, faults[2] = site.Number("dfs.blocksize")
+	forFiles := c.pick("fs.permissions.umask-mode", "dfs.replication", "dfs.blocksize")
+	c.umask, faults[0] = forFiles.Umask()
+	c.replication, faults[1] = forFiles.Number("dfs.replication")
+	c.blockSize, faults[2] = forFiles.Number("dfs.blocksize")
 	return c, errors.Join(faults[:]...)
+}
+
+var notInVariable = regexp.MustCompile(`[^A-Za-z0-9]`)
+
+func (c *config) get(property string) string {
+	if c.fromJob {
+		return cmp.Or(strings.TrimSpace(os.Getenv(notInVariable.ReplaceAllString(property, "_"))), c.site[property])
+	}
+	return c.site[property]
+}
+
+func (c *config) pick(properties ...string) conf.Site {
+	site := conf.Site{}
+	for _, name := range properties {
+		site[name] = c.get(name)
+	}
+	return site
+}
+
+func commaList(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r <= ' ' })
+}
+
+func (c *config) kerberos() bool {
+	return strings.EqualFold(c.get("hadoop.security.authentication"), "kerberos")
+}
+
+// libraryOptions say how to talk to DataNodes.
+func (c *config) libraryOptions() gohdfs.ClientOptions {
+	site := c.pick("dfs.client.use.datanode.hostname", "dfs.data.transfer.protection", "dfs.encrypt.data.transfer")
+	return gohdfs.ClientOptionsFromConf(hadoopconf.HadoopConf(site))
+}
+
+// nameNodes lists the addresses of a name service, in the order that it names them.
+func (c *config) nameNodes(service string) (addresses []string) {
+	property := "dfs.namenode.rpc-address." + service
+	for _, id := range commaList(c.get("dfs.ha.namenodes." + service)) {
+		if address := c.get(property + "." + id); address != "" {
+			addresses = append(addresses, withPort(address))
+		}
+	}
+	if address := c.get(property); address != "" && addresses == nil {
+		return []string{withPort(address)}
+	}
+	return addresses
 }
 
 // split takes a name apart. The authority is empty for the default file system.
@@ -80,9 +137,9 @@ func (c *config) resolve(name string) (authority, file string, err error) {
 			return "", "", fmt.Errorf("fs.defaultFS is %s, which names no HDFS: write hdfs://namenode/path", c.defaultFS)
 		}
 	}
-	services := strings.FieldsFunc(c.site["dfs.nameservices"], func(r rune) bool { return r == ',' || r <= ' ' })
+	services := commaList(c.get("dfs.nameservices") + "," + c.site["dfs.nameservices"])
 	if slices.Contains(services, authority) {
-		if c.site.NamenodesForNameservice(authority) == nil {
+		if c.nameNodes(authority) == nil {
 			return "", "", fmt.Errorf("the name service %s has no dfs.namenode.rpc-address", authority)
 		}
 		return authority, file, nil
@@ -102,14 +159,10 @@ func (c *config) resolve(name string) (authority, file string, err error) {
 
 // addresses lists the NameNodes behind an authority that resolve returned.
 func (c *config) addresses(authority string) []string {
-	addresses := c.site.NamenodesForNameservice(authority)
-	if addresses == nil {
-		return []string{authority}
+	if addresses := c.nameNodes(authority); addresses != nil {
+		return addresses
 	}
-	for i, a := range addresses {
-		addresses[i] = withPort(a)
-	}
-	return addresses
+	return []string{authority}
 }
 
 func withPort(address string) string {

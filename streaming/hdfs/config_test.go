@@ -86,3 +86,28 @@ func FuzzAbs(f *testing.F) {
 		}
 	})
 }
+
+func TestJobSettingsComeBeforeTheNodes(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, highAvailability("one", "two").Write(filepath.Join(dir, "hdfs-site.xml")))
+	for name, value := range map[string]string{
+		"HADOOP_CONF_DIR": dir, "mapreduce_task_attempt_id": "attempt_1_0001_m_000000_0",
+		"dfs_nameservices": "far-away", "dfs_ha_namenodes_far_away": "x", "dfs_namenode_rpc_address_far_away_x": "far:1",
+	} {
+		t.Setenv(name, value)
+	}
+	given := map[string]string{"dfs.nameservices": "given", "dfs.namenode.rpc-address.given": "far:1"}
+	for _, tc := range []struct {
+		opts       hdfs.Options
+		name, want string
+	}{
+		{hdfs.Options{}, "hdfs://far:1/a", "hdfs://far-away/a"},
+		{hdfs.Options{}, "hdfs://two/a", "hdfs://ha/a"},
+		{hdfs.Options{ConfDir: dir}, "hdfs://far:1/a", "hdfs://far:1/a"},
+		{hdfs.Options{Settings: given}, "hdfs://far:1/a", "hdfs://given/a"},
+	} {
+		got, err := hdfs.New(tc.opts).Abs(t.Context(), tc.name)
+		require.NoError(t, err)
+		assert.Equal(t, tc.want, got)
+	}
+}

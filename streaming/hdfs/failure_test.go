@@ -60,9 +60,7 @@ func TestFailover(t *testing.T) {
 	_, dir := onHDFS(t, nil)
 	live := hadooptest.HDFS(t).NameNode
 	dir = strings.Replace(dir, live, "ha", 1)
-	// Addresses are tried in sorted order, and digits come before "localhost".
 	for name, first := range map[string]string{"dead": dead(t), "frozen": silent(t, "127.0.0.1:0").Addr().String()} {
-		require.Less(t, first, live)
 		s := newStorage(t, hdfs.Options{Timeout: 12 * time.Second}, highAvailability(first, live))
 		put(t, s, dir+"/"+name, []byte(name))
 		assert.Equal(t, name, string(get(t, s, dir+"/"+name, 0)))

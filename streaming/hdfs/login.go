@@ -2,6 +2,7 @@ package hdfs
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -13,29 +14,31 @@ import (
 	krb "github.com/jcmturner/gokrb5/v8/client"
 	krbconfig "github.com/jcmturner/gokrb5/v8/config"
 	"github.com/jcmturner/gokrb5/v8/credentials"
+
+	"github.com/sluice/sluice/streaming/hdfs/internal/namenode"
 )
 
-// login fills in who the client is.
-func (svc *service) login(opts *gohdfs.ClientOptions) (err error) {
-	if opts.KerberosClient == nil {
-		if opts.User = svc.conf.user; opts.User != "" {
-			return nil
-		}
+// login says who the client is.
+func (svc *service) login() (l namenode.Login, err error) {
+	c := svc.conf
+	l.User, l.Proxy = c.user, c.proxy
+	if l.User == "" {
 		u, err := user.Current()
-		if err != nil {
-			return fmt.Errorf("set HADOOP_USER_NAME, since the user is unknown: %w", err)
+		if err != nil && !c.kerberos() {
+			return l, fmt.Errorf("set HADOOP_USER_NAME, since the user is unknown: %w", err)
 		}
-		opts.User = u.Username
-		return nil
+		if l.User = "unknown"; err == nil {
+			l.User = u.Username[strings.LastIndexByte(u.Username, '\\')+1:] // less a Windows domain
+		}
 	}
-	if opts.Token, err = svc.token(); err != nil || opts.Token != nil {
-		return err
+	if !c.kerberos() {
+		return l, nil
 	}
-	if opts.KerberosClient, err = kerberosClient(); err != nil {
-		// Not wrapped: a missing cache must not pass for a missing HDFS file.
-		return fmt.Errorf("the cluster needs a Kerberos ticket (run kinit): %v", err)
+	l.Kerberos, l.Principal, l.Protection = kerberosClient, c.get("dfs.namenode.kerberos.principal"), c.get("hadoop.rpc.protection")
+	if l.Token, err = svc.token(); err == nil && l.Token == nil && l.Principal == "" {
+		err = errors.New("the cluster uses Kerberos, and dfs.namenode.kerberos.principal is not set")
 	}
-	return nil
+	return l, err
 }
 
 // token returns the container's delegation token for this name service, or nil.

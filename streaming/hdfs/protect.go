@@ -27,9 +27,18 @@ func (s *Storage) MkdirPrivate(ctx context.Context, dir string) error {
 		err = svc.mkdirAll(ctx, path.Dir(name))
 	}
 	if err == nil {
-		err = change(ctx, svc, func(c *gohdfs.Client) error { return c.Mkdir(name, 0o700) })
+		err = do(ctx, svc, func(c *gohdfs.Client) error { return c.Mkdir(name, 0o700) })
 	}
 	return pathError("mkdir", dir, err)
+}
+
+// EncryptionZone gives the path of the zone that holds a file or folder, or "" for none.
+func (s *Storage) EncryptionZone(ctx context.Context, name string) (zone string, _ error) {
+	svc, path, err := s.locate(name)
+	if err == nil {
+		zone, err = call(ctx, svc, func(*gohdfs.Client) (string, error) { return svc.names.EncryptionZone(path) })
+	}
+	return zone, pathError("stat", name, err)
 }
 
 // CopyProtection gives the folder to the owner, group, mode and ACL of from. The
@@ -41,14 +50,14 @@ func (s *Storage) CopyProtection(ctx context.Context, from, to string) error {
 	_, toPath, err2 := s.locate(to)
 	err := cmp.Or(err1, err2)
 	if err == nil {
-		_, err = query(ctx, svc, func(c *gohdfs.Client) (struct{}, error) { return struct{}{}, copyProtection(c, fromPath, toPath) })
+		err = do(ctx, svc, func(c *gohdfs.Client) error { return copyProtection(c, svc.names, fromPath, toPath) })
 	}
 	return pathError("keep the protection of", from, err)
 }
 
-func copyProtection(c *gohdfs.Client, from, to string) error {
-	zone, err1 := namenode.EncryptionZone(c, from)
-	toZone, err2 := namenode.EncryptionZone(c, to)
+func copyProtection(c *gohdfs.Client, names *namenode.Client, from, to string) error {
+	zone, err1 := names.EncryptionZone(from)
+	toZone, err2 := names.EncryptionZone(to)
 	oldInfo, err3 := c.Stat(from)
 	newInfo, err4 := c.Stat(to)
 	if err := cmp.Or(err1, err2, err3, err4); err != nil {
@@ -64,9 +73,9 @@ func copyProtection(c *gohdfs.Client, from, to string) error {
 		return err
 	}
 	// Where the NameNode will not say, the folder is taken to have them.
-	quota, err1 := namenode.HasQuota(c, from)
+	quota, err1 := names.HasQuota(from)
 	attributes, err2 := c.ListXAttrs(from)
-	if err := cmp.Or(err1, err2); unanswered(err) {
+	if err := cmp.Or(err1, err2); namenode.Unanswered(err) {
 		return err
 	} else if err != nil || quota || len(attributes) > 0 || old.GetFlags()&snapshotsFlag != 0 ||
 		old.GetStoragePolicy() != now.GetStoragePolicy() || old.GetEcPolicy().GetId() != now.GetEcPolicy().GetId() {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+	"time"
 
 	gohdfs "github.com/colinmarc/hdfs/v2"
 )
@@ -14,6 +15,9 @@ import (
 // chunkSize is how much is moved for each wait on the client library. A call
 // that is abandoned keeps its buffer, so the caller's is never lent.
 const chunkSize = 256 << 10
+
+// readRetries is how often a block is asked for again when none of its DataNodes gave it.
+const readRetries = 3
 
 // Open reads a file from offset. Readers are independent, each with its own
 // connection to a DataNode. The error for an erasure-coded file matches
@@ -38,19 +42,20 @@ type reader struct {
 	svc        *service
 	name, path string
 
-	file   *gohdfs.FileReader
-	busy   sync.Mutex // held while file is in use
-	opened int64      // the offset at which file was opened
-	next   int64      // the offset after what has been fetched
-	buf    []byte
-	unread []byte
-	err    error // what follows unread
+	file    *gohdfs.FileReader
+	busy    sync.Mutex // held while file is in use
+	opened  int64      // the offset at which file was opened
+	next    int64      // the offset after what has been fetched
+	retries int        // since a byte last came
+	buf     []byte
+	unread  []byte
+	err     error // what follows unread
 }
 
 // open sets r.file, at r.next.
 func (r *reader) open() error {
 	offset := r.next
-	file, err := query(r.ctx, r.svc, func(c *gohdfs.Client) (*gohdfs.FileReader, error) {
+	file, err := call(r.ctx, r.svc, func(c *gohdfs.Client) (*gohdfs.FileReader, error) {
 		file, err := c.Open(r.path)
 		switch {
 		case err != nil:
@@ -118,11 +123,21 @@ func (r *reader) fetch() {
 		r.err = pathError("read", r.name, io.ErrUnexpectedEOF)
 	case r.next > r.opened && r.ctx.Err() == nil && !errors.Is(err, os.ErrDeadlineExceeded):
 		// Under a slow reader, DataNodes hang up, blocks move and their tokens expire.
-		_ = file.Close()
-		if err := r.open(); err != nil {
-			r.err = pathError("read", r.name, err)
-		}
+		r.retries = 0
+		r.reopen()
+	case r.retries < readRetries && r.ctx.Err() == nil && !errors.Is(err, os.ErrDeadlineExceeded):
+		// No copy of the block could be read, but a DataNode may be restarting, or a new NameNode not know them all.
+		r.retries++
+		sleep(r.ctx, min(time.Duration(r.retries)*time.Second, r.svc.timeout/10))
+		r.reopen()
 	default:
+		r.err = pathError("read", r.name, err)
+	}
+}
+
+func (r *reader) reopen() {
+	_ = r.file.Close()
+	if err := r.open(); err != nil {
 		r.err = pathError("read", r.name, err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net"
 	"os"
+	"sync/atomic"
 	"time"
 )
 
@@ -16,13 +17,16 @@ type dialFunc = func(ctx context.Context, network, address string) (net.Conn, er
 // dialer returns a dial function whose connections fail when they have waited
 // for patience, and are closed when life ends. The client library's own
 // deadlines miss the handshake with a DataNode, and are not renewed by progress.
-func dialer(life context.Context, role string, patience time.Duration) dialFunc {
+func dialer(life context.Context, role string, patience time.Duration, counts *received) dialFunc {
 	return func(_ context.Context, network, address string) (net.Conn, error) {
 		conn, err := (&net.Dialer{Timeout: patience}).DialContext(life, network, address)
 		if err != nil {
 			return nil, err
 		}
 		s := &socket{Conn: conn, life: life, peer: role + " " + address, patience: patience}
+		if counts != nil {
+			s.received = counts.from(conn.RemoteAddr())
+		}
 		s.release = context.AfterFunc(life, func() { _ = conn.Close() })
 		return s, nil
 	}
@@ -34,11 +38,15 @@ type socket struct {
 	peer     string
 	patience time.Duration
 	release  func() bool
+	received *atomic.Int64 // nil for a NameNode
 }
 
 func (s *socket) Read(p []byte) (int, error) {
 	_ = s.SetReadDeadline(time.Now().Add(s.patience)) // only fails if Read will
 	n, err := s.Conn.Read(p)
+	if s.received != nil {
+		s.received.Add(int64(n))
+	}
 	return n, s.check(err)
 }
 

@@ -6,8 +6,11 @@
 // Name services, fs.defaultFS, dfs.replication, dfs.blocksize, the umask and the
 // security settings come from Hadoop's configuration. Where that asks for
 // Kerberos, a task uses its container's delegation token, and anything else the
-// ticket cache that kinit fills. A token cannot be used where
-// hadoop.rpc.protection demands integrity or privacy.
+// ticket cache that kinit fills. In a task, its job's settings come before the node's.
+//
+// Reading and writing outlast a DataNode's death, a NameNode's failover and a spell
+// of safe mode. For that, a file that is being written keeps a copy of its current
+// block, past the first 256 KiB in [os.TempDir].
 //
 // Erasure-coded files can be listed, moved and removed, but not read or written.
 package hdfs
@@ -23,8 +26,8 @@ import (
 
 	gohdfs "github.com/colinmarc/hdfs/v2"
 
+	"github.com/sluice/sluice/internal/hadoop/conf"
 	"github.com/sluice/sluice/mapreduce"
-	"github.com/sluice/sluice/streaming/hdfs/internal/namenode"
 )
 
 // Scheme is that of the names that a [Storage] takes.
@@ -42,14 +45,17 @@ type Options struct {
 	// of $HADOOP_CONF_DIR, $HADOOP_HOME/etc/hadoop, $HADOOP_HOME/conf and
 	// /etc/hadoop/conf that does. A name with a host needs none.
 	ConfDir string
+	// Settings replace those of the files, as -D does.
+	Settings map[string]string
 	// User is who to act as where there is no Kerberos. The default is
 	// $HADOOP_USER_NAME, else the owner of the running task's job, else the
-	// operating system's user.
+	// operating system's user; who then acts on behalf of any $HADOOP_PROXY_USER.
 	User string
 	// Timeout limits the wait for a name service to answer a call, failover
-	// included, and for each DataNode to take or send more data. For five seconds
-	// after a name service has failed, calls fail at once, so that cleaning up
-	// does not wait all over again.
+	// included, and for each DataNode to take or send more data. NameNodes that
+	// answer but are not ready, as in safe mode, get four times as long. For five
+	// seconds after a name service has failed, calls fail at once, so that
+	// cleaning up does not wait all over again.
 	Timeout time.Duration
 }
 
@@ -60,10 +66,13 @@ type Options struct {
 // no longer than the context that it was opened with. A change that ends in a
 // timeout or is cancelled may still take effect.
 type Storage struct {
+	opts    Options
 	timeout time.Duration
 	config  func() (*config, error)
 	life    context.Context // ends with Close, and takes every socket with it
 	end     context.CancelFunc
+
+	received received
 
 	mu       sync.Mutex
 	services map[string]*service
@@ -78,12 +87,21 @@ var _ interface {
 // New returns a Storage. It reads no file and opens no connection.
 func New(opts Options) *Storage {
 	s := &Storage{
+		opts:     opts,
 		timeout:  cmp.Or(max(opts.Timeout, 0), DefaultTimeout),
 		config:   sync.OnceValues(func() (*config, error) { return loadConfig(opts) }),
 		services: map[string]*service{},
 	}
 	s.life, s.end = context.WithCancel(context.Background())
 	return s
+}
+
+// With returns another Storage, which has settings laid over those of s. Each is
+// closed by itself.
+func (s *Storage) With(settings map[string]string) *Storage {
+	opts := s.opts
+	opts.Settings = conf.Merge(opts.Settings, settings)
+	return New(opts)
 }
 
 // Close drops all connections, and so fails the files that are still open.
@@ -109,7 +127,7 @@ func (s *Storage) Stat(ctx context.Context, name string) (fs.FileInfo, error) {
 	if err != nil {
 		return nil, pathError("stat", name, err)
 	}
-	info, err := query(ctx, svc, func(c *gohdfs.Client) (fs.FileInfo, error) { return c.Stat(path) })
+	info, err := call(ctx, svc, func(c *gohdfs.Client) (fs.FileInfo, error) { return c.Stat(path) })
 	return info, pathError("stat", name, err)
 }
 
@@ -119,11 +137,11 @@ func (s *Storage) List(ctx context.Context, dir string) ([]fs.FileInfo, error) {
 	if err != nil {
 		return nil, pathError("list", dir, err)
 	}
-	folder, err := query(ctx, svc, func(c *gohdfs.Client) (*gohdfs.FileReader, error) { return c.Open(path) })
+	folder, err := call(ctx, svc, func(c *gohdfs.Client) (*gohdfs.FileReader, error) { return c.Open(path) })
 	// A page at a time, so that the timeout does not limit a folder's size.
 	var all, page []fs.FileInfo
 	for more := true; err == nil && more; more = len(page) == listPage {
-		page, err = query(ctx, svc, func(*gohdfs.Client) ([]fs.FileInfo, error) { return folder.Readdir(listPage) })
+		page, err = call(ctx, svc, func(*gohdfs.Client) ([]fs.FileInfo, error) { return folder.Readdir(listPage) })
 		all = append(all, page...)
 	}
 	if err != nil && err != io.EOF {
@@ -159,7 +177,7 @@ func (s *Storage) Rename(ctx context.Context, from, to string) error {
 		err = errors.New("they are on different file systems")
 	}
 	if err == nil {
-		err = change(ctx, svc, func(c *gohdfs.Client) error { return namenode.Rename(c, fromPath, toPath) })
+		err = do(ctx, svc, func(*gohdfs.Client) error { return svc.names.Rename(fromPath, toPath) })
 	}
 	return pathError("rename", from+" to "+to, err)
 }
@@ -172,18 +190,18 @@ func (s *Storage) RemoveAll(ctx context.Context, name string) error {
 		err = errors.New("the root cannot be removed") // HDFS declines without an error
 	}
 	if err == nil {
-		err = change(ctx, svc, func(c *gohdfs.Client) error { return c.RemoveAll(path) })
+		err = do(ctx, svc, func(c *gohdfs.Client) error { return c.RemoveAll(path) })
 	}
 	return pathError("remove", name, err)
 }
 
 // locate returns the name service that holds name, and the path there.
 func (s *Storage) locate(name string) (*service, string, error) {
-	conf, err := s.config()
+	c, err := s.config()
 	if err != nil {
 		return nil, "", err
 	}
-	authority, path, err := conf.resolve(name)
+	authority, path, err := c.resolve(name)
 	if err != nil {
 		return nil, "", err
 	}
@@ -191,8 +209,8 @@ func (s *Storage) locate(name string) (*service, string, error) {
 	defer s.mu.Unlock()
 	if s.services[authority] == nil {
 		s.services[authority] = &service{
-			name: authority, addresses: conf.addresses(authority),
-			conf: conf, timeout: s.timeout, life: s.life,
+			name: authority, addresses: c.addresses(authority),
+			conf: c, timeout: s.timeout, life: s.life, received: &s.received,
 		}
 	}
 	return s.services[authority], path, nil

@@ -43,6 +43,10 @@ type writer struct {
 	room      int64 // what the current block still takes
 	err       error // the first failure: the library would complete the file without what it lost
 	closed    bool
+
+	sent  blockCopy // of the current block
+	tries int       // that have failed to send it
+	done  func()    // ends the NameNode client's care of the file
 }
 
 func (w *writer) create() (err error) {
@@ -55,17 +59,17 @@ func (w *writer) create() (err error) {
 		return c.CreateFile(w.path, cmp.Or(int(conf.replication), defaults.Replication),
 			cmp.Or(conf.blockSize, defaults.BlockSize), 0o666&^conf.umask)
 	}
-	w.file, err = call(w.ctx, w.svc, unsent, create)
+	w.file, err = call(w.ctx, w.svc, create)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = w.svc.mkdirAll(w.ctx, path.Dir(w.path)); err == nil {
-			w.file, err = call(w.ctx, w.svc, unsent, create)
+			w.file, err = call(w.ctx, w.svc, create)
 		}
 	}
 	if err != nil {
 		return err
 	}
 	// A file takes its folder's coding, and the library would write plain blocks.
-	info, err := query(w.ctx, w.svc, func(c *gohdfs.Client) (fs.FileInfo, error) { return c.Stat(w.path) })
+	info, err := call(w.ctx, w.svc, func(c *gohdfs.Client) (fs.FileInfo, error) { return c.Stat(w.path) })
 	if err == nil {
 		w.blockSize = int64(status(info).GetBlocksize())
 		w.room = w.blockSize
@@ -75,8 +79,10 @@ func (w *writer) create() (err error) {
 	}
 	if err != nil {
 		w.discard()
+		return err
 	}
-	return err
+	w.done = w.svc.names.Writing(w.id)
+	return nil
 }
 
 func (w *writer) Write(p []byte) (n int, err error) {
@@ -103,23 +109,33 @@ func (w *writer) flush() {
 			continue
 		}
 		part := rest[:min(int64(len(rest)), w.room)]
-		w.err = w.use(func() error {
-			_, err := w.file.Write(part)
-			return err
-		})
+		w.sent.add(part)
+		w.err = w.mend(w.send(part))
 		rest, w.room = rest[len(part):], w.room-int64(len(part))
 	}
 	w.buf = w.buf[:0]
 }
 
-// nextBlock completes the file and opens it again. A NameNode grants no block
-// while it lags behind the DataNodes, and the library can retry a refused
-// completion but not a refused block.
+func (w *writer) send(p []byte) error {
+	return w.use(func() error {
+		_, err := w.file.Write(p)
+		return err
+	})
+}
+
+// nextBlock completes the file and opens it again, so that a block that fails is
+// always the first that the library's writer has had.
 func (w *writer) nextBlock() error {
 	if err := w.complete(); err != nil {
 		return err
 	}
-	file, err := call(w.ctx, w.svc, unsent, func(c *gohdfs.Client) (*gohdfs.FileWriter, error) {
+	w.sent.reset()
+	w.room, w.tries = w.blockSize, 0
+	return w.reopen()
+}
+
+func (w *writer) reopen() error {
+	file, err := call(w.ctx, w.svc, func(c *gohdfs.Client) (*gohdfs.FileWriter, error) {
 		info, err := c.Stat(w.path)
 		if err != nil {
 			return nil, err
@@ -130,7 +146,7 @@ func (w *writer) nextBlock() error {
 		return c.Append(w.path)
 	})
 	if err == nil {
-		w.file, w.room = file, w.blockSize
+		w.file = file
 	}
 	return err
 }
@@ -154,6 +170,8 @@ func (w *writer) Close() error {
 		if w.err != nil {
 			w.discard()
 		}
+		w.sent.close()
+		w.done()
 	}
 	return pathError("close", w.name, w.err)
 }
@@ -161,16 +179,36 @@ func (w *writer) Close() error {
 // complete has the DataNodes sync the last block to their disks, and waits until
 // the NameNode has heard of it. Until then, the file's length is not final.
 func (w *writer) complete() error {
-	if err := w.use(w.file.Sync); err != nil {
-		return err
-	}
-	start := time.Now()
-	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
-		err := w.use(w.file.Close)
-		if !gohdfs.IsErrReplicating(err) {
+	for {
+		err := w.use(w.file.Sync)
+		if err == nil {
+			err = w.untilReported(func() (bool, error) {
+				if err := w.use(w.file.Close); !gohdfs.IsErrReplicating(err) {
+					return true, err
+				}
+				return false, nil
+			})
+		}
+		if !gohdfs.IsErrWritePipelineFailed(err) {
 			return err
 		}
-		if time.Since(start) > w.svc.timeout {
+		if err := w.mend(err); err != nil {
+			return err
+		}
+	}
+}
+
+// untilReported tries to complete the file until the NameNode agrees to.
+func (w *writer) untilReported(complete func() (bool, error)) error {
+	var refused time.Time
+	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
+		if done, err := complete(); done || err != nil {
+			return err
+		}
+		if refused.IsZero() { // the call itself may have waited out a failover
+			refused = time.Now()
+		}
+		if time.Since(refused) > w.svc.timeout {
 			return fmt.Errorf("no DataNode reported the last block to the NameNode in %v", w.svc.timeout)
 		}
 		sleep(w.ctx, pause)
@@ -186,7 +224,7 @@ func (w *writer) discard() {
 	}()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(w.ctx), grace)
 	defer cancel()
-	_ = change(ctx, w.svc, func(c *gohdfs.Client) error {
+	_ = do(ctx, w.svc, func(c *gohdfs.Client) error {
 		info, err := c.Stat(w.path)
 		if err != nil || w.id != 0 && w.id != status(info).GetFileId() {
 			return err // the name has passed to another file
