@@ -96,6 +96,9 @@ type PartitionResult struct {
 //		Tasks []TaskStats // those that succeeded
 //		Emits int64       // of mappers to reducers, before any combiner
 //		Keys  []KeyStats  // the heaviest first, estimated from a sample
+//
+//		HDFSBytes    int64 // that map tasks under Hadoop read from DataNodes
+//		OwnNodeBytes int64 // those of them that came from the task's own node
 //	}
 type Stats = spec.Stats
 

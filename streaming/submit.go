@@ -12,6 +12,7 @@ import (
 	"github.com/sluice/sluice/internal/jobdef"
 	"github.com/sluice/sluice/internal/spec/usage"
 	"github.com/sluice/sluice/streaming/hadoop"
+	"github.com/sluice/sluice/streaming/hdfs"
 )
 
 func hadoopFlags() []cli.Flag {
@@ -32,6 +33,10 @@ func hadoopEngine(c *cli.Command) (e hadoop.Engine, err error) {
 			return e, usage.Errorf("-D %q: want key=value", setting)
 		}
 		e.Settings[name] = value
+	}
+	// A flow keeps its records on HDFS itself, and must do so as its jobs would.
+	if store, ok := storages[hdfs.Scheme].(*hdfs.Storage); ok && len(e.Settings) > 0 {
+		storages[hdfs.Scheme] = store.With(e.Settings)
 	}
 	if c.IsSet("memory") {
 		e.Memory, err = readMemory(c)

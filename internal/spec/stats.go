@@ -10,6 +10,9 @@ type Stats struct {
 	Tasks []TaskStats `json:"tasks,omitempty"`
 	Emits int64       `json:"emits,omitempty"`
 	Keys  []KeyStats  `json:"heaviest_keys,omitempty"`
+
+	HDFSBytes    int64 `json:"hdfs_bytes_read,omitempty"`
+	OwnNodeBytes int64 `json:"hdfs_bytes_read_on_own_node,omitempty"`
 }
 
 // TaskStats describes a task that has succeeded.
@@ -32,6 +35,7 @@ func SumStats(keys int, parts ...Stats) (sum Stats) {
 	emits := map[string]int64{}
 	for _, s := range parts {
 		sum.Tasks, sum.Emits = append(sum.Tasks, s.Tasks...), sum.Emits+s.Emits
+		sum.HDFSBytes, sum.OwnNodeBytes = sum.HDFSBytes+s.HDFSBytes, sum.OwnNodeBytes+s.OwnNodeBytes
 		for _, k := range s.Keys {
 			emits[k.Key] += k.Emits
 		}

@@ -3,7 +3,7 @@ package hadoop
 import (
 	"bytes"
 	"cmp"
-	"io"
+	"context"
 	"slices"
 
 	"github.com/sluice/sluice/internal/files/plan"
@@ -22,8 +22,12 @@ const (
 	expansion = 4
 )
 
-// assign gives the map tasks their work, a line each.
-func (s *submission) assign() io.Reader {
+// assign gives the map tasks their work, a line each, in a file of the folder staging.
+func (s *submission) assign(ctx context.Context, staging string) error {
+	where, err := s.locateInputs(ctx)
+	if err != nil {
+		return err
+	}
 	size := int64(clusterSplit)
 	if s.hadoop.local {
 		var total int64
@@ -34,13 +38,16 @@ func (s *submission) assign() io.Reader {
 	}
 	size = cmp.Or(s.tuning.splitSize, size)
 	var lines bytes.Buffer
-	s.manifest.Assignments = pack(s.Splits(size), size)
+	s.manifest.Assignments = pack(s.splits(where, size), size, where, s.Job.Reducer == nil)
 	for _, a := range s.manifest.Assignments {
 		lines.Write(append(contract.Encode(a), '\n'))
 		s.tasks++
 		s.manifest.Splits += len(a.Pieces)
 	}
-	return &lines
+	if _, err := storage.WriteFile(ctx, s.FS, storage.Join(staging, assignmentsName), &lines); err != nil || len(where) == 0 {
+		return err
+	}
+	return s.askForHosts(ctx, where, staging)
 }
 
 func weight(s storage.Split) int64 {
@@ -50,19 +57,33 @@ func weight(s storage.Split) int64 {
 	return s.Len()
 }
 
-// pack gathers neighbouring splits into tasks of about size bytes. There is always
-// one, since Hadoop needs a map task.
-func pack(splits []plan.Split, size int64) []contract.Assignment {
-	tasks := []contract.Assignment{{}}
-	var load int64
-	for i, split := range splits {
-		a, w := &tasks[len(tasks)-1], weight(split.Split)
-		if len(a.Pieces) > 0 && (a.Source != split.From || load+w/2 > size || len(a.Pieces) == filesPerTask) {
-			tasks, load = append(tasks, contract.Assignment{Number: len(tasks)}), 0
-			a = &tasks[len(tasks)-1]
+// pack gathers splits of one source and one host into tasks of about size bytes: only
+// neighbours, if inOrder. There is always one task, since Hadoop needs a map task.
+func pack(splits []plan.Split, size int64, where placement, inOrder bool) (tasks []contract.Assignment) {
+	spread := where.spread()
+	for i := 0; i < len(splits); {
+		source, pieces := splits[i].From, []contract.Piece(nil)
+		for ; i < len(splits) && splits[i].From == source; i++ {
+			pieces = append(pieces, contract.Piece{Split: splits[i].Split, Number: i})
 		}
-		a.Source, load = split.From, load+w
-		a.Pieces = append(a.Pieces, contract.Piece{Split: split.Split, Number: i})
+		lists := [][]contract.Piece{pieces}
+		if spread && inOrder {
+			lists = where.runs(pieces, size)
+		} else if spread {
+			lists = where.share(pieces, size)
+		}
+		for _, list := range lists {
+			for len(list) > 0 {
+				n, load := 1, weight(list[0].Split)
+				for ; n < min(len(list), filesPerTask) && load+weight(list[n].Split)/2 <= size; n++ {
+					load += weight(list[n].Split)
+				}
+				tasks, list = append(tasks, contract.Assignment{Number: len(tasks), Source: source, Pieces: list[:n]}), list[n:]
+			}
+		}
+	}
+	if tasks == nil {
+		return []contract.Assignment{{}}
 	}
 	return tasks
 }

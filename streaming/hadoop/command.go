@@ -19,13 +19,17 @@ func (s *submission) command() []string {
 	if !s.hadoop.local {
 		args, program = append(args, "-files", strings.Join(s.ship.names, ",")), "./"+binaryName
 	}
+	format := "org.apache.hadoop.mapred.lib.NLineInputFormat"
+	if s.located { // -libjars replaces tmpjars
+		args, format = append(args, "-libjars", strings.TrimSuffix(jarName+","+s.hadoop.conf["tmpjars"], ",")), assignmentsFormat
+	}
 	for _, pattern := range s.manifest.HadoopInputs {
 		args = append(args, "-input", hideCommas(url(pattern)))
 	}
 	if s.manifest.HadoopInputs == nil {
 		// No escape survives Hadoop's reading of -input, but a wildcard does.
 		list := globSyntax.ReplaceAllString(url(storage.Join(s.staging, assignmentsName)), "?")
-		args = append(args, "-input", list, "-inputformat", "org.apache.hadoop.mapred.lib.NLineInputFormat")
+		args = append(args, "-input", list, "-inputformat", format)
 	}
 	args = append(args, "-output", url(s.out.dir), "-cmdenv", contract.SubmitVar+"="+contract.Version)
 	if s.manifest.Output != "" {

@@ -124,6 +124,7 @@ type submission struct {
 	copies     int
 	listings   []listing
 	tasks      int      // of the map phase, unless Hadoop decides
+	located    bool     // whether map tasks ask for the hosts that hold their input
 	args       []string // of the hadoop command
 	cleanups   []func(context.Context)
 }
@@ -153,13 +154,26 @@ func (e Engine) start(job mapreduce.AnyJob, opts mapreduce.Options) (*submission
 	if err := s.checkSettings(); err != nil {
 		return nil, err
 	}
-	if s.FS[hdfs.Scheme] == nil {
-		store := hdfs.New(hdfs.Options{ConfDir: s.hadoop.confDir})
-		s.FS = map[string]mapreduce.Storage{hdfs.Scheme: store}
-		maps.Copy(s.FS, opts.Storage)
-		s.atEnd(func(context.Context) { _ = store.Close() })
-	}
+	s.configureHDFS()
 	return s, nil
+}
+
+// configureHDFS has this process use HDFS as the job's tasks will.
+func (s *submission) configureHDFS() {
+	store, ours := s.FS[hdfs.Scheme].(*hdfs.Storage)
+	switch {
+	case s.FS[hdfs.Scheme] == nil:
+		store = hdfs.New(hdfs.Options{ConfDir: s.hadoop.confDir, Settings: s.settings})
+	case ours && len(s.settings) > 0:
+		store = store.With(s.settings)
+	default:
+		return
+	}
+	given := s.FS
+	s.FS = map[string]mapreduce.Storage{}
+	maps.Copy(s.FS, given)
+	s.FS[hdfs.Scheme] = store
+	s.atEnd(func(context.Context) { _ = store.Close() })
 }
 
 func (s *submission) prepare(ctx context.Context) (err error) {

@@ -32,7 +32,7 @@ func TestPack(t *testing.T) {
 		"compressed is more":  {[]plan.Split{split("a.gz", 25, 0), split("b.gz", 25, 0)}, []int{1, 1}},
 	} {
 		var got []int
-		for i, a := range pack(c.splits, 100) {
+		for i, a := range pack(c.splits, 100, nil, true) {
 			assert.Equal(t, i, a.Number)
 			got = append(got, len(a.Pieces))
 		}

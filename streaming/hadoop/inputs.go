@@ -104,6 +104,9 @@ func (s *submission) listInputs(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := s.checkZones(ctx); err != nil {
+		return err
+	}
 	if err := s.probe(ctx); err != nil {
 		return err
 	}
@@ -226,7 +229,7 @@ func (s *submission) stageInputs(ctx context.Context) error {
 		return nil
 	})
 	if err == nil && s.manifest.HadoopInputs == nil {
-		_, err = storage.WriteFile(ctx, s.FS, storage.Join(staging, assignmentsName), s.assign())
+		err = s.assign(ctx, staging)
 	}
 	return err
 }

@@ -164,6 +164,9 @@ func (s *submission) properties() map[string]string {
 	all, site := s.preferred(), s.hadoop.conf
 	maps.DeleteFunc(all, func(name, _ string) bool { return site[name] != "" })
 	maps.Copy(all, s.settings)
+	if !s.hadoop.local {
+		maps.Copy(all, addressSpace(site, s.settings, s.engine.Memory))
+	}
 	for name, value := range s.required() {
 		// A TAB cannot be pasted into a shell. The tasks check these too.
 		if _, set := site[name]; set || value != "\t" {

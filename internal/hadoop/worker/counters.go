@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/hadoop/contract"
+	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/mapreduce"
 )
@@ -101,8 +102,18 @@ func (w *worker) handIn(ctx context.Context, counters contract.Counters) (err er
 func (w *worker) writeCounters(ctx context.Context, dir string, counters contract.Counters) error {
 	return contract.WriteCounters(ctx, w.fs, dir, fmt.Sprintf("%s-%d", w.Phase, w.env.int("mapreduce.task.partition", 0)), w.env.attempt(), contract.Tally{
 		Job: w.env.get("mapreduce.job.id"), Phase: w.Phase, Fed: w.fed,
-		Counters: counters, Stats: w.process.Load().Stats(), Profiles: w.profiles,
+		Counters: counters, Stats: w.stats(), Profiles: w.profiles,
 	})
+}
+
+func (w *worker) stats() spec.Stats {
+	stats := w.process.Load().Stats()
+	for _, store := range w.fs {
+		if counted, ok := store.(interface{ BytesRead() (all, ownNode int64) }); ok && w.Phase == spec.Map {
+			stats.HDFSBytes, stats.OwnNodeBytes = counted.BytesRead()
+		}
+	}
+	return stats
 }
 
 // checkTotals holds the tasks of a hand-typed command, together, to Hadoop's limit
