@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"time"
 	"unsafe"
 
 	"github.com/sluice/sluice/internal/value/digits"
@@ -23,7 +24,8 @@ const (
 	inInteger
 	inFloat
 	inString
-	inText // through its marshalers
+	inUnscaled // a signed integer that counts the smallest unit of its tag
+	inText     // through its marshalers
 	inRat
 	inCoefficient
 )
@@ -67,15 +69,20 @@ func (t *Type) findHolder() {
 	if t.Digits == "" || Pointer <= t.Kind && t.Kind <= Map {
 		return
 	}
-	precision, scale, _ := strings.Cut(t.Digits, ",")
+	numbers, unscaled := strings.CutSuffix(strings.ReplaceAll(t.Digits, ", ", ","), ",unscaled")
+	precision, scale, _ := strings.Cut(numbers, ",")
 	var err1, err2 error
 	t.Precision, err1 = strconv.Atoi(precision)
 	t.Scale, err2 = strconv.Atoi(strings.TrimSpace(scale))
 	switch {
 	case err1 != nil || err2 != nil || t.Precision < 1 || t.Precision > maxPrecision || t.Scale < 0 || t.Scale > t.Precision:
 		t.refusal = fmt.Errorf("`decimal:%q` is not a number of digits, up to %d, and of places among them, such as 12,2", t.Digits, maxPrecision)
+	case unscaled && (!reflect.Zero(t.Go).CanInt() || t.Go == reflect.TypeFor[time.Duration]()):
+		t.refuse("has a `decimal` tag with the option unscaled, which is for a signed integer")
+	case unscaled:
+		t.Kind, t.holder = Decimal, inUnscaled
 	case t.holder == notHeld || t.holder == inInteger: // 150 could mean 150.00 or 1.50
-		t.refuse("has a `decimal` tag, which is for a decimal type, big.Rat, a float or a string")
+		t.refuse("has a `decimal` tag, which is for a decimal type, big.Rat, a float or a string; an integer that counts the smallest unit needs the option unscaled, as in 12,2,unscaled")
 	default:
 		t.Kind = Decimal
 	}
@@ -88,6 +95,9 @@ func (t *Type) IsDecimal() bool { return t.Kind == Decimal || t.holder >= inRat 
 func (t *Type) TakesDecimal(scale int) bool {
 	return t.holder > inInteger || t.holder == inInteger && scale == 0
 }
+
+// HoldsUnscaled reports whether t is an integer that counts units of the scale.
+func (t *Type) HoldsUnscaled(scale int) bool { return t.holder == inUnscaled && t.Scale == scale }
 
 // SetDecimalBytes is SetDecimal for the result of [DecimalOfBytes].
 func (t *Type) SetDecimalBytes(p unsafe.Pointer, raw string, scale int) error {
@@ -107,6 +117,8 @@ func (t *Type) SetDecimal(p unsafe.Pointer, d Scaled) error {
 		d, _ = d.rescale(0)
 	}
 	switch small := d.large == nil && d.scale <= 18; {
+	case t.holder == inUnscaled:
+		return t.setUnscaled(p, d)
 	case t.holder == inCoefficient:
 		*(*coefficient)(p) = coefficient{d.newInt(), int32(-d.scale)}
 	case t.holder == inRat && small:
@@ -128,6 +140,17 @@ func (t *Type) SetDecimal(p unsafe.Pointer, d Scaled) error {
 	default:
 		text := d.String()
 		return t.Misfit(text, t.parseNumber(p, text))
+	}
+	return nil
+}
+
+func (t *Type) setUnscaled(p unsafe.Pointer, d Scaled) error {
+	units, exact := d.rescale(t.Scale)
+	if !exact {
+		return t.notDecimal(d.String(), errors.New("it has more places"))
+	}
+	if Store(p, t.Size, uint64(units.small)); units.large != nil || LoadInt(p, t.Size) != units.small {
+		return t.Misfit(d.String(), strconv.ErrRange)
 	}
 	return nil
 }
@@ -177,6 +200,8 @@ func (t *Type) load(p unsafe.Pointer) (d Scaled, err error) {
 	var room [32]byte
 	var text []byte
 	switch t.holder {
+	case inUnscaled:
+		return SmallDecimal(LoadInt(p, t.Size), t.Scale), nil
 	case inCoefficient:
 		if c := (*coefficient)(p); c.unscaled != nil {
 			d = bigDecimal(c.unscaled, -int(c.exponent))

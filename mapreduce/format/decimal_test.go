@@ -1,6 +1,8 @@
 package format_test
 
 import (
+	"fmt"
+	"math"
 	"math/big"
 	"math/rand/v2"
 	"testing"
@@ -24,12 +26,15 @@ func decimalFormats[T any]() map[string]format.Format[T] {
 
 func TestDecimalsOfEveryWidthReadBackInEveryFormat(t *testing.T) {
 	type row struct {
-		Short decimal.Decimal    `decimal:"9,3"`
-		Long  *decimal.Decimal   `decimal:"18,2"`
-		Wide  big.Rat            `decimal:"38,10"`
-		Text  string             `decimal:"20,0"`
-		Float float64            `decimal:"12,2"`
-		List  []*decimal.Decimal `decimal:"76,30"`
+		Short  decimal.Decimal    `decimal:"9,3"`
+		Long   *decimal.Decimal   `decimal:"18,2"`
+		Wide   big.Rat            `decimal:"38,10"`
+		Text   string             `decimal:"20,0"`
+		Float  float64            `decimal:"12,2"`
+		List   []*decimal.Decimal `decimal:"76,30"`
+		Cents  int64              `decimal:"18,2,unscaled"`
+		Mills  *int32             `decimal:"9,3,unscaled"`
+		Micros []int64            `decimal:"30,6,unscaled"`
 	}
 	random := rand.New(rand.NewPCG(1, 1))
 	draw := func(precision int, scale int32) *decimal.Decimal {
@@ -41,7 +46,8 @@ func TestDecimalsOfEveryWidthReadBackInEveryFormat(t *testing.T) {
 	}
 	want := []row{{Text: "0"}}
 	for range 1500 {
-		want = append(want, row{*draw(9, 3), draw(18, 2), *draw(38, 10).Rat(), draw(20, 0).String(), draw(12, 2).InexactFloat64(), []*decimal.Decimal{draw(76, 30), nil}})
+		want = append(want, row{*draw(9, 3), draw(18, 2), *draw(38, 10).Rat(), draw(20, 0).String(), draw(12, 2).InexactFloat64(), []*decimal.Decimal{draw(76, 30), nil},
+			draw(18, 0).IntPart(), new(int32(draw(9, 0).IntPart())), []int64{draw(18, 0).IntPart(), math.MinInt64}})
 	}
 	for name, f := range decimalFormats[row]() {
 		t.Run(name, func(t *testing.T) {
@@ -91,4 +97,49 @@ func TestADecimalIsNeverRoundedOrCut(t *testing.T) {
 	assert.ErrorContains(t, format.Parquet[struct {
 		Price float64 `decimal:"2,5"`
 	}]().Check(), "such as 12,2")
+}
+
+func TestAnUnscaledIntegerCountsTheUnitOfItsTagWhateverTheFileHas(t *testing.T) {
+	type cents struct {
+		Price int32 `decimal:"9,2,unscaled"`
+	}
+	type same struct {
+		Price string `decimal:"9,2"`
+	}
+	type wider struct {
+		Price string `decimal:"18,2"`
+	}
+	type finer struct {
+		Price string `decimal:"38,4"`
+	}
+	type whole struct{ Price int }
+	readsAs(t, []same{{"1.50"}, {"-0.07"}}, []cents{{150}, {-7}})
+	readsAs(t, []wider{{"-21474836.48"}, {"21474836.48"}}, []cents{{math.MinInt32}}, "out of range")
+	readsAs(t, []finer{{"1.5"}, {"1.505"}, {"1e30"}}, []cents{{150}}, "it has more places", "out of range")
+	readsAs(t, []whole{{150}}, []cents{{15000}})
+
+	file, err := splittest.WriteAll(format.CSV[cents](), cents{-150})
+	require.NoError(t, err)
+	assert.Equal(t, "Price\n-1.50\n", string(file))
+	_, err = splittest.WriteAll(format.Parquet[cents](), cents{1e9})
+	require.ErrorContains(t, err, "it has more digits")
+	assert.ErrorContains(t, format.Parquet[struct {
+		Price float64 `decimal:"9,2,unscaled"`
+	}]().Check(), "which is for a signed integer")
+}
+
+// readsAs writes rows in every format, and reads them as another type.
+func readsAs[W, R any](t *testing.T, rows []W, want []R, causes ...string) {
+	t.Helper()
+	for name, f := range decimalFormats[W]() {
+		file, err := splittest.WriteAll(f, rows...)
+		require.NoError(t, err, name)
+		got, bad, err := splittest.ReadAll(decimalFormats[R]()[name], splittest.Cut("f", file)...)
+		require.NoError(t, err, name)
+		assert.Equal(t, want, got, name)
+		require.Len(t, bad, len(causes), name)
+		for i, cause := range causes {
+			assert.Contains(t, fmt.Sprint(bad[i]), cause, name)
+		}
+	}
 }

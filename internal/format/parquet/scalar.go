@@ -169,6 +169,8 @@ func parse(t *value.Type, p unsafe.Pointer, text string) error {
 func fromDecimal(n *column.Node, t *value.Type) (s scalar) {
 	switch {
 	case !t.TakesDecimal(n.Scale):
+	case t.HoldsUnscaled(n.Scale) && (n.Type == format.Int32 || n.Type == format.Int64) && int(t.Size) >= n.Width:
+		return copyWord(t)
 	case n.Type == format.Int32 || n.Type == format.Int64:
 		s.word = func(p unsafe.Pointer, w uint64) error { return t.SetDecimal(p, value.SmallDecimal(int64(w), n.Scale)) }
 	case n.Type >= format.ByteArray:
