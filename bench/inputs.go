@@ -15,6 +15,11 @@ import (
 	"sync"
 )
 
+const fullRows = 10_000_000
+
+// scaled shrinks the size of an input as -rows asks.
+func scaled(size int) int { return max(1, int(float64(size)*float64(*rows)/fullRows)) }
+
 // made returns the path of name, which create makes unless an earlier run did.
 func made(name string, create func(path string)) string {
 	path, mark := in("inputs", name), in("inputs", "."+name+".made")
@@ -47,6 +52,7 @@ func dictionary() string {
 
 // wordsFile is GCIDE, so many times over.
 func wordsFile(times int) string {
+	times = scaled(times)
 	return written(fmt.Sprintf("words-%d.txt", times), func(w io.Writer, _ *rand.Rand) {
 		text := dictionary()
 		for range times {
@@ -57,6 +63,7 @@ func wordsFile(times int) string {
 
 // ratingsFile is the MovieLens ratings, so many times over with other users.
 func ratingsFile(times int) string {
+	times = scaled(times)
 	return written(fmt.Sprintf("ratings-%d.csv", times), func(w io.Writer, _ *rand.Rand) {
 		header, rows, _ := strings.Cut(string(must(os.ReadFile(*movieLens+"/ratings.csv"))), "\n")
 		fmt.Fprintln(w, header)
@@ -72,10 +79,11 @@ func ratingsFile(times int) string {
 func moviesFile() string { return *movieLens + "/movies.csv" }
 
 func smallFiles() string {
-	return made("small", func(path string) {
+	count := scaled(20_000)
+	return made(fmt.Sprint("small-", count), func(path string) {
 		lines := strings.SplitAfter(dictionary(), "\n")
 		check(os.Mkdir(path, 0o777))
-		for i, each := 0, len(lines)/20_000; i < 20_000; i++ {
+		for i, each := 0, len(lines)/20_000; i < count; i++ {
 			check(os.WriteFile(fmt.Sprintf("%s/%05d.txt", path, i), []byte(strings.Join(lines[i*each:(i+1)*each], "")), 0o666))
 		}
 	})
@@ -102,10 +110,11 @@ func phrase(r *rand.Rand, words int, between string) string {
 }
 
 // eventsFile has a distinct id in each row, and one account in half of them.
-func eventsFile(millions int) string {
-	return written(fmt.Sprintf("events-%d.csv", millions), func(w io.Writer, r *rand.Rand) {
+func eventsFile(count int) string {
+	count = scaled(count)
+	return written(fmt.Sprintf("events-%d.csv", count), func(w io.Writer, r *rand.Rand) {
 		fmt.Fprintln(w, "id,account,visitor,kind,amount,stamp,url,note,tags")
-		for i := range uint64(millions * 1e6) {
+		for i := range uint64(count) {
 			page := r.IntN(400_000)
 			fmt.Fprintf(w, "%016x,%d,%d,%s,%d,%d,https://shop.example/catalog/%s/products/%s/details?page=%d,%s,%s\n",
 				i*0x9e3779b97f4a7c15, r.IntN(2)*r.IntN(10_000), r.IntN(200_000), vocabulary()[r.IntN(12)], r.IntN(100_000), 1.7e9+r.IntN(3e7),
@@ -115,8 +124,8 @@ func eventsFile(millions int) string {
 }
 
 func eventsAs(format string) string {
-	events := eventsFile(5)
-	return made("events."+format, func(path string) {
+	events := eventsFile(5e6)
+	return made(fmt.Sprintf("events-%d.%s", scaled(5e6), format), func(path string) {
 		convert := map[string]string{
 			"csv.gz": `gzip -c "$1" >"$2"`,
 			"jsonl":  `"$0" run to-json -quiet -input "$1" >"$2"`,
@@ -128,9 +137,10 @@ func eventsAs(format string) string {
 
 // reviewsFile has every cell quoted, and commas, quotes and line breaks in the text.
 func reviewsFile() string {
-	return written("reviews.csv", func(w io.Writer, r *rand.Rand) {
+	count := scaled(3e6)
+	return written(fmt.Sprintf("reviews-%d.csv", count), func(w io.Writer, r *rand.Rand) {
 		fmt.Fprintln(w, `"product","title","text"`)
-		for range 3_000_000 {
+		for range count {
 			text := phrase(r, 3+r.IntN(8), " ") + []string{", ", ` ""so"" `, "\n", ". "}[r.IntN(4)] + phrase(r, 3+r.IntN(8), " ")
 			fmt.Fprintf(w, "\"%d\",\"%s\",\"%s\"\n", r.IntN(50_000), phrase(r, 2, ", "), text)
 		}

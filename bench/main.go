@@ -10,13 +10,17 @@
 package main
 
 import (
+	"encoding/json"
+	"errors"
 	"flag"
-	"fmt"
+	"io/fs"
 	"log"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
+	"time"
 )
 
 var (
@@ -24,9 +28,12 @@ var (
 	movieLens = flag.String("movielens", "../../shared/data/movielens", "the `folder` of MovieLens ml-latest-small")
 	only      = flag.String("only", "", "run the races whose suite/name matches this `regexp`")
 	skip      = flag.String("skip", "^$", "leave out the peers whose name matches this `regexp`")
-	runs      = flag.Int("runs", 5, "how many times each contender runs; one that takes over 15 seconds runs once")
-	chart     = flag.String("chart", "", "draw the ratios to DuckDB in this SVG `file`")
-	avroDuck  = flag.String("duckdb-avro", "", "a DuckDB `command` that has the avro extension, where INSTALL cannot fetch it")
+	runs      = flag.Int("runs", 3, "how many times a contender runs, unless it is slow")
+	long      = flag.Duration("long", 15*time.Second, "a contender whose first run takes this long does not run again")
+	rows      = flag.Int("rows", fullRows, "the rows of the group-by tables; other inputs shrink in proportion")
+	prepare   = flag.Bool("prepare", false, "only build the programs, install the peers and make the inputs")
+	saved     = flag.Bool("saved", false, "run nothing, and report the latest result of each race")
+	chart     = flag.String("chart", "", "draw the ratios to the fastest engine in this SVG `file`")
 )
 
 func main() {
@@ -35,23 +42,56 @@ func main() {
 	*dir, *movieLens = must(filepath.Abs(*dir)), must(filepath.Abs(*movieLens))
 	check(os.MkdirAll(*dir, 0o777))
 	wanted := regexp.MustCompile(*only)
-	build()
-
-	fmt.Println("| Race | Contender | Median s | Range | Peak MB | Against the first |\n|---|---|--:|--:|--:|--:|")
+	if !*saved {
+		build()
+	}
 	var results []result
-	for _, r := range slices.Concat(coreRaces(), pipeRaces(), wideRaces(), tpchRaces(), scaleRaces(), hadoopRaces()) {
-		if wanted.MatchString(r.name) {
-			results = append(results, r.run())
-			results[len(results)-1].print()
+	for _, r := range slices.Concat(engineRaces(), otherRaces(), pipeRaces(), workerRaces(), growthRaces(), scaleRaces(), hadoopRaces()) {
+		switch {
+		case !wanted.MatchString(r.name):
+		case *prepare:
+			r.contenders()
+		case *saved:
+			results = append(results, load(r.name)...)
+		default:
+			start := time.Now()
+			results = append(results, save(r.run()))
+			log.Printf("%s took %.0f s", r.name, time.Since(start).Seconds())
 		}
 	}
+	check(stopEngines())
+	report(results)
 	if *chart != "" {
 		check(os.WriteFile(*chart, []byte(draw(results)), 0o666))
 	}
-	if wanted.MatchString("micro") {
+	if wanted.MatchString("micro") && !*prepare && !*saved {
 		tool("go", "test", "-run=^$", "-bench=.", "-benchmem", "./di")
 		tool("go", "-C", "..", "test", "-run=^$", "-bench=TenRecords", "./mapreduce/mrtest")
 	}
+	for _, r := range results {
+		if slices.ContainsFunc(r.Timings, func(t timing) bool { return t.Failed }) {
+			log.Fatalf("a contender failed, first in %s", r.Name)
+		}
+	}
+}
+
+func resultFile(race string) string { return in("results", strconv.Itoa(*rows), race+".json") }
+
+func save(r result) result {
+	check(os.MkdirAll(filepath.Dir(resultFile(r.Name)), 0o777))
+	check(os.WriteFile(resultFile(r.Name), must(json.Marshal(r)), 0o666))
+	return r
+}
+
+// load gives the latest result of a race, if it has one.
+func load(race string) []result {
+	data, err := os.ReadFile(resultFile(race))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	var r result
+	check(json.Unmarshal(must(data, err), &r))
+	return []result{r}
 }
 
 func check(err error) {

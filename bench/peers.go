@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"strings"
 	"sync"
 
@@ -27,8 +26,8 @@ func tool(args ...string) {
 }
 
 func build() {
-	tool("go", "-C", "..", "build", "-o", in("bin")+"/", "./examples/wordcount", "./examples/movies", "./cmd/devcluster")
-	tool("go", "build", "-o", in("bin")+"/", "./jobs", "./plain", "./tpch")
+	tool("go", "-C", "..", "build", "-o", in("bin")+"/", "./examples/wordcount", "./examples/movies", "./cmd/devcluster", "./cmd/sluicevet")
+	tool("go", "build", "-o", in("bin")+"/", "./groupby", "./jobs", "./plain", "./tpch")
 }
 
 // pip installs the newest release of packages, once, and returns their bin folder.
@@ -53,29 +52,27 @@ func (c contender) named(name string) contender {
 	return c
 }
 
-// asText makes DuckDB write what Sluice writes.
-const asText = `FORMAT csv, DELIMITER '\t', HEADER false, QUOTE '', ESCAPE ''`
-
-func duckDB(query string, options ...string) contender {
-	return duckDBAt(duckDBBinary(), "", query, options...)
+// against gives ours, and each engine with a query.
+func against(ours contender, query string, t tables) []contender {
+	enginePython() // so that -prepare installs them
+	contenders := []contender{ours}
+	for _, name := range engineNames {
+		contenders = append(contenders, contender{name: name, request: &request{query, t, out()}})
+	}
+	return contenders
 }
 
-func duckDBAt(binary, before, query string, options ...string) contender {
-	version := strings.Fields(string(must(exec.Command(binary, "-version").Output())))[0]
-	sql := fmt.Sprintf("%s SET threads=%d; SET preserve_insertion_order=false; COPY (%s) TO '%s' (%s)",
-		before, runtime.NumCPU(), query, out(), strings.Join(append(options, asText), ", "))
-	return contender{name: "DuckDB " + strings.TrimPrefix(version, "v"), args: []string{binary, "-c", sql}}
+// duckDB runs a statement that is not being timed.
+func duckDB(sql string) {
+	tool(enginePython(), "-c", "import duckdb, sys; duckdb.execute('SET enable_progress_bar = false;' + sys.argv[1])", sql)
 }
 
-func duckDBWithAvro(query string) contender {
-	if *avroDuck != "" {
-		return duckDBAt(*avroDuck, "LOAD avro;", query)
-	}
-	if err := exec.Command(duckDBBinary(), "-c", "INSTALL avro").Run(); err != nil {
-		log.Print("DuckDB cannot install its avro extension: see -duckdb-avro")
-		return contender{}
-	}
-	return duckDBAt(duckDBBinary(), "LOAD avro;", query)
+// duckDBCommand counts words in a process of its own.
+func duckDBCommand(path string) contender {
+	version := strings.Fields(string(must(exec.Command(duckDBBinary(), "-version").Output())))[0]
+	return contender{name: "DuckDB's command " + version, args: []string{duckDBBinary(), "-c", fmt.Sprintf(`COPY (SELECT word, count(*)
+		FROM (SELECT unnest(string_split(line, ' ')) word FROM read_csv('%s', auto_detect=false, header=false, delim='\t', quote='', escape='', columns={line: 'VARCHAR'}))
+		WHERE word <> '' GROUP BY word) TO '%s' (FORMAT csv, DELIMITER '\t', HEADER false, QUOTE '', ESCAPE '')`, path, out())}}
 }
 
 // python is a peer's script, unless the peer is left out and need not be installed.

@@ -3,15 +3,15 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
-	"hash/maphash"
-	"io/fs"
+	"io"
 	"log"
+	"math"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"runtime/debug"
 	"slices"
@@ -20,86 +20,164 @@ import (
 	"time"
 )
 
-// race is one piece of work. Its first contender is Sluice.
+// race is one piece of work, named suite/name. Its first contender is Sluice.
 type race struct {
 	name string
 	// contenders is a function so that only the races that run make their inputs.
 	contenders func() []contender
-	// ordered says how many leading fields must also come in the same order; -1 is all.
-	ordered int
+	// ordered, numbers and rounding are those of a comparison.
+	ordered, numbers int
+	rounding         float64
 	// unlike races do different work, so their results are not compared.
 	unlike bool
+	// sized races report how large each result is.
+	sized bool
 }
 
-// contender is a command that writes the file or folder out().
+// contender writes the file or folder out(). It is a command, or else a request to the engine of its name.
 type contender struct {
 	name          string
 	args, env     []string
 	stdin, stdout string
-	// settle is a shell command, not timed, that makes out() comparable.
-	settle string
+	dir           string
+	request       *request
+	// settle is not timed, and makes out() comparable.
+	settle func()
 }
 
 func out() string { return in("out") }
 
+// timing is what was measured of one contender. One that failed has no Seconds.
 type timing struct {
-	contender
-	seconds []float64
-	peakMB  int64
+	Name, Version    string
+	Seconds, CPU     []float64
+	PeakMB, ResultMB float64
+	Failed           bool
 }
 
-func (t timing) median() float64 { return slices.Sorted(slices.Values(t.seconds))[len(t.seconds)/2] }
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	if len(sorted) == 0 {
+		return math.NaN()
+	}
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
+func (t timing) median() float64 { return median(t.Seconds) }
 
 type result struct {
-	name    string
-	timings []timing
+	Name    string
+	Timings []timing
 }
 
-func (r race) run() result {
-	res := result{name: r.name}
-	for _, c := range r.contenders() {
-		if c.args != nil && !regexp.MustCompile(*skip).MatchString(c.name) {
-			res.timings = append(res.timings, timing{contender: c})
+// fastestEngine is the least median among the engines, or +Inf if none ran.
+func (r result) fastestEngine() float64 {
+	best := math.Inf(1)
+	for _, t := range r.Timings {
+		if slices.Contains(engineNames, t.Name) && t.median() < best {
+			best = t.median()
 		}
 	}
-	var want digest
-	for round := range *runs {
-		for i := range res.timings {
-			t := &res.timings[i]
-			if round > 0 && t.seconds[0] > 15 {
-				continue
-			}
-			if t.once(); round > 0 || r.unlike {
-				continue
-			}
-			if t.settle != "" {
-				tool("sh", "-c", t.settle)
-			}
-			if got := digestOf(out(), r.ordered); i == 0 && got.lines > 0 {
-				want = got
-			} else if got != want || got.lines == 0 {
-				log.Fatalf("%s: %s gave %+v in %s, and %s gave %+v", r.name, t.name, got, out(), res.timings[0].name, want)
+	return best
+}
+
+// outpaced is how many times slower than the fastest engine another may be, and still run again.
+const outpaced = 1.5
+
+func (r race) run() result {
+	contenders := slices.DeleteFunc(r.contenders(), func(c contender) bool {
+		return c.args == nil && c.request == nil || regexp.MustCompile(*skip).MatchString(c.name)
+	})
+	res := result{Name: r.name, Timings: make([]timing, len(contenders))}
+	var want *digest
+	for i, c := range contenders {
+		t := &res.Timings[i]
+		t.Name = c.name
+		c.cacheInputs()
+		err := c.once(t)
+		if err == nil && !r.unlike {
+			want, err = r.verify(c, t, want)
+		}
+		t.note(r.name, err)
+	}
+	limit := outpaced * res.fastestEngine()
+	for range *runs - 1 {
+		for i, c := range contenders {
+			t := &res.Timings[i]
+			if len(t.Seconds) > 0 && t.Seconds[0] < long.Seconds() && (c.request == nil || t.Seconds[0] <= limit) {
+				t.note(r.name, c.once(t))
 			}
 		}
 	}
 	return res
 }
 
-func (t *timing) once() {
+// note records a failure, after which the other contenders and races still run.
+func (t *timing) note(race string, err error) {
+	if err != nil && !errors.Is(err, errUnable) {
+		log.Printf("%s: %s FAILED: %v", race, t.Name, err)
+		t.Seconds, t.CPU, t.Failed = nil, nil, true
+	}
+}
+
+// verify compares the result of c with want. The first result becomes want.
+func (r race) verify(c contender, t *timing, want *digest) (*digest, error) {
+	if r.sized {
+		check(eachFile(out(), func(_ string, size int64) error { t.ResultMB += float64(size) / 1e6; return nil }))
+	}
+	if c.settle != nil {
+		c.settle()
+	}
+	got, err := comparison{r.ordered, r.numbers, r.rounding}.digestOf(out())
+	if err != nil {
+		return want, err
+	} else if want == nil {
+		want = got
+	}
+	return want, got.differsFrom(want)
+}
+
+// cacheInputs reads the inputs of Sluice, which runs first, so that it does not wait for the disk on behalf of all.
+func (c contender) cacheInputs() {
+	for _, arg := range c.args[min(1, len(c.args)):] {
+		if strings.HasPrefix(arg, in("inputs")) && strings.HasPrefix(c.name, "Sluice") && !strings.Contains(arg, " ") {
+			check(eachFile(arg, func(path string, _ int64) error {
+				file := must(os.Open(path))
+				must(io.Copy(io.Discard, file))
+				return file.Close()
+			}))
+		}
+	}
+}
+
+func (c contender) once(t *timing) error {
 	check(os.RemoveAll(out()))
 	syscall.Sync() // so that no run pays for writing back another's files
-	var stderr bytes.Buffer
-	cmd := exec.Command(t.args[0], t.args[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stderr = *dir, append(os.Environ(), t.env...), &stderr
-	if t.stdin != "" {
-		// Through a pipe, as Hadoop feeds it.
-		feed := exec.Command("cat", t.stdin)
-		cmd.Stdin = must(feed.StdoutPipe())
-		check(feed.Start())
-		defer func() { check(feed.Wait()) }()
+	if c.request == nil {
+		return c.command(t)
 	}
-	if t.stdout != "" {
-		file := must(os.Create(t.stdout))
+	e := engineNamed(c.name)
+	seconds, err := e.ask(*c.request)
+	if t.Version = e.version; err == nil {
+		t.Seconds = append(t.Seconds, seconds)
+	}
+	return err
+}
+
+func (c contender) command(t *timing) error {
+	var stderr bytes.Buffer
+	cmd := exec.Command(c.args[0], c.args[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stderr = cmp.Or(c.dir, *dir), append(os.Environ(), c.env...), &stderr
+	if c.stdin != "" {
+		// Through a pipe, as Hadoop feeds it.
+		feed := exec.Command("cat", c.stdin)
+		pipe := must(feed.StdoutPipe())
+		cmd.Stdin = pipe
+		check(feed.Start())
+		defer func() { check(errors.Join(pipe.Close(), feed.Wait())) }()
+	}
+	if c.stdout != "" {
+		file := must(os.Create(c.stdout))
 		defer func() { check(file.Close()) }()
 		cmd.Stdout = file
 	}
@@ -107,54 +185,15 @@ func (t *timing) once() {
 	forgetPeak()
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
-		log.Fatalf("%s: %v\n%s", cmd, err, &stderr)
+		return fmt.Errorf("%s: %w\n%s", cmd, err, &stderr)
 	}
-	t.seconds = append(t.seconds, time.Since(start).Seconds())
-	t.peakMB = max(t.peakMB, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss*1024/1e6)
+	t.Seconds = append(t.Seconds, time.Since(start).Seconds())
+	t.CPU = append(t.CPU, (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds())
+	t.PeakMB = max(t.PeakMB, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6)
+	return nil
 }
 
 func forgetPeak() {
 	debug.FreeOSMemory()
 	check(os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
-}
-
-func (r result) print() {
-	for i, t := range r.timings {
-		ratio := ""
-		if i > 0 {
-			ratio = fmt.Sprintf("%.2fx", t.median()/r.timings[0].median())
-		}
-		fmt.Printf("| %s | %s | %.3f | %.3f–%.3f | %d | %s |\n", r.name, t.name, t.median(), slices.Min(t.seconds), slices.Max(t.seconds), t.peakMB, ratio)
-	}
-}
-
-// digest sums up the lines of a result, each with its folder, however they are
-// divided between files.
-type digest struct{ lines, content, order uint64 }
-
-var seed = maphash.MakeSeed()
-
-func digestOf(root string, ordered int) (d digest) {
-	check(filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || strings.ContainsAny(entry.Name()[:1], "._") {
-			return err
-		}
-		folder, _ := filepath.Split(strings.TrimPrefix(strings.TrimPrefix(path, root), "/"))
-		file, place := must(os.Open(path)), maphash.String(seed, folder)|1
-		lines := bufio.NewScanner(file)
-		lines.Buffer(nil, 1<<30)
-		for lines.Scan() {
-			line := lines.Bytes()
-			d.lines, d.content = d.lines+1, d.content+place*maphash.Bytes(seed, line)
-			if ordered > 0 {
-				line = bytes.Join(bytes.SplitN(line, []byte("\t"), ordered+1)[:ordered], nil)
-			}
-			if ordered != 0 {
-				d.order = 31*d.order + maphash.Bytes(seed, line)
-			}
-		}
-		check(lines.Err())
-		return file.Close()
-	}))
-	return d
 }

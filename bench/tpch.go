@@ -4,44 +4,31 @@ package main
 
 import "fmt"
 
-// tpch is the folder of TPC-H's tables at scale 1.
-func tpch() string {
-	return made("tpch", func(path string) {
-		tool(pip("tpchgen-cli")+"/tpchgen-cli", "parquet", "-s", "1", "--tables", "customer,orders,lineitem", "--output-dir", path)
-	})
+// tpchTable is one of TPC-H's tables, at scale 1.
+func tpchTable(name string) string {
+	scale := fmt.Sprint(float64(*rows) / fullRows)
+	return made("tpch-"+scale, func(path string) {
+		tool(pip("tpchgen-cli")+"/tpchgen-cli", "parquet", "-s", scale, "--tables", "customer,orders,lineitem", "--output-dir", path)
+	}) + "/" + name + ".parquet"
 }
 
-func tpchTable(name string) string { return tpch() + "/" + name + ".parquet" }
-
 func tpchRaces() []race {
-	// trimmed spells a decimal as shopspring/decimal does.
-	const trimmed = `CREATE MACRO trimmed(x) AS regexp_replace(x::VARCHAR, '\.?0*$', '');`
-	query := func(name, result, sql string, flags ...string) race {
-		return race{name: "tpch/" + name, ordered: -1, contenders: func() []contender {
-			args, views := []string{name}, trimmed
-			for i := 0; i < len(flags); i += 2 {
-				args = append(args, flags[i], tpchTable(flags[i+1]))
-				views += fmt.Sprintf("CREATE VIEW %s AS FROM '%s';", flags[i+1], tpchTable(flags[i+1]))
-			}
-			ours := sluice("tpch", args...)
-			if result != "" {
-				ours.settle = fmt.Sprintf("mv %[1]s/%[2]s %[1]s.result && rm -r %[1]s && mv %[1]s.result %[1]s", out(), result)
-			}
-			return []contender{ours, duckDBAt(duckDBBinary(), views, sql)}
+	// The sums must have the same digits. Only the three means are compared as floats.
+	q1 := func(name, job string) race {
+		return race{name: name, ordered: -1, numbers: 3, rounding: 1e-6, contenders: func() []contender {
+			return against(sluice("tpch", job, "-input", tpchTable("lineitem")), "tpch1", tables{"lineitem": tpchTable("lineitem")})
 		}}
 	}
-	return []race{
-		query("q1", "", `SELECT l_returnflag, l_linestatus, trimmed(sum(l_quantity)), trimmed(sum(l_extendedprice)),
-			trimmed(sum(l_extendedprice * (1 - l_discount))), trimmed(sum(l_extendedprice * (1 - l_discount) * (1 + l_tax))),
-			trimmed(avg(l_quantity)::DECIMAL(18, 6)), trimmed(avg(l_extendedprice)::DECIMAL(18, 6)), trimmed(avg(l_discount)::DECIMAL(18, 6)), count(*)
-			FROM lineitem WHERE l_shipdate <= DATE '1998-09-02' GROUP BY ALL ORDER BY 1, 2`, "-input", "lineitem"),
-		query("q3", "top", `SELECT (sum(l_extendedprice * (1 - l_discount)) * 10000)::BIGINT, o_orderdate || 'T00:00:00Z', l_orderkey, o_shippriority
-			FROM customer JOIN orders ON c_custkey = o_custkey JOIN lineitem ON l_orderkey = o_orderkey
-			WHERE c_mktsegment = 'BUILDING' AND o_orderdate < DATE '1995-03-15' AND l_shipdate > DATE '1995-03-15'
-			GROUP BY l_orderkey, o_orderdate, o_shippriority ORDER BY 1 DESC, 2, 3 LIMIT 10`,
-			"-customer", "customer", "-orders", "orders", "-lineitem", "lineitem"),
-		query("q13", "sorted", `SELECT count(*), n FROM (SELECT count(o_orderkey) n
-			FROM customer LEFT JOIN orders ON c_custkey = o_custkey AND o_comment NOT LIKE '%special%requests%' GROUP BY c_custkey)
-			GROUP BY n ORDER BY 1 DESC, 2 DESC`, "-customer", "customer", "-orders", "orders"),
+	flow := func(number, lastStep string, names ...string) race {
+		return race{name: "tpch/q" + number, ordered: -1, contenders: func() []contender {
+			args, paths := []string{"q" + number}, tables{}
+			for _, name := range names {
+				args, paths[name] = append(args, "-"+name, tpchTable(name)), tpchTable(name)
+			}
+			ours := sluice("tpch", args...)
+			ours.settle = func() { replaceResult(out() + "/" + lastStep) }
+			return against(ours, "tpch"+number, paths)
+		}}
 	}
+	return []race{q1("tpch/q1", "q1"), flow("3", "top", "customer", "orders", "lineitem"), flow("13", "sorted", "customer", "orders"), q1("shopspring/q1", "q1-shopspring")}
 }

@@ -1,6 +1,6 @@
 // Groupby has the ten group-by questions of the public db-benchmark. The jobs q1 to q10
 // read CSV, and q1-parquet to q10-parquet read Parquet. For a table with nulls they are
-// q1-nulls and q1-nulls-parquet, and so on.
+// q1-nulls and q1-nulls-parquet, and so on. copy and copy-parquet write the table as Parquet.
 package main
 
 import (
@@ -11,7 +11,7 @@ import (
 	"github.com/sluice/sluice/streaming"
 )
 
-func main() { streaming.Main(slices.Concat(questions(), questionsWithNulls())...) }
+func main() { streaming.Main(slices.Concat(questions(), questionsWithNulls(), copies())...) }
 
 func inBothFormats[I, K, V, K2, V2 any](name string, job func(name string) *mapreduce.Job[I, K, V, K2, V2]) []mapreduce.AnyJob {
 	return []mapreduce.AnyJob{job(name).Input(format.CSV[I]()), job(name + "-parquet").Input(format.Parquet[I]())}

@@ -36,6 +36,7 @@ func main() {
 		mapreduce.New("huge-key", byAccount{}, longestGap{}).Input(format.CSV[activity]()).SortValues(),
 		mapreduce.New("rich-values", byVisitor{}, digest{}).Input(format.CSV[annotated]()),
 		mapreduce.MapOnly("filter", cheap{}).Input(format.CSV[priced]()),
+		namedOutputs, batches,
 		mapreduce.MapOnly("to-json", copier{}).Input(format.CSV[event]()).Output(format.JSONLines[mapreduce.Pair[none, event]]()),
 		mapreduce.MapOnly("to-avro", copier{}).Input(format.CSV[event]()).Output(format.Avro[mapreduce.Pair[none, event]]()),
 	)

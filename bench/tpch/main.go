@@ -3,4 +3,4 @@ package main
 
 import "github.com/sluice/sluice/streaming"
 
-func main() { streaming.Main(q1, q3().Flow(), q13().Flow()) }
+func main() { streaming.Main(q1, q1Shopspring, q3().Flow(), q13().Flow()) }

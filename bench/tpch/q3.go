@@ -1,15 +1,15 @@
 package main
 
 import (
-	"iter"
 	"time"
 
-	"github.com/shopspring/decimal"
-
+	"github.com/sluice/sluice/di"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/flow"
 	"github.com/sluice/sluice/mapreduce/format"
 )
+
+// Both joins are on the map side, since what is left of their smaller table fits in memory.
 
 type customer3 struct {
 	CCustKey    int64
@@ -23,42 +23,101 @@ type order3 struct {
 
 type item3 struct {
 	LOrderKey                 int64
-	LExtendedPrice, LDiscount decimal.Decimal
+	LExtendedPrice, LDiscount int64 `decimal:"15,2,unscaled"`
 	LShipDate                 time.Time
 }
 
-type ranked struct {
-	Revenue int64 `sort:"desc"` // in ten-thousandths
-	Date    time.Time
-	Order   int64
+type order struct {
+	Date          time.Time `time:"2006-01-02"`
+	Key, Priority int64
 }
 
-func q3() *flow.Step[mapreduce.Pair[ranked, int64]] {
-	f, day := flow.New("q3"), time.Date(1995, 3, 15, 0, 0, 0, 0, time.UTC)
-	customers := mapreduce.From("customer", format.Parquet[customer3](), mapreduce.FilterMap(func(c customer3) (int64, bool, bool) {
-		return c.CCustKey, true, c.CMktSegment == "BUILDING"
-	}))
-	orders := mapreduce.From("orders", format.Parquet[order3](), mapreduce.FilterMap(func(o order3) (int64, order3, bool) {
-		return o.OCustKey, o, o.OOrderDate.Before(day)
-	}))
-	items := mapreduce.From("lineitem", format.Parquet[item3](), mapreduce.FilterMap(func(l item3) (int64, int64, bool) {
-		return l.LOrderKey, l.LExtendedPrice.Sub(l.LExtendedPrice.Mul(l.LDiscount)).Shift(4).IntPart(), l.LShipDate.After(day)
-	}))
-	open := flow.Job(f, mapreduce.InnerJoin("open", mapreduce.ReduceFunc(
-		func(_ int64, rows iter.Seq[mapreduce.Joined[bool, order3]], emit mapreduce.Emit[int64, order3]) error {
-			for row := range rows {
-				emit(row.Right.OOrderKey, *row.Right)
-			}
-			return nil
-		}), customers, orders))
-	revenue := flow.Job(f, mapreduce.InnerJoin("revenue", mapreduce.ReduceFunc(
-		func(key int64, rows iter.Seq[mapreduce.Joined[order3, int64]], emit mapreduce.Emit[ranked, int64]) error {
-			total, order := int64(0), order3{}
-			for row := range rows {
-				total, order = total+*row.Right, *row.Left
-			}
-			emit(ranked{total, order.OOrderDate, key}, order.OShipPriority)
-			return nil
-		}), flow.From(open, mapreduce.Identity[int64, order3]()), items))
-	return flow.Job(f, mapreduce.Top("top", 10, mapreduce.Identity[ranked, int64]()), revenue)
+type ranked struct {
+	Revenue int64 `sort:"desc" decimal:"18,4,unscaled"`
+	order
+}
+
+var day = time.Date(1995, 3, 15, 0, 0, 0, 0, time.UTC)
+
+type builders map[int64]bool
+
+type customerFile struct {
+	Customer mapreduce.File `inject:""`
+}
+
+func loadBuilders(from customerFile) (builders, error) {
+	found := builders{}
+	for c, err := range mapreduce.Records(from.Customer, format.Parquet[customer3]()) {
+		if err != nil {
+			return nil, err
+		} else if c.CMktSegment == "BUILDING" {
+			found[c.CCustKey] = true
+		}
+	}
+	return found, nil
+}
+
+type placedByBuilders struct {
+	Builders builders `inject:""`
+}
+
+func (m *placedByBuilders) Map(o order3, emit mapreduce.Emit[order, mapreduce.None]) error {
+	if o.OOrderDate.Before(day) && m.Builders[o.OCustKey] {
+		emit(order{o.OOrderDate, o.OOrderKey, o.OShipPriority}, mapreduce.None{})
+	}
+	return nil
+}
+
+type placedOrders map[int64]order
+
+type placedFile struct {
+	Placed mapreduce.File `inject:""`
+}
+
+func loadPlaced(from placedFile) (placedOrders, error) {
+	found := placedOrders{}
+	for p, err := range mapreduce.Records[mapreduce.Pair[order, mapreduce.None]](from.Placed, nil) {
+		if err != nil {
+			return nil, err
+		}
+		found[p.Key.Key] = p.Key
+	}
+	return found, nil
+}
+
+type unshipped struct {
+	Placed placedOrders `inject:""`
+
+	// An order's items are usually neighbours, so the last look-up is kept.
+	key   int64
+	order order
+	found bool
+}
+
+func (m *unshipped) Map(l item3, emit mapreduce.Emit[order, int64]) error {
+	if !l.LShipDate.After(day) {
+		return nil
+	}
+	if l.LOrderKey != m.key { // keys start at 1
+		m.key = l.LOrderKey
+		m.order, m.found = m.Placed[m.key]
+	}
+	if m.found {
+		emit(m.order, l.LExtendedPrice*(100-l.LDiscount))
+	}
+	return nil
+}
+
+func rank(p mapreduce.Pair[order, int64]) (ranked, mapreduce.None, bool) {
+	return ranked{p.Value, p.Key}, mapreduce.None{}, true
+}
+
+func q3() *flow.Step[mapreduce.Pair[ranked, mapreduce.None]] {
+	f := flow.New("q3").Param("orders", mapreduce.Required[string]{}, "the table of orders").Param("lineitem", mapreduce.Required[string]{}, "the table of items")
+	placed := flow.Job(f, mapreduce.MapOnly("placed", &placedByBuilders{}).Input(format.Parquet[order3]()).
+		File("customer", "the table of customers").Share(func(c *di.Container) { di.Provide(c, loadBuilders) })).Reads(f.Arg("orders"))
+	revenue := flow.Job(f, mapreduce.Aggregate("revenue", &unshipped{}, mapreduce.Add).Input(format.Parquet[item3]()).
+		File("placed", "the orders that count").Share(func(c *di.Container) { di.Provide(c, loadPlaced) })).Reads(f.Arg("lineitem")).File("placed", placed)
+	return flow.Job(f, mapreduce.Top("top", 10, mapreduce.FilterMap(rank)).
+		Output(format.TSV[mapreduce.Pair[ranked, mapreduce.None]](format.NoHeader())), revenue)
 }
