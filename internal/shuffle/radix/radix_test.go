@@ -36,14 +36,21 @@ func TestWords(t *testing.T) {
 
 func TestStrings(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
-	for _, rarity := range []int{1, 3, 30} { // of bytes other than 0
+	rare := func(rarity int) func(uint32) byte { // bytes other than 0
+		return func(uint32) byte { return byte(-r.IntN(3) * (r.IntN(rarity) + 1) / rarity) }
+	}
+	for name, byteAt := range map[string]func(uint32) byte{
+		"any": rare(1), "many zeros": rare(3), "mostly zeros": rare(30),
+		"few bits of many bytes": func(at uint32) byte { return byte(at % 3 / 2 * r.Uint32N(3)) },
+		"late strays":            func(at uint32) byte { return byte(at%4/3*r.Uint32N(2) + r.Uint32N(20_000)/19_999*200) },
+	} {
 		for _, n := range sizes {
 			var data []byte
 			got := make([]radix.Item, n)
 			for i := range got {
 				got[i] = radix.Item{Off: uint32(len(data)), Len: r.Uint32N(40)}
-				for range got[i].Len {
-					data = append(data, byte(-r.IntN(3)*(r.IntN(rarity)+1)/rarity))
+				for at := range got[i].Len {
+					data = append(data, byteAt(at))
 				}
 			}
 			want := slices.Clone(got)
@@ -52,7 +59,7 @@ func TestStrings(t *testing.T) {
 			})
 			radix.Strings(got, make([]radix.Item, n), slices.Clip(data))
 			same := func(a, b radix.Item) bool { return a.Off == b.Off && a.Len == b.Len }
-			require.True(t, slices.EqualFunc(want, got, same), "%d strings, rarity %d", n, rarity)
+			require.True(t, slices.EqualFunc(want, got, same), "%d strings: %s", n, name)
 		}
 	}
 }

@@ -15,8 +15,11 @@ type Item struct {
 // Strings sorts items as bytes.Compare orders their strings, keeping the order
 // of equal ones. It overwrites their words. spare must be at least as long.
 func Strings(items, spare []Item, data []byte) {
-	if len(items) > 1 {
-		sortFrom(items, spare, data, 0)
+	if len(items) < 2 {
+		return
+	}
+	if depth := shared(items, data, 0); !sortSparse(items, spare, data, depth) {
+		sortFrom(items, spare, data, depth)
 	}
 }
 
@@ -26,7 +29,6 @@ const step = 7
 
 // sortFrom sorts items whose strings agree in their first depth bytes.
 func sortFrom(items, spare []Item, data []byte, depth uint32) {
-	depth += shared(items, data, depth)
 	for i := range items {
 		it := &items[i]
 		left := it.Len - depth
@@ -35,7 +37,7 @@ func sortFrom(items, spare []Item, data []byte, depth uint32) {
 	Words(items, spare)
 	for tie := range Ties(items) {
 		if len(tie) > 1 && byte(tie[0].Word) > step {
-			sortFrom(tie, spare, data, depth+step)
+			sortFrom(tie, spare, data, depth+step+shared(tie, data, depth+step))
 		}
 	}
 }

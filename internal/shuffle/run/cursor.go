@@ -1,6 +1,10 @@
 package run
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/sluice/sluice/internal/shuffle/mem"
+)
 
 // Cursor is a position in a segment.
 type Cursor struct {
@@ -53,6 +57,7 @@ func (c *Cursor) next() error {
 		}
 	}
 	c.value, c.pos = start, end
+	mem.Prefetch(&b[min(end+96, len(b)-1)]) // it has until this cursor wins again
 	return nil
 }
 

@@ -30,18 +30,26 @@ func (s Segment) bufferSize(n int) int {
 	return int(min(int64(s.Widest+max(s.Widest, n)), s.End-s.Start))
 }
 
-// Open starts to merge segments, reading about readSize bytes of each at a time.
-func (m *Merger) Open(segments []Segment, readSize int) error {
+// open starts to merge segments, reading about readSize bytes of each at a time. If their
+// spools will not change meanwhile, it takes those that are in memory where they lie.
+func (m *Merger) open(segments []Segment, readSize int, inPlace bool) error {
+	m.cursors, m.losers = make([]Cursor, len(segments)), make([]contender, len(segments))
 	total := 0
-	for _, s := range segments {
-		total += s.bufferSize(readSize)
+	for i, s := range segments {
+		c := &m.cursors[i]
+		if c.Segment = s; inPlace && !s.HasLarge {
+			c.buf = s.Spool.View(s.Start, s.End)
+			c.end, c.Start = len(c.buf), s.Start+int64(len(c.buf))
+		}
+		total += c.bufferSize(readSize)
 	}
 	buffers := m.buffers.Resize(total)
-	m.cursors, m.losers = make([]Cursor, len(segments)), make([]contender, len(segments))
-	for i, s := range segments {
-		n := s.bufferSize(readSize)
-		m.cursors[i], buffers = Cursor{Segment: s, buf: buffers[:n:n]}, buffers[n:]
-		if err := m.cursors[i].next(); err != nil {
+	for i := range m.cursors {
+		c := &m.cursors[i]
+		if n := c.bufferSize(readSize); n > 0 {
+			c.buf, buffers = buffers[:n:n], buffers[n:]
+		}
+		if err := c.next(); err != nil {
 			return err
 		}
 	}

@@ -13,7 +13,7 @@ const (
 	minFanIn = 4
 )
 
-// OpenWithin is Open for any number of segments, sorted by source, with about
+// OpenWithin starts to merge any number of segments, sorted by source, with about
 // memory bytes of buffers. If they are too many, it first merges neighbours into
 // scratch, in as few passes as will do.
 func (m *Merger) OpenWithin(ctx context.Context, segments []Segment, memory int, scratch *spool.Spool) error {
@@ -51,12 +51,12 @@ func (m *Merger) OpenWithin(ctx context.Context, segments []Segment, memory int,
 		}
 		segments = merged
 	}
-	return m.Open(segments, min(max(memory/(2*len(segments)+1), minRead), maxRead))
+	return m.open(segments, min(max(memory/(2*len(segments)+1), minRead), maxRead), true)
 }
 
 // rewrite merges segments of one source into w, and discards them.
 func (m *Merger) rewrite(segments []Segment, w *Writer) (Segment, error) {
-	err := m.Open(segments, minRead)
+	err := m.open(segments, minRead, false)
 	for err == nil && m.Head() != nil {
 		if err = w.Add(0, m.Head().Key(), m.Head().Value()); err == nil {
 			err = m.Pop()

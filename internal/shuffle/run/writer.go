@@ -20,6 +20,7 @@ type Segment struct {
 	Spool      *spool.Spool
 	Start, End int64
 	Widest     int // no small entry or stub has more bytes
+	HasLarge   bool
 	Source     int // segments of different sources are never made one
 }
 
@@ -104,7 +105,7 @@ func (w *Writer) flush() error {
 // Segment ends a run of one partition, and starts the next.
 func (w *Writer) Segment(source int) (Segment, error) {
 	err := w.flush()
-	s := Segment{w.spool, w.start, w.spool.Size(), w.widest, source}
+	s := Segment{w.spool, w.start, w.spool.Size(), w.widest, w.largest > 0, source}
 	w.start, w.widest, w.directory, w.next = s.End, 0, w.directory[:0], 0
 	return s, err
 }

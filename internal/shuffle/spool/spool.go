@@ -84,6 +84,14 @@ func (s *Spool) Read(p []byte, off int64) error {
 	return nil
 }
 
+// View returns some bytes in place if they are in memory, valid until s is next changed.
+func (s *Spool) View(start, end int64) []byte {
+	if end > int64(len(s.head.S)) {
+		return nil
+	}
+	return s.head.S[start:end]
+}
+
 // Discard gives back the disk space of bytes that will not be read again.
 func (s *Spool) Discard(start, end int64) {
 	head := int64(len(s.head.S))
