@@ -25,9 +25,10 @@ const Version = "3.4.2"
 
 // QuickJVM trades a JVM's peak speed for a fast start. It suits short jobs, and
 // would be unfair to Hadoop in a benchmark.
-const QuickJVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+// Its first option lets Java 8 pass over those of later releases.
+const QuickJVM = "-XX:+IgnoreUnrecognizedVMOptions -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 
-// The JVM reads class archives made at exit from 13 on; from 23 on it refuses
+// The JVM reads class archives as they are made here from 13 on; from 23 on it refuses
 // the Subject.getSubject call that Hadoop logs in with.
 const oldestJava, newestJava = 13, 22
 
@@ -45,6 +46,7 @@ var (
 // Installation is a folder laid out as a Hadoop distribution. Its own
 // configuration selects the local job runner and the local disk.
 type Installation struct {
+	Version      string
 	Home         string // HADOOP_HOME
 	JavaHome     string
 	StreamingJar string
@@ -58,8 +60,12 @@ func Install(ctx context.Context) (*Installation, error) {
 	if err != nil {
 		return nil, err
 	}
-	recipe := [][]byte{pom, []byte(javaHome), localSite.xml()}
-	err = fs.WalkDir(homeFiles, ".", func(name string, d fs.DirEntry, err error) error {
+	return install(ctx, Version, javaHome)
+}
+
+func install(ctx context.Context, version, javaHome string) (*Installation, error) {
+	recipe := [][]byte{pom, []byte(javaHome), localSite.xml(), []byte(archivedJars.String())}
+	err := fs.WalkDir(homeFiles, ".", func(name string, d fs.DirEntry, err error) error {
 		if err != nil || d.IsDir() {
 			return err
 		}
@@ -70,13 +76,13 @@ func Install(ctx context.Context) (*Installation, error) {
 	if err != nil {
 		return nil, err
 	}
-	home, err := cached("hadoop-"+Version, recipe, func(dir string) error {
-		return installationAt(dir, javaHome).layOut(ctx)
+	home, err := cached("hadoop-"+version, recipe, func(dir string) error {
+		return installationAt(dir, version, javaHome).layOut(ctx)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return installationAt(home, javaHome), nil
+	return installationAt(home, version, javaHome), nil
 }
 
 // AvroClasspath returns a class path with Apache Avro's Java library and its
@@ -85,7 +91,7 @@ func AvroClasspath(ctx context.Context) (string, error) {
 	if _, err := exec.LookPath("java"); err != nil {
 		return "", fmt.Errorf("%w: install a JDK: %w", ErrUnavailable, err)
 	}
-	dir, err := cached("avro", [][]byte{pom}, func(dir string) error { return resolve(ctx, "avro", dir) })
+	dir, err := cached("avro", [][]byte{pom}, func(dir string) error { return resolve(ctx, pom, "avro", dir) })
 	if err != nil {
 		return "", err
 	}
@@ -93,12 +99,13 @@ func AvroClasspath(ctx context.Context) (string, error) {
 	return strings.Join(jars, string(os.PathListSeparator)), err
 }
 
-func installationAt(home, javaHome string) *Installation {
+func installationAt(home, version, javaHome string) *Installation {
 	return &Installation{
+		Version:      version,
 		Home:         home,
 		JavaHome:     javaHome,
-		StreamingJar: filepath.Join(home, "share/hadoop/tools/lib/hadoop-streaming-"+Version+".jar"),
-		ExamplesJar:  filepath.Join(home, "share/hadoop/mapreduce/hadoop-mapreduce-examples-"+Version+".jar"),
+		StreamingJar: filepath.Join(home, "share/hadoop/tools/lib/hadoop-streaming-"+version+".jar"),
+		ExamplesJar:  filepath.Join(home, "share/hadoop/mapreduce/hadoop-mapreduce-examples-"+version+".jar"),
 	}
 }
 
@@ -156,12 +163,8 @@ func cached(name string, recipe [][]byte, build func(dir string) error) (string,
 	return dir, os.WriteFile(marker, nil, 0o644)
 }
 
-// resolve copies the jars of one of the pom's profiles into dir.
-func resolve(ctx context.Context, profile, dir string) error {
-	return resolveFrom(ctx, pom, profile, dir)
-}
-
-func resolveFrom(ctx context.Context, pom []byte, profile, dir string) error {
+// resolve copies the jars of one of a pom's profiles into dir.
+func resolve(ctx context.Context, pom []byte, profile, dir string) error {
 	mvn, err := exec.LookPath("mvn")
 	if err != nil {
 		return fmt.Errorf("%w: install Maven: %w", ErrUnavailable, err)
@@ -169,7 +172,7 @@ func resolveFrom(ctx context.Context, pom []byte, profile, dir string) error {
 	if err := writeFile(filepath.Join(dir, "pom.xml"), pom, 0o644); err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, mvn, "--batch-mode", "--quiet", "-P"+profile, "-Dhadoop.version="+Version,
+	cmd := exec.CommandContext(ctx, mvn, "--batch-mode", "--quiet", "-P"+profile,
 		"org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies",
 		"-DincludeScope=runtime", "-DoutputDirectory="+dir)
 	cmd.Dir = dir

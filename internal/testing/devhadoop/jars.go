@@ -22,6 +22,6 @@ func Jars(ctx context.Context, artifacts ...string) (string, error) {
 <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions></dependency>`, parts[0], parts[1], parts[2])
 	}
 	project = append(project, "</dependencies></profile></profiles></project>"...)
-	dir, err := cached("jars", [][]byte{project}, func(dir string) error { return resolveFrom(ctx, project, "jars", dir) })
+	dir, err := cached("jars", [][]byte{project}, func(dir string) error { return resolve(ctx, project, "jars", dir) })
 	return filepath.Join(dir, "*"), err
 }

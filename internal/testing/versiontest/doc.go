@@ -1,0 +1,2 @@
+// Package versiontest runs a job from end to end on older releases of Hadoop.
+package versiontest
