@@ -79,7 +79,7 @@ var sortedValues = []string{
 func (j jar) run(t *testing.T, p clustertest.Program) (r result, log string, err error) {
 	t.Helper()
 	h, out := hadooptest.Local(t), filepath.Join(t.TempDir(), "out")
-	args := []string{"jar", h.StreamingJar, "-D", "mapreduce.client.completion.pollinterval=50", "-D", "mapreduce.client.progressmonitor.pollinterval=50"}
+	args := []string{"jar", h.StreamingJar, "-D", "mapreduce.task.io.sort.mb=2"} // each map task clears that much memory
 	for _, s := range j.settings {
 		args = append(args, "-D", s)
 	}

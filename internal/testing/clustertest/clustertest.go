@@ -60,7 +60,9 @@ func Build(t testing.TB, h *hadooptest.Hadoop, pkg string, env ...string) Progra
 	build, _ := builds.LoadOrStore(pkg+strings.Join(env, " "), sync.OnceValues(func() (string, error) {
 		path := filepath.Join(binaries, rand.Text(), filepath.Base(pkg))
 		cmd := exec.Command("go", "build", "-buildvcs=false", "-o", path, "github.com/sluice/sluice/"+pkg)
-		cmd.Env, cmd.Stderr = slices.Concat(os.Environ(), []string{"CGO_ENABLED=0"}, env), os.Stderr
+		// With no symbols it is quicker to link, and to ship.
+		defaults := []string{"CGO_ENABLED=0", "GOFLAGS=" + goFlags() + " -ldflags=-s"}
+		cmd.Env, cmd.Stderr = slices.Concat(os.Environ(), defaults, env), os.Stderr
 		return path, cmd.Run()
 	}))
 	path, err := build.(func() (string, error))()
@@ -71,6 +73,12 @@ func Build(t testing.TB, h *hadooptest.Hadoop, pkg string, env ...string) Progra
 	}
 	return p
 }
+
+// goFlags are those of the environment or of `go env -w`.
+var goFlags = sync.OnceValue(func() string {
+	flags, _ := exec.Command("go", "env", "GOFLAGS").Output() // go build will say what is wrong
+	return strings.TrimSpace(string(flags))
+})
 
 // With returns the program with more environment variables.
 func (p Program) With(env ...string) Program {

@@ -38,8 +38,7 @@ func TestSubmitReadsALogAsItWasListed(t *testing.T) {
 }
 
 func TestAnInputReplacedOnHDFSFailsTheJob(t *testing.T) {
-	h := hadooptest.HDFS(t)
-	p := Build(t, h, probe)
+	h, p, _ := besideHDFS(t, probe)
 	for _, c := range []struct {
 		command, scheme, want string
 	}{
@@ -62,8 +61,8 @@ func TestAnInputReplacedOnHDFSFailsTheJob(t *testing.T) {
 }
 
 func TestTaskPathIsTheOriginalOfACopy(t *testing.T) {
-	h := hadooptest.Cluster(t)
-	p, out := Build(t, h, probe), Folder(h)
+	h, p := onYARN(t, probe)
+	out := Folder(h)
 	in := Write(t, h, t.TempDir(), map[string]string{"dt=1/a.gz": "path\nside\n"})
 	side := Write(t, h, t.TempDir(), map[string]string{"s": "shipped"})
 	o := p.Try(t, "submit", "obey", "-input", in, "-side", side, "-output", out)
@@ -73,6 +72,7 @@ func TestTaskPathIsTheOriginalOfACopy(t *testing.T) {
 func TestAKilledSubmitLeavesNoSecretAndNoTask(t *testing.T) {
 	for name, start := range map[string]func(testing.TB) *hadooptest.Hadoop{"local": hadooptest.Local, "YARN": hadooptest.Cluster} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			h, marker, tmp := start(t), t.TempDir()+"/held", t.TempDir()
 			p, args := Build(t, h, probe).With("TMPDIR="+tmp, "API_KEY="+rand.Text()), []string{"submit", "obey", "-input", "in", "-output", "out"}
 			staging := tmp

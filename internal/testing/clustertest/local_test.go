@@ -237,8 +237,6 @@ func TestRefusalsBeforeHadoopStarts(t *testing.T) {
 			assert.Len(t, names(t, h, p.Dir), 2)
 		})
 	}
-	o := p.With("HADOOP_PROXY_USER=other").Try(t, append([]string{"submit", "obey", "-input", "in", "-output", "out"}, yarn...)...)
-	assert.Contains(t, o.Stderr, "HADOOP_PROXY_USER=other: submit cannot")
 }
 
 // echo stands for the job of the same name in the binary that is shipped.

@@ -29,19 +29,19 @@ func TestAPartitionedFlowWithNamedOutputsOnYARN(t *testing.T) {
 	h, p := onYARN(t, probe)
 	in := Write(t, h, Folder(h), map[string]string{"dt=2027-01-01/a": "a\n!x\n", "dt=2027-01-02/hour=1/b": "b\n!y\n", "dt=2027-01-03/c": "bad\n"})
 	ran, submitted := t.TempDir(), Folder(h)
-	backfill := func() (steps int) {
+	backfill := func(option string) (steps int) {
 		args := []string{"nightly", "-input", in, "-partition", "dt=2027-01-01..2027-01-02", "-output"}
 		p.Must(t, slices.Concat([]string{"run"}, args, []string{ran})...)
-		o := p.Must(t, slices.Concat([]string{"submit"}, args, []string{submitted, "-D", "mapreduce.job.ubertask.enable=true"})...)
+		o := p.Must(t, slices.Concat([]string{"submit"}, args, []string{submitted, option})...)
 		same(t, tablesOf(t, h, ran), tablesOf(t, h, submitted))
 		return strings.Count(o.Stderr, "succeeded")
 	}
-	assert.Equal(t, 4, backfill())
+	assert.Equal(t, 4, backfill(localRunner))
 	assert.Equal(t, "!y\t1\n", tablesOf(t, h, submitted)["audit/dt=2027-01-02/"])
 
 	require.NoError(t, Storage(t, h).RemoveAll(t.Context(), in+"/dt=2027-01-02/hour=1"))
 	Write(t, h, in, map[string]string{"dt=2027-01-02/hour=2/b": "b\ny\n"})
-	assert.Equal(t, 2, backfill())
+	assert.Equal(t, 2, backfill("-D="+uber))
 	for name, text := range tablesOf(t, h, submitted) {
 		assert.NotContains(t, text, "!y", name)
 	}

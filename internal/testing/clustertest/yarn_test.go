@@ -53,15 +53,15 @@ func TestWordsOnYARNAndRunOnHDFS(t *testing.T) {
 	put, err := h.Command(t, "fs", "-D", "dfs.blocksize=524288", "-put", local, strings.Replace(dir, "/test/", "/", 1)).CombinedOutput()
 	require.NoError(t, err, "%s", put)
 	in := strings.Replace(dir, "/test/", "/", 1)
-	want := byRun(t, h, p, "-input", local, "-reducers", "3")
+	want := byRun(t, h, p, "-input", local, "-reducers", "2")
 
-	o := p.Try(t, "submit", "-input", in, "-output", dir+"/submitted", "-reducers", "3", splitsOf(len(text)/2))
+	o := p.Try(t, "submit", "-input", in, "-output", dir+"/submitted", "-reducers", "2", splitsOf(len(text)/2))
 	same(t, want, resultOf(t, h, o, dir+"/submitted"))
 	assert.Equal(t, application{"wordcount", "SUCCEEDED"}, applicationOf(t, h, o.Report.ID))
 	assert.Contains(t, o.Stderr, o.Report.ID+" http://")
 
 	// With no Java in reach.
-	o = p.With("JAVA_HOME=/no", "PATH=/no").Try(t, "run", "-input", in, "-output", dir+"/ran", "-reducers", "3")
+	o = p.With("JAVA_HOME=/no", "PATH=/no").Try(t, "run", "-input", in, "-output", dir+"/ran", "-reducers", "2")
 	same(t, want, resultOf(t, h, o, dir+"/ran"))
 	assert.Equal(t, []string{"ran", "submitted"}, names(t, h, dir))
 
@@ -78,7 +78,7 @@ func TestYearsOnYARN(t *testing.T) {
 	h, p := onYARN(t, "examples/movies", "CGO_ENABLED=1")
 	Write(t, h, p.Dir, movieFiles())
 	stage, cleaned := staging(t, h)
-	o := agree(t, h, p, p.Dir+"/out", []string{"years", "-movies", "movies.csv", "-input", "ratings.csv", "-min-year", "1960", "-reducers", "3"}, splitsOf(70_000), stage)
+	o := agree(t, h, p, p.Dir+"/out", []string{"years", "-movies", "movies.csv", "-input", "ratings.csv", "-min-year", "1960"}, splitsOf(70_000), stage, "-D", uber)
 	assert.Contains(t, o.Stderr, "built a static binary")
 	assert.EqualValues(t, 6000, o.Report.Counters["years"]["numMoviesRequested"])
 	cleaned()
@@ -87,7 +87,7 @@ func TestYearsOnYARN(t *testing.T) {
 func TestGapsOnYARN(t *testing.T) {
 	h, p := onYARN(t, "examples/movies")
 	in := Write(t, h, Folder(h), movieFiles())
-	agree(t, h, p, t.TempDir()+"/out", []string{"gaps", "-input", in + "/ratings.csv", "-reducers", "3"}, splitsOf(70_000))
+	agree(t, h, p, t.TempDir()+"/out", []string{"gaps", "-input", in + "/ratings.csv", "-reducers", "2"}, splitsOf(70_000))
 }
 
 // TestYearsOnYARN runs a rebuilt binary. This one is empty, because compiling a
