@@ -22,6 +22,8 @@ type Middle interface {
 	WireWriter(j *Job, w io.Writer, source int, r Router, memory int64) task.Sink
 	// WireReader reads sorted wire lines.
 	WireReader(j *Job, r io.Reader) task.Groups
+	// Packer converts records to and from their packed form.
+	Packer(j *Job) wire.Packer
 	// Keys makes a sink that hands use each emit's packed key, which it must copy
 	// to keep, and the size of the whole record.
 	Keys(j *Job, use func(key []byte, size int)) task.Sink
@@ -148,4 +150,10 @@ func (m *Keyed[K, V]) WireWriter(j *Job, out io.Writer, source int, r Router, me
 func (m *Keyed[K, V]) WireReader(j *Job, r io.Reader) task.Groups {
 	c := m.config(j)
 	return wire.NewReader(r, j.Layout(), len(j.Sources), c.Key, c.Value)
+}
+
+// Packer implements [Middle].
+func (m *Keyed[K, V]) Packer(j *Job) wire.Packer {
+	c := m.config(j)
+	return wire.NewPacker(j.Layout(), c.Key, c.Value)
 }

@@ -57,7 +57,7 @@ func (s *submission) kill(ctx context.Context, id string) error {
 // it keeps for a job that had not started.
 func (s *submission) killCommands(id string) [2][]string {
 	root := cmp.Or(s.hadoop.conf["yarn.app.mapreduce.am.staging-dir"], "/tmp/hadoop-yarn/staging")
-	user := cmp.Or(os.Getenv("HADOOP_USER_NAME"), s.hadoop.conf.Expand("${user.name}"))
+	user := cmp.Or(os.Getenv("HADOOP_PROXY_USER"), os.Getenv("HADOOP_USER_NAME"), s.hadoop.conf.Expand("${user.name}"))
 	return [2][]string{
 		s.hadoop.words(s.hadoop.sibling("mapred"), "job", "-kill", id),
 		s.hadoop.words(s.hadoop.command, "fs", "-rm", "-r", "-f", "-skipTrash", storage.Join(root, user, ".staging", id)),

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -108,9 +107,6 @@ func (s *submission) checkSettings() error {
 			faults = append(faults, usage.Errorf("%s: a setting is public, and this one holds a secret", s.Hide(setting)))
 		}
 	}
-	if user := os.Getenv("HADOOP_PROXY_USER"); user != "" && !s.hadoop.local {
-		faults = append(faults, fmt.Errorf("HADOOP_PROXY_USER=%s: submit cannot stage files for another user; unset it, and log in as that user with kinit or HADOOP_USER_NAME", user))
-	}
 	return errors.Join(faults...)
 }
 
@@ -132,6 +128,11 @@ func (s *submission) preferred() map[string]string {
 		settings["mapreduce.reduce.shuffle.input.buffer.percent"] = fmt.Sprintf("%.3f", 0.5/float64(reducers))
 		// What has been fetched need not go to the disk first: the reducer is not in this heap.
 		settings["mapreduce.reduce.input.buffer.percent"] = "1"
+		if s.manifest.Feed == nil {
+			// Java takes a tenth of a second to clear its usual 100 MB, and bundles are small.
+			settings["mapreduce.task.io.sort.mb"] = strconv.FormatInt(min(s.Size()/int64(max(s.tasks, 1))>>24+2, 100), 10)
+			settings["mapreduce.task.io.sort.factor"] = "100"
+		}
 		settings["mapreduce.cluster.local.dir"] = filepath.Join(s.ship.dir, "hadoop")
 	} else if roots := s.hdfsRoots(); len(roots) > 0 {
 		// Hadoop fetches delegation tokens only for what it knows to be used.

@@ -2,11 +2,12 @@ package bundle
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -15,132 +16,180 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/sluice/sluice/internal/hadoop/partition"
+	"github.com/sluice/sluice/internal/codec"
 	"github.com/sluice/sluice/internal/jobdef/wire"
+	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/internal/testing/testjob"
 )
 
-// write gives the bundles of one map task.
-func write(t require.TestingT, w Writer, lines []string) []string {
-	var out bytes.Buffer
-	w.Out = &out
-	for _, line := range lines {
-		_, err := io.WriteString(&w, line+"\n")
-		require.NoError(t, err)
+type pair[V any] struct {
+	key    string
+	source int
+	value  V
+}
+
+// sorted is the groups of pairs that are in order.
+type sorted[V any] struct{ group, rest []pair[V] }
+
+func (s *sorted[V]) Next(key *string) bool {
+	n := 0
+	for ; n < len(s.rest) && s.rest[n].key == s.rest[0].key; n++ {
+		*key = s.rest[0].key
 	}
-	require.NoError(t, w.Close())
+	s.group, s.rest = s.rest[:n], s.rest[n:]
+	return n > 0
+}
+
+func (s *sorted[V]) Values(yield func(V) bool) {
+	for i := 0; i < len(s.group) && yield(s.group[i].value); {
+		i++
+	}
+}
+
+func (*sorted[V]) Err() error { return nil }
+func (*sorted[V]) Close()     {}
+
+func formatOf[V any](t require.TestingT, l wire.Layout, sortValues bool) Format {
+	key, keyErr := codec.New[string](codec.Key)
+	value, err := codec.New[V](map[bool]codec.Role{false: codec.Value, true: codec.SortedValue}[sortValues])
+	require.NoError(t, errors.Join(keyErr, err))
+	l.Sorted = l.Sourced || sortValues
+	return Format{wire.NewPacker(l, key, value), l, sortValues}
+}
+
+// send gives the bundles of one of so many map tasks, for reducer 0.
+func send[V any](t require.TestingT, f Format, source, tasks int, pairs []pair[V]) []string {
+	var out bytes.Buffer
+	require.NoError(t, NewWriter(&out, f, source, tasks).Send(&sorted[V]{rest: pairs}, 0, "r"))
+	require.NotContains(t, out.String(), "\r")
 	return slices.Collect(strings.Lines(out.String()))
 }
 
-func bySortKey(l wire.Layout) func(a, b string) int {
-	return func(a, b string) int { return strings.Compare(l.SortKey(a), l.SortKey(b)) }
+// shuffled is what Hadoop makes of bundles.
+func shuffled(f Format, bundles []string) io.Reader {
+	slices.SortStableFunc(bundles, func(a, b string) int { return strings.Compare(f.Layout.SortKey(a), f.Layout.SortKey(b)) })
+	return strings.NewReader(strings.Join(bundles, ""))
 }
 
-// Whatever order ties arrive in, each reducer gets its own lines, sorted by key.
-func TestLinesArriveSortedAtTheirReducer(t *testing.T) {
-	field := rapid.Custom(func(t *rapid.T) string {
-		return strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "\x0b", "\x0eA", "\xe9", strings.Repeat("x", 60)}), 0, 3).Draw(t, "parts"), "")
-	})
+var text = rapid.Custom(func(t *rapid.T) string {
+	return strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "\x00", "\x01", "\x0b", "\r\n", "\t", "\xe9", strings.Repeat("x", 60)}), 0, 3).Draw(t, "parts"), "")
+})
+
+// Whatever order ties arrive in, the reducer gets every record: by key, then by
+// source, and then by value if the job asks for that.
+func TestRecordsArriveInOrder(t *testing.T) {
+	t.Run("strings", func(t *testing.T) { arriveInOrder(t, text, strings.Compare) })
+	t.Run("words", func(t *testing.T) { arriveInOrder(t, rapid.Int64(), cmp.Compare) })
+	t.Run("bytes", func(t *testing.T) { arriveInOrder(t, rapid.Int8(), cmp.Compare) })
+	t.Run("nothing", func(t *testing.T) { arriveInOrder(t, rapid.Just(struct{}{}), func(_, _ struct{}) int { return 0 }) })
+}
+
+func arriveInOrder[V any](t *testing.T, values *rapid.Generator[V], compare func(a, b V) int) {
+	order := func(a, b pair[V]) int {
+		return cmp.Or(strings.Compare(a.key, b.key), cmp.Compare(a.source, b.source), compare(a.value, b.value))
+	}
 	testjob.Property(t, func(t *rapid.T) {
-		w := Writer{
-			Layout:   wire.Layout{Routed: rapid.Bool().Draw(t, "routed"), Sorted: rapid.Bool().Draw(t, "sorted")},
-			Reducers: rapid.IntRange(1, 3).Draw(t, "reducers"),
-			Tasks:    rapid.SampledFrom([]int{1, 50_000, 500_000, 1 << 30}).Draw(t, "tasks"),
-			Memory:   rapid.IntRange(1, 3000).Draw(t, "memory"),
-		}
-		line := rapid.Custom(func(t *rapid.T) string {
-			line := field.Draw(t, "key") + "\t" + field.Draw(t, "value")
-			if w.Layout.Routed {
-				line = rapid.SampledFrom([]string{"0\t", "1\t", "2\t"}).Draw(t, "route") + line
+		f := formatOf[V](t, wire.Layout{Routed: rapid.Bool().Draw(t, "routed"), Sourced: rapid.Bool().Draw(t, "sourced")}, rapid.Bool().Draw(t, "sorted"))
+		tasks, keys := rapid.SampledFrom([]int{1, 50_000, 500_000, 1 << 30}).Draw(t, "tasks"), rapid.SliceOfN(text, 1, 6).Draw(t, "keys")
+		var want []pair[V]
+		var bundles []string
+		for range rapid.IntRange(1, 4).Draw(t, "mappers") {
+			source, own := 0, []pair[V]{}
+			if f.Layout.Sourced {
+				source = rapid.IntRange(0, 1).Draw(t, "source")
 			}
-			return line
-		})
-		var lines, bundles []string
-		for _, own := range rapid.SliceOfN(rapid.SliceOfN(line, 0, 80), 1, 4).Draw(t, "lines") {
-			lines, bundles = append(lines, own...), append(bundles, write(t, w, own)...)
+			for _, value := range rapid.SliceOfN(values, 0, 40).Draw(t, "values") {
+				own = append(own, pair[V]{rapid.SampledFrom(keys).Draw(t, "key"), source, value})
+			}
+			slices.SortFunc(own, order)
+			want, bundles = append(want, own...), append(bundles, send(t, f, source, tasks, own)...)
 		}
-		bundles = rapid.Permutation(bundles).Draw(t, "arrival")
-		slices.SortStableFunc(bundles, bySortKey(w.Layout))
+		slices.SortFunc(want, order)
 
-		route := partition.ByLine(w.Layout, w.Reducers)
-		for reducer := range w.Reducers {
-			own := func(all []string) []string {
-				return slices.DeleteFunc(slices.Clone(all), func(s string) bool { return route([]byte(s)) != reducer })
+		groups := NewReader(iotest.HalfReader(shuffled(f, rapid.Permutation(bundles).Draw(t, "arrival"))), f, 0)
+		in, got := groups.(task.Grouper[string, V]), []pair[V](nil)
+		for key := ""; in.Next(&key); {
+			require.True(t, got == nil || got[len(got)-1].key < key)
+			for value := range in.Values {
+				got = append(got, pair[V]{key, want[len(got)].source, value})
 			}
-			text, err := io.ReadAll(iotest.HalfReader(NewReader(strings.NewReader(strings.Join(own(bundles), "")), w.Layout, reducer, w.Reducers)))
-			require.NoError(t, err)
-			got := strings.FieldsFunc(string(text), func(c rune) bool { return c == '\n' })
-			require.True(t, slices.IsSortedFunc(got, bySortKey(w.Layout)), "%q", got)
-			require.ElementsMatch(t, own(lines), got)
 		}
+		require.NoError(t, groups.Err())
+		if !f.SortValues {
+			slices.SortFunc(got, order)
+		}
+		require.Equal(t, want, got)
 	})
 }
 
-func TestAReducerHoldsOneBundleOfEachRun(t *testing.T) {
-	const tasks, perTask = 3, 20_000
-	for name, keys := range map[string]int{"one key": 1, "few keys": 7, "many keys": 1 << 30} {
-		t.Run(name, func(t *testing.T) {
-			random := rand.New(rand.NewPCG(1, 2))
+func TestAReducerHoldsOneBundleOfEachTask(t *testing.T) {
+	const tasks, perTask = 3, 10_000
+	for _, keys := range []int{1, 7, 1 << 30} {
+		for _, sortValues := range []bool{false, true} {
+			random, f := rand.New(rand.NewPCG(1, 2)), formatOf[int](t, wire.Layout{}, sortValues)
 			var bundles []string
 			for range tasks {
-				lines := make([]string, perTask)
-				for i := range lines {
-					lines[i] = fmt.Sprint(random.IntN(keys), "\t", random.Int())
+				pairs := make([]pair[int], perTask)
+				for i := range pairs {
+					pairs[i] = pair[int]{key: strconv.Itoa(random.IntN(keys)), value: i / 1000}
 				}
-				bundles = append(bundles, write(t, Writer{Reducers: 1, Tasks: 8000, Memory: 1 << 30}, lines)...)
+				slices.SortStableFunc(pairs, func(a, b pair[int]) int { return strings.Compare(a.key, b.key) })
+				bundles = append(bundles, send(t, f, 0, 8000, pairs)...)
 			}
 			assert.Less(t, len(bundles), tasks*perTask/50)
-			slices.SortStableFunc(bundles, bySortKey(wire.Layout{}))
-			r, most := NewReader(strings.NewReader(strings.Join(bundles, "")), wire.Layout{}, 0, 1).(*reader), 0
-			for err := error(nil); err == nil; most = max(most, len(r.open)) {
-				_, err = r.Read(make([]byte, 30))
+			r, most, size := newReader(shuffled(f, bundles), f, 0), 0, 0
+			for _, ok := r.NextKey(); ok; _, ok = r.NextKey() {
+				for values := r.NextValues(); values != ""; values = r.NextValues() {
+					most, size = max(most, len(r.current)+len(r.waiting)), size+len(values)
+				}
 			}
-			assert.LessOrEqual(t, most, tasks+1)
-		})
+			assert.Equal(t, 8*tasks*perTask, size)
+			assert.LessOrEqual(t, most, tasks+1, "%d keys, sorted: %t", keys, sortValues)
+		}
 	}
 }
 
-func TestAllRunsFitTheReducer(t *testing.T) {
-	for _, tasks := range []int{1, 12, 1000, 100_000} {
-		total := 0
-		for nth := 1; nth < 100_000; nth++ {
-			total += tasks * size(tasks, nth)
-		}
-		assert.LessOrEqual(t, total, reducerMemory, tasks)
+// keysOf reads the keys alone, as a reducer does that ignores its values.
+func keysOf(in io.Reader, f Format, reducer int) (keys []string, _ error) {
+	r := newReader(in, f, reducer)
+	for key, ok := r.NextKey(); ok; key, ok = r.NextKey() {
+		keys = append(keys, key)
 	}
+	return keys, r.Err()
 }
 
 func TestFaultsAreNotAnEnd(t *testing.T) {
-	broken := errors.New("broken pipe")
-	tests := map[string]struct {
-		in   io.Reader
-		want error
+	f, broken := formatOf[int](t, wire.Layout{}, true), errors.New("broken pipe")
+	one := func(pairs ...pair[int]) string { return send(t, f, 0, 1, pairs)[0] }
+	good := one(pair[int]{"a", 0, 1}, pair[int]{"a", 0, 2}, pair[int]{"b", 0, 3})
+	for name, tt := range map[string]struct {
+		in      io.Reader
+		reducer int
+		want    error
 	}{
-		"cut after a mark":    {strings.NewReader("a\t1\x01\n"), errDamaged},
-		"shares more than is": {strings.NewReader("a\t1\x01$b\n"), errDamaged},
-		"no count":            {strings.NewReader("a\t1\x01\x02b\n"), errDamaged},
-		"another's key":       {strings.NewReader("a\t1\nb\t1\n"), errMisrouted},
-		"a read fails":        {io.MultiReader(strings.NewReader("a\t1\x01 b\t2\n"), iotest.ErrReader(broken)), broken},
-	}
-	for name, tt := range tests {
-		t.Run(name, func(t *testing.T) {
-			_, err := io.ReadAll(NewReader(tt.in, wire.Layout{}, 0, 2))
-			assert.ErrorIs(t, err, tt.want)
-		})
+		"none":                {strings.NewReader(good + good), 0, nil},
+		"cut off":             {strings.NewReader(good[:len(good)-2]), 0, errDamaged},
+		"another first line":  {strings.NewReader("A" + good[1:]), 0, errDamaged},
+		"a plain line":        {strings.NewReader("a\ta1\n"), 0, errDamaged},
+		"another's key":       {strings.NewReader(good), 1, errMisrouted},
+		"keys out of order":   {strings.NewReader(one(pair[int]{"b", 0, 1}) + good), 0, errOrder},
+		"values out of order": {strings.NewReader(one(pair[int]{"a", 0, 2}) + good), 0, errOrder},
+		"a read fails":        {io.MultiReader(strings.NewReader(good), iotest.ErrReader(broken)), 0, broken},
+	} {
+		keys, err := keysOf(tt.in, f, tt.reducer)
+		if assert.ErrorIs(t, err, tt.want, name); tt.want == nil {
+			assert.Equal(t, []string{"a", "b"}, keys)
+		}
 	}
 }
 
 func FuzzReader(f *testing.F) {
-	f.Add("a\t1\x01\"2\x01 b\t\nb\t3\n", false)
-	f.Add("\t\t\x01!x\n\t\t\r\x01", true)
-	f.Fuzz(func(t *testing.T, text string, sorted bool) {
-		got, err := io.ReadAll(NewReader(strings.NewReader(text), wire.Layout{Sorted: sorted}, 0, 1))
-		if err != nil {
-			require.ErrorIs(t, err, errDamaged)
-			return
+	format := formatOf[string](f, wire.Layout{}, false)
+	good := send(f, format, 0, 1, []pair[string]{{"a", 0, "\n"}, {"b", 0, "\x0b"}})[0]
+	f.Add(good + good)
+	f.Fuzz(func(t *testing.T, text string) {
+		if keys, err := keysOf(strings.NewReader(text), format, 0); err == nil && text != "" {
+			require.Equal(t, []string{"a", "b"}, keys, "only the seed's bundle has a right checksum")
 		}
-		require.NotContains(t, string(got), string(rune(mark)))
-		text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-		require.Equal(t, len(slices.Collect(strings.Lines(text)))+strings.Count(text, string(rune(mark))), bytes.Count(got, []byte("\n")))
 	})
 }

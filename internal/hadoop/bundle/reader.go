@@ -1,129 +1,212 @@
 package bundle
 
 import (
-	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 	"strings"
 
-	"github.com/sluice/sluice/internal/hadoop/partition"
-	"github.com/sluice/sluice/internal/jobdef/wire"
+	"github.com/klauspost/compress/s2"
+
+	"github.com/sluice/sluice/internal/task"
+	"github.com/sluice/sluice/internal/task/guard"
 	"github.com/sluice/sluice/internal/text/lines"
+	"github.com/sluice/sluice/internal/value"
 )
 
 var (
 	errDamaged   = errors.New("a bundle of records was changed on its way from the mapper")
 	errMisrouted = errors.New("a key came to the wrong reducer, so groups would be split: " +
 		"leave out the property, of the command or the site, that changes how Hadoop partitions")
+	errOrder = errors.New("keys are out of order, so groups would be split: " +
+		"leave out the property, of the command or the site, that changes how Hadoop sorts")
 )
 
-// reader merges bundles. No line of those still to come sorts before the first
-// line of the next, so up to that one the open bundles are all that there is.
+// reader merges bundles. No record of those still to come sorts before the first
+// record of the newest, so the next is read only once that record's turn has come.
 type reader struct {
-	layout wire.Layout
-	route  func(line []byte) int
-	number int // of the reducer
-	in     *lines.Reader
-	open   []*cursor // a heap, with the least line first
-	next   *cursor   // nil at the start and at the end of the input
-	bound  []byte    // lines below it are safe to yield
-	out    bytes.Buffer
-	err    error // of the input, io.EOF included
+	Format
+	size    int // of every value, or -1
+	reducer int
+	in      *lines.Reader
+	block   []byte
+
+	key     string
+	current heap    // the bundles that are at key, by source and value
+	waiting heap    // the others, by key
+	newest  *cursor // nil before the first, and after the last
+	started bool
+	err     error
 }
 
-// cursor is the line that a bundle has reached, and those that follow.
-type cursor struct {
-	line []byte
-	rest string
+// NewReader groups the records of the bundles that Hadoop has sorted for a reducer.
+func NewReader(r io.Reader, f Format, reducer int) task.Groups {
+	return f.Packer.Unpack(newReader(r, f, reducer))
 }
 
-// NewReader yields, in order, the lines of the bundles that Hadoop has sorted for
-// one of so many reducers.
-func NewReader(r io.Reader, layout wire.Layout, number, reducers int) io.Reader {
-	return &reader{layout: layout, route: partition.ByLine(layout, reducers), number: number, in: lines.New(r)}
+func newReader(r io.Reader, f Format, reducer int) *reader {
+	return &reader{Format: f, size: f.Packer.Size(), reducer: reducer, in: lines.New(r)}
 }
 
-func (r *reader) Read(p []byte) (int, error) {
-	for r.out.Len() < len(p) {
-		switch {
-		case len(r.open) > 0 && (r.err == io.EOF || r.err == nil && bytes.Compare(r.open[0].line, r.bound) < 0):
-			r.yield()
-		case r.err == nil:
-			r.take()
-		case r.out.Len() == 0:
-			return 0, r.err
-		default:
-			return r.out.Read(p)
+func (r *reader) Err() error { return guard.Prefix("the reducer's input", r.err) }
+
+func (r *reader) NextKey() (string, bool) {
+	if !r.started {
+		r.started = true
+		r.readBundle()
+	}
+	for r.NextValues() != "" { //nolint:revive // they are not wanted
+	}
+	if len(r.waiting) == 0 || r.err != nil {
+		return "", false
+	}
+	for r.key = r.waiting[0].key; len(r.waiting) > 0 && r.waiting[0].key == r.key; {
+		r.enter(r.waiting.pop())
+	}
+	return r.key, true
+}
+
+func (r *reader) NextValues() string {
+	if len(r.current) == 0 {
+		return ""
+	}
+	c := r.current[0]
+	if c == r.newest {
+		r.readBundle()
+	}
+	if r.err != nil {
+		return ""
+	}
+	values := c.values
+	if r.SortValues && len(r.current) > 1 {
+		values = values[:r.upTo(c, r.current.second())]
+	}
+	if c.values = c.values[len(values):]; c.values == "" {
+		r.nextEntry(c)
+	} else {
+		r.current.sink()
+	}
+	return values
+}
+
+// upTo gives the length of c's values that come before those of rival. If one
+// does not, c is ranked by that one.
+func (r *reader) upTo(c, rival *cursor) int {
+	if c.source != rival.source {
+		return len(c.values)
+	}
+	n := len(c.text)
+	for r.size == 8 && n < len(c.values) && binary.BigEndian.Uint64(value.BytesOf(c.values[n:])) <= rival.word {
+		n += 8
+	}
+	for n < len(c.values) {
+		text := r.first(c.values[n:])
+		if word := prefix(text); word > rival.word || word == rival.word && text > rival.text {
+			c.word, c.text = word, text
+			return n
 		}
+		n += len(text)
 	}
-	return r.out.Read(p)
+	return len(c.values)
 }
 
-// take opens the next bundle, and reads the one after it.
-func (r *reader) take() {
-	if r.next != nil {
-		r.push(r.next)
+func (r *reader) first(values string) string {
+	if r.size > 0 {
+		return values[:r.size]
 	}
-	var text string
-	if r.next, r.err = nil, r.in.Read(&text); r.err != nil {
+	return values[:r.Packer.Skip(value.BytesOf(values))]
+}
+
+// nextEntry moves on the first of the current bundles, whose values have run out.
+func (r *reader) nextEntry(c *cursor) {
+	r.current.pop()
+	if c.rest == "" {
 		return
 	}
-	first, rest := cut(text)
-	if r.layout.Sorted {
+	key, rest, ok := cutField(c.rest)
+	if ok {
+		c.key = key
+		c.values, c.rest, ok = cutField(rest)
+	}
+	if !ok || c.values == "" {
+		r.err = errDamaged
+		return
+	}
+	r.place(c)
+}
+
+// place files a bundle that has reached a new entry.
+func (r *reader) place(c *cursor) {
+	switch order := strings.Compare(c.key, r.key); {
+	case order < 0:
+		r.err = errOrder
+	case order == 0:
+		r.enter(c)
+	default:
+		r.wait(c)
+	}
+}
+
+// wait adds a bundle to those that are at a later key.
+func (r *reader) wait(c *cursor) {
+	c.rank, c.word, c.text = 0, prefix(c.key), c.key
+	r.waiting.push(c)
+}
+
+// enter adds a bundle to those that are at the current key.
+func (r *reader) enter(c *cursor) {
+	if c.rank, c.word, c.text = c.source, 0, ""; r.SortValues {
+		c.text = r.first(c.values)
+		c.word = prefix(c.text)
+	}
+	r.current.push(c)
+}
+
+func (r *reader) readBundle() {
+	last := r.newest
+	var line string
+	if r.newest, r.err = nil, r.in.Read(&line); r.err != nil {
+		if r.err == io.EOF {
+			r.err = nil
+		}
+		return
+	}
+	c, err := r.parse(line)
+	switch {
+	case err != nil:
+		r.err = err
+	case last == nil: // there is no current key yet
+		r.wait(c)
+	case c.key == last.key && (c.source < last.source || c.source == last.source && r.SortValues && c.values < last.values):
+		r.err = errOrder
+	default:
+		c.serial = last.serial + 1
+		r.place(c)
+	}
+	r.newest = c
+}
+
+// parse gives a cursor at a bundle's first record.
+func (r *reader) parse(line string) (*cursor, error) {
+	first, escaped, _ := strings.Cut(line, string(rune(mark)))
+	r.block = appendUnescaped(r.block[:0], escaped)
+	if len(r.block) < 4 || binary.BigEndian.Uint32(r.block) != checksum(value.BytesOf(first), r.block[4:]) {
+		return nil, errDamaged
+	}
+	// Each has memory of its own, since a reducer may keep strings that point into it.
+	body, err := s2.Decode(nil, r.block[4:])
+	if err != nil || len(body) < 4 {
+		return nil, errDamaged
+	}
+	if binary.BigEndian.Uint32(body) != uint32(r.reducer) {
+		return nil, errMisrouted
+	}
+	if r.Layout.Routed {
+		_, first, _ = strings.Cut(first, "\t")
+	}
+	if r.Layout.Sorted {
 		first = strings.TrimSuffix(first, "\t")
 	}
-	// A copy, or a bundle that stays open would pin a whole block of input.
-	r.next = &cursor{[]byte(first), strings.Clone(rest)}
-	if r.route(r.next.line) != r.number {
-		r.err = errMisrouted
-	}
-	// LF sorts after the TAB that ends a key, and before any byte that continues one.
-	r.bound = append(append(r.bound[:0], r.layout.SortKey(first)...), '\n')
-}
-
-// cut cuts text before its first mark.
-func cut(text string) (line, rest string) {
-	if i := strings.IndexByte(text, mark); i >= 0 {
-		return text[:i], text[i:]
-	}
-	return text, ""
-}
-
-// yield passes on the least line.
-func (r *reader) yield() {
-	c := r.open[0]
-	r.out.Write(c.line)
-	r.out.WriteByte('\n')
-	if c.rest == "" {
-		last := len(r.open) - 1
-		r.open[0], r.open[last], r.open = r.open[last], nil, r.open[:last]
-	} else if len(c.rest) < 2 || int(c.rest[1]-noneShared) > min(len(c.line), mostShared) {
-		r.err = errDamaged
-	} else {
-		own, rest := cut(c.rest[2:])
-		c.line, c.rest = append(c.line[:c.rest[1]-noneShared], own...), rest
-	}
-	r.sink()
-}
-
-func (r *reader) less(i, j int) bool { return bytes.Compare(r.open[i].line, r.open[j].line) < 0 }
-
-func (r *reader) push(c *cursor) {
-	r.open = append(r.open, c)
-	for i := len(r.open) - 1; i > 0 && r.less(i, (i-1)/2); i = (i - 1) / 2 {
-		r.open[i], r.open[(i-1)/2] = r.open[(i-1)/2], r.open[i]
-	}
-}
-
-// sink moves the top of the heap down to its place.
-func (r *reader) sink() {
-	for i, child := 0, 1; child < len(r.open); i, child = child, 2*child+1 {
-		if child+1 < len(r.open) && r.less(child+1, child) {
-			child++
-		}
-		if !r.less(child, i) {
-			return
-		}
-		r.open[i], r.open[child] = r.open[child], r.open[i]
-	}
+	source, key, values, err := r.Packer.ParseLine(first)
+	return &cursor{source: source, key: value.StringOf(key), values: value.StringOf(values), rest: value.StringOf(body[4:])}, err
 }

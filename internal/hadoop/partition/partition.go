@@ -2,7 +2,6 @@
 package partition
 
 import (
-	"bytes"
 	"math"
 	"strconv"
 
@@ -18,18 +17,6 @@ func Router(j *jobdef.Job, r jobdef.Routing) jobdef.Router {
 		ByKey:   func(key []byte) int { return hadoopHash(start, key, r.Reducers) },
 		ByGroup: func(group string) int { return hadoopHash(1, group, r.Reducers) },
 		Fields:  func() []string { return routes(r.Reducers) },
-	}
-}
-
-// ByLine gives the reducer to which Hadoop sends a line.
-func ByLine(l wire.Layout, reducers int) func(line []byte) int {
-	if reducers == 1 {
-		return func([]byte) int { return 0 }
-	}
-	start := seed(l)
-	return func(line []byte) int {
-		first, _, _ := bytes.Cut(line, []byte{'\t'})
-		return hadoopHash(start, first, reducers)
 	}
 }
 

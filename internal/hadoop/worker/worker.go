@@ -212,9 +212,12 @@ func (w *worker) runMap(ctx context.Context, p *jobdef.Process) error {
 	mapAll := func(out task.Sink) error {
 		return w.also(ctx, p, func(also task.Opener) error { return mapEach(out, also) })
 	}
-	if w.Job.Reducer == nil {
+	switch {
+	case w.Job.Reducer == nil:
 		err = w.output(ctx, p, mapAll)
-	} else {
+	case w.bundled:
+		err = w.toBundles(ctx, a.Source, mapAll)
+	default:
 		err = w.toWire(a.Source, mapAll)
 	}
 	if err := cmp.Or(err, bad.Close()); err != nil {
@@ -225,15 +228,7 @@ func (w *worker) runMap(ctx context.Context, p *jobdef.Process) error {
 
 // toWire runs body with a sink that writes wire lines to stdout.
 func (w *worker) toWire(source int, body func(task.Sink) error) error {
-	out, memory := w.Options.Stdout, w.Memory
-	bundles := &bundle.Writer{
-		Out: out, Layout: w.Job.Layout(), Reducers: w.manifest.Routing.Reducers,
-		Tasks: max(w.env.int("mapreduce.job.maps", 1), 1), Memory: int(min(memory/3, 1<<30)),
-	}
-	if w.bundled {
-		out, memory = bundles, memory-int64(bundles.Memory)
-	}
-	wire := w.Job.Middle.WireWriter(w.Job, out, source, partition.Router(w.Job, w.manifest.Routing), memory)
+	wire := w.Job.Middle.WireWriter(w.Job, w.Options.Stdout, source, partition.Router(w.Job, w.manifest.Routing), w.Memory)
 	if err := body(wire); err != nil {
 		return err
 	}
@@ -241,7 +236,7 @@ func (w *worker) toWire(source int, body func(task.Sink) error) error {
 		return err
 	}
 	w.process.Load().NoteKeys(wire.(interface{ Stats() spec.Stats }))
-	return bundles.Close()
+	return nil
 }
 
 // drain reads what is left of stdin: Hadoop fails a task whose pipe breaks.
@@ -253,11 +248,12 @@ func (w *worker) drain() (err error) {
 }
 
 func (w *worker) runReduce(ctx context.Context, p *jobdef.Process) error {
-	in := w.Options.Stdin
+	var groups task.Groups
 	if w.bundled {
-		in = bundle.NewReader(in, w.Job.Layout(), w.number, w.manifest.Routing.Reducers)
+		groups = bundle.NewReader(w.Options.Stdin, w.bundleFormat(), w.number)
+	} else {
+		groups = w.Job.Middle.WireReader(w.Job, w.Options.Stdin)
 	}
-	groups := w.Job.Middle.WireReader(w.Job, in)
 	defer groups.Close()
 	return w.output(ctx, p, func(out task.Sink) error {
 		return w.also(ctx, p, func(also task.Opener) error {

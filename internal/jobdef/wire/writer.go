@@ -67,12 +67,21 @@ func (w *writer[K, V]) write(key *K, value *V) {
 	if w.source != 0 {
 		buf = append(buf, w.source)
 	}
-	// One byte is left for the TAB that Hadoop may add.
-	if buf = w.value.AppendWire(buf, value, w.ascii); len(buf)-len(w.Bytes) >= record.MaxSize {
-		w.err = fmt.Errorf("a key and value take %d MiB as a line, with their escapes: %w", (len(buf)-len(w.Bytes))>>20, record.ErrTooLarge)
+	if buf = w.value.AppendWire(buf, value, w.ascii); len(buf)-len(w.Bytes) > maxLine {
+		w.err = checkSize(len(buf) - len(w.Bytes))
 		panic(guard.Abort(w.err))
 	}
 	w.EndLine(buf)
+}
+
+// maxLine leaves room for what Hadoop or a bundle adds to a line.
+const maxLine = record.MaxSize - 64
+
+func checkSize(line int) error {
+	if line <= maxLine {
+		return nil
+	}
+	return fmt.Errorf("a key and value take %d MiB as a line, with their escapes: %w", line>>20, record.ErrTooLarge)
 }
 
 func (w *writer[K, V]) Close() error {
