@@ -4,7 +4,6 @@ A table is a name from COLUMNS and a path, whose ending gives the format. reset(
 not timed, and drops whatever an engine could remember of a file.
 """
 
-import gzip
 import os
 from importlib.metadata import version
 
@@ -170,11 +169,7 @@ class Polars:
         schema = {column: self.types[t] for column, t in COLUMNS.get(name, {}).items()}
         match format_of(path):
             case "csv":
-                with (gzip.open if path.endswith(".gz") else open)(path, "rt") as file:
-                    titles = [title.strip('"') for title in file.readline().strip().split(",")]
-                # Without quotes to look for, the file is split into chunks sooner.
-                quote = '"' if name in ("movies", "reviews") else None
-                return self.pl.scan_csv(path, schema=dict(zip(titles, schema.values())), quote_char=quote).rename(dict(zip(titles, schema)))
+                return self.pl.scan_csv(path, has_header=False, skip_rows=1, schema=schema)
             case "txt":
                 return self.pl.scan_lines(path, name="line")
             case "folder":

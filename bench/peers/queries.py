@@ -18,8 +18,6 @@ def gaps(table, key, time):
     return {
         "": window,
         "ClickHouse": f"SELECT {key}, count(), arrayMax(arrayDifference(arraySort(groupArray({time})))) FROM {table} GROUP BY {key}",
-        "DuckDB lists": f"""SELECT {key}, len(t), coalesce(list_max(list_transform(range(1, len(t)), lambda i: t[i+1] - t[i])), 0)
-            FROM (SELECT {key}, list_sort(list({time})) t FROM {table} GROUP BY {key})""",
     }
 
 

@@ -86,7 +86,7 @@ func loadPlaced(from placedFile) (placedOrders, error) {
 }
 
 type unshipped struct {
-	Placed placedOrders `inject:""`
+	ByKey placedOrders `inject:""`
 
 	// An order's items are usually neighbours, so the last look-up is kept.
 	key   int64
@@ -100,7 +100,7 @@ func (m *unshipped) Map(l item3, emit mapreduce.Emit[order, int64]) error {
 	}
 	if l.LOrderKey != m.key { // keys start at 1
 		m.key = l.LOrderKey
-		m.order, m.found = m.Placed[m.key]
+		m.order, m.found = m.ByKey[m.key]
 	}
 	if m.found {
 		emit(m.order, l.LExtendedPrice*(100-l.LDiscount))
