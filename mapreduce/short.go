@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"github.com/sluice/sluice/internal/jobdef"
+	"github.com/sluice/sluice/internal/task"
 )
 
 // MapFunc makes a [Mapper] of a function. It suits a mapper that needs nothing injected.
@@ -14,6 +15,8 @@ func MapFunc[I, K, V any](f func(record I, emit Emit[K, V]) error) Mapper[I, K, 
 type mapFunc[I, K, V any] func(I, Emit[K, V]) error
 
 func (f mapFunc[I, K, V]) Map(record I, emit Emit[K, V]) error { return f(record, emit) }
+
+func (f mapFunc[I, K, V]) Func(task.BuiltIn) func(I, Emit[K, V]) error { return f }
 
 // FilterMap makes a [Mapper] that emits what f returns, if it also returns true.
 func FilterMap[I, K, V any](f func(record I) (key K, value V, keep bool)) Mapper[I, K, V] {

@@ -11,16 +11,16 @@ import (
 // under "" or 0, which no id is.
 func questionsWithNulls() []mapreduce.AnyJob {
 	return slices.Concat(
-		aggregate("q1-nulls", q1Nulls{}, mapreduce.Add),
-		aggregate("q2-nulls", q2Nulls{}, mapreduce.Add),
-		combined("q3-nulls", q3Nulls{}, sumAndMean.plus, sumAndMeanOf{}),
-		combined("q4-nulls", q4Nulls{}, means.plus, meansOf{}),
-		aggregate("q5-nulls", q5Nulls{}, sums.plus),
-		sorted("q6-nulls", q6Nulls{}, medianAndDeviation{}),
-		combined("q7-nulls", q7Nulls{}, extremes.plus, rangeOf{}),
-		combined("q8-nulls", q8Nulls{}, topTwo.plus, topTwoOf{}),
-		combined("q9-nulls", q9Nulls{}, moments.plus, rSquared{}),
-		aggregate("q10-nulls", q10Nulls{}, counted.plus),
+		aggregate("q1-nulls", &q1Nulls{}, mapreduce.Add),
+		aggregate("q2-nulls", &q2Nulls{}, mapreduce.Add),
+		combined("q3-nulls", &q3Nulls{}, sumAndMean.plus, sumAndMeanOf{}),
+		combined("q4-nulls", &q4Nulls{}, means.plus, meansOf{}),
+		aggregate("q5-nulls", &q5Nulls{}, sums.plus),
+		sorted("q6-nulls", &q6Nulls{}, medianAndDeviation{}),
+		combined("q7-nulls", &q7Nulls{}, extremes.plus, rangeOf{}),
+		combined("q8-nulls", &q8Nulls{}, topTwo.plus, topTwoOf{}),
+		combined("q9-nulls", &q9Nulls{}, moments.plus, rSquared{}),
+		aggregate("q10-nulls", &q10Nulls{}, counted.plus),
 	)
 }
 
@@ -47,7 +47,7 @@ type row1Nulls struct {
 
 type q1Nulls struct{}
 
-func (q1Nulls) Map(r row1Nulls, emit mapreduce.Emit[string, int]) error {
+func (*q1Nulls) Map(r row1Nulls, emit mapreduce.Emit[string, int]) error {
 	emit(orZero(r.ID1), orZero(r.V1))
 	return nil
 }
@@ -59,8 +59,8 @@ type row2Nulls struct {
 
 type q2Nulls struct{}
 
-func (q2Nulls) Map(r row2Nulls, emit mapreduce.Emit[[2]string, int]) error {
-	emit([2]string{orZero(r.ID1), orZero(r.ID2)}, orZero(r.V1))
+func (*q2Nulls) Map(r row2Nulls, emit mapreduce.Emit[id1And2, int]) error {
+	emit(id1And2{orZero(r.ID1), orZero(r.ID2)}, orZero(r.V1))
 	return nil
 }
 
@@ -72,7 +72,7 @@ type row3Nulls struct {
 
 type q3Nulls struct{}
 
-func (q3Nulls) Map(r row3Nulls, emit mapreduce.Emit[string, sumAndMean]) error {
+func (*q3Nulls) Map(r row3Nulls, emit mapreduce.Emit[string, sumAndMean]) error {
 	emit(orZero(r.ID3), sumAndMean{orZero(r.V1), count(r.V3)})
 	return nil
 }
@@ -84,7 +84,7 @@ type row4Nulls struct {
 
 type q4Nulls struct{}
 
-func (q4Nulls) Map(r row4Nulls, emit mapreduce.Emit[int, means]) error {
+func (*q4Nulls) Map(r row4Nulls, emit mapreduce.Emit[int, means]) error {
 	emit(orZero(r.ID4), means{count(r.V1), count(r.V2), count(r.V3)})
 	return nil
 }
@@ -96,7 +96,7 @@ type row5Nulls struct {
 
 type q5Nulls struct{}
 
-func (q5Nulls) Map(r row5Nulls, emit mapreduce.Emit[int, sums]) error {
+func (*q5Nulls) Map(r row5Nulls, emit mapreduce.Emit[int, sums]) error {
 	emit(orZero(r.ID6), sums{orZero(r.V1), orZero(r.V2), orZero(r.V3)})
 	return nil
 }
@@ -108,9 +108,9 @@ type row6Nulls struct {
 
 type q6Nulls struct{}
 
-func (q6Nulls) Map(r row6Nulls, emit mapreduce.Emit[[2]int, float64]) error {
+func (*q6Nulls) Map(r row6Nulls, emit mapreduce.Emit[id4And5, float64]) error {
 	if r.V3 != nil {
-		emit([2]int{orZero(r.ID4), orZero(r.ID5)}, *r.V3)
+		emit(id4And5{orZero(r.ID4), orZero(r.ID5)}, *r.V3)
 	}
 	return nil
 }
@@ -122,7 +122,7 @@ type row7Nulls struct {
 
 type q7Nulls struct{}
 
-func (q7Nulls) Map(r row7Nulls, emit mapreduce.Emit[string, extremes]) error {
+func (*q7Nulls) Map(r row7Nulls, emit mapreduce.Emit[string, extremes]) error {
 	emit(orZero(r.ID3), extremes{or(r.V1, math.MinInt), or(r.V2, math.MaxInt)})
 	return nil
 }
@@ -134,7 +134,7 @@ type row8Nulls struct {
 
 type q8Nulls struct{}
 
-func (q8Nulls) Map(r row8Nulls, emit mapreduce.Emit[int, topTwo]) error {
+func (*q8Nulls) Map(r row8Nulls, emit mapreduce.Emit[int, topTwo]) error {
 	if r.V3 != nil {
 		emit(orZero(r.ID6), only(*r.V3))
 	}
@@ -148,7 +148,7 @@ type row9Nulls struct {
 
 type q9Nulls struct{}
 
-func (q9Nulls) Map(r row9Nulls, emit mapreduce.Emit[id2And4, moments]) error {
+func (*q9Nulls) Map(r row9Nulls, emit mapreduce.Emit[id2And4, moments]) error {
 	if r.V1 != nil && r.V2 != nil {
 		emit(id2And4{orZero(r.ID2), orZero(r.ID4)}, momentsOf(*r.V1, *r.V2))
 	}
@@ -163,7 +163,7 @@ type row10Nulls struct {
 
 type q10Nulls struct{}
 
-func (q10Nulls) Map(r row10Nulls, emit mapreduce.Emit[allIDs, counted]) error {
+func (*q10Nulls) Map(r row10Nulls, emit mapreduce.Emit[allIDs, counted]) error {
 	emit(allIDs{orZero(r.ID1), orZero(r.ID2), orZero(r.ID3), orZero(r.ID4), orZero(r.ID5), orZero(r.ID6)}, counted{orZero(r.V3), 1})
 	return nil
 }

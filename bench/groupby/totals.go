@@ -66,7 +66,7 @@ func (a sums) plus(b sums) sums { return sums{a.V1 + b.V1, a.V2 + b.V2, a.V3 + b
 
 type medianAndDeviation struct{}
 
-func (medianAndDeviation) Reduce(ids [2]int, ascending iter.Seq[float64], emit mapreduce.Emit[[2]int, [2]float64]) error {
+func (medianAndDeviation) Reduce(ids id4And5, ascending iter.Seq[float64], emit mapreduce.Emit[id4And5, [2]float64]) error {
 	all := slices.Collect(ascending)
 	n := len(all)
 	mean, squares := mapreduce.Sum(slices.Values(all))/float64(n), 0.0

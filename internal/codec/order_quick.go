@@ -58,7 +58,8 @@ func packQuickly(ops []leaf, i int, base, to unsafe.Pointer) (next int, size uin
 			if below2(lo)|below2(hi) != 0 {
 				return i, size
 			}
-			*(*[2]uint64)(unsafe.Pointer(out)) = [2]uint64{lo ^ rest[0], hi ^ rest[1]}
+			le.PutUint64(out[:], lo^rest[0])
+			le.PutUint64(out[8:], hi^rest[1])
 			size += uintptr(len(s)) + uintptr(l.terminator)
 		default:
 			return i, size

@@ -11,14 +11,14 @@ type Fold[K, V any] func(a, b V) V
 
 // Reduce emits the folded value.
 func (f Fold[K, V]) Reduce(key K, values iter.Seq[V], emit func(K, V)) error {
-	f.Bind(values, emit, task.Unguarded{})(key)
+	f.Bind(values, emit, task.BuiltIn{})(key)
 	return nil
 }
 
 // Bind gives Reduce as a function of the key alone.
 //
 //go:noinline
-func (f Fold[K, V]) Bind(values iter.Seq[V], emit func(K, V), _ task.Unguarded) func(K) {
+func (f Fold[K, V]) Bind(values iter.Seq[V], emit func(K, V), _ task.BuiltIn) func(K) {
 	var folded V
 	var first bool
 	fold := func(v V) bool {

@@ -73,6 +73,11 @@ type mapper[I, K, V any] interface {
 	Map(I, func(K, V)) error
 }
 
+// function is a mapper that only calls a function, which is quicker called directly.
+type function[I, K, V any] interface {
+	Func(BuiltIn) func(I, func(K, V)) error
+}
+
 // NewMapping pairs a mapper with its input.
 func NewMapping[I, K, V any](m mapper[I, K, V], input spec.Input[I]) *Mapping[I, K, V] {
 	if b, ok := m.(batching[I, K, V]); ok {
@@ -229,22 +234,24 @@ func (f *feeder[I, K, V]) feed(worker mapper[I, K, V], emit func(K, V), gathers 
 
 // feedBuffered maps the records that are already decoded. It stops at one that needs
 // more than that, which is then the current record.
-func (f *feeder[I, K, V]) feedBuffered(b spec.Buffered[I], worker mapper[I, K, V], emit func(K, V)) error {
+func (f *feeder[I, K, V]) feedBuffered(b spec.Buffered[I], worker mapper[I, K, V], emit func(K, V)) (err error) {
 	r, records, taken := f.run, b.Buffered(), 0
 	defer func() { // also in a panic, whose message names the record
 		b.Discard(taken)
 		r.done += int64(taken)
 	}()
-	for i := range records {
-		if len(r.unsettled) > 0 || r.poked.Load() {
-			break
-		}
-		taken = i + 1
-		if err := worker.Map(records[i], emit); err != nil {
-			return err
+	var direct func(I, func(K, V)) error
+	if w, ok := worker.(function[I, K, V]); ok {
+		direct = w.Func(BuiltIn{})
+	}
+	for i := 0; i < len(records) && err == nil && len(r.unsettled) == 0 && !r.poked.Load(); i++ {
+		if taken = i + 1; direct != nil {
+			err = direct(records[i], emit)
+		} else {
+			err = worker.Map(records[i], emit)
 		}
 	}
-	return nil
+	return err
 }
 
 // blame adds the place and the text of the current record to err.

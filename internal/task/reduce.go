@@ -73,14 +73,14 @@ func NewReducer[K, V, K2, V2 any](r reducer[K, V, K2, V2]) Reducer {
 
 func (p reducing[K, V, K2, V2]) Check() error { return checkWorker[K2, V2]("reducer", p.prototype) }
 
-// Unguarded marks the method of a built-in reducer, which users cannot declare by chance.
-type Unguarded struct{}
+// BuiltIn marks a method of one of Sluice's own workers, which users cannot declare by chance.
+type BuiltIn struct{}
 
 // builtIn is a reducer of Sluice's own. It is known to be stateless and to misuse
 // nothing, so it needs no guard, and no allocation, for each key.
 type builtIn[K, V, K2, V2 any] interface {
 	// Bind gives Reduce as a function of the key alone.
-	Bind(values iter.Seq[V], emit func(K2, V2), _ Unguarded) func(K)
+	Bind(values iter.Seq[V], emit func(K2, V2), _ BuiltIn) func(K)
 }
 
 func (p reducing[K, V, K2, V2]) Stateless() bool {
@@ -113,7 +113,7 @@ func (p reducing[K, V, K2, V2]) run(r *run, t ReduceTask) error {
 	feed := func(worker reducer[K, V, K2, V2]) error {
 		var direct func(K)
 		if b, ok := worker.(builtIn[K, V, K2, V2]); ok {
-			direct = b.Bind(groups.Values, emit, Unguarded{})
+			direct = b.Bind(groups.Values, emit, BuiltIn{})
 		}
 		for nth := int64(1); more; more, nth = groups.Next(&key), nth+1 {
 			if r.done++; direct != nil {

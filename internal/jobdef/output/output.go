@@ -252,7 +252,8 @@ type textSink[K, V any] struct {
 //go:noinline
 func (s *textSink[K, V]) Emit() func(K, V) {
 	return func(key K, value V) {
-		s.pair = spec.Pair[K, V]{Key: key, Value: value}
+		s.pair.Key = key
+		s.pair.Value = value
 		s.records++
 		s.EndLine(s.encode(s.Bytes, &s.pair))
 	}
@@ -293,7 +294,8 @@ func (f *watchedFile) Write(p []byte) (int, error) {
 
 func (s *formatSink[K, V]) Emit() func(K, V) {
 	return func(key K, value V) {
-		s.pair = spec.Pair[K, V]{Key: key, Value: value}
+		s.pair.Key = key
+		s.pair.Value = value
 		s.records++
 		if err := s.writer.Write(&s.pair); err != nil {
 			s.err = guard.Prefix("writing the output", cmp.Or(s.file.err, err))

@@ -29,32 +29,31 @@ func Words[T element](a, spare []T) {
 // split sorts src, with other as scratch. The result is left in src if stay is
 // set, and otherwise in other.
 func split[T element](src, other []T, stay bool) {
-	var differ uint64
-	first := word(&src[0])
+	least, most := word(&src[0]), word(&src[0])
 	for i := range src {
-		differ |= word(&src[i]) ^ first
+		least, most = min(least, word(&src[i])), max(most, word(&src[i]))
 	}
-	if differ == 0 {
+	if least == most {
 		if !stay {
 			copy(other, src)
 		}
 		return
 	}
 	if len(src) < 1<<8 {
-		var ends [1 << 8]uint32
-		distribute(src, other, stay, differ, ends[:1<<bits.Len(uint(len(src)))])
+		var ends [2 << 8]uint32
+		distribute(src, other, stay, least, most, ends[:2<<bits.Len(uint(len(src)))])
 		return
 	}
 	var ends [1 << maxDigit]uint32
-	distribute(src, other, stay, differ, ends[:1<<min(bits.Len(uint(len(src))), maxDigit)])
+	distribute(src, other, stay, least, most, ends[:1<<min(bits.Len(uint(len(src)))+1, maxDigit)])
 }
 
-// distribute does the work of split, on the highest digit in which words differ.
-func distribute[T element](src, other []T, stay bool, differ uint64, ends []uint32) {
-	mask := uint64(len(ends) - 1)
-	shift := uint(max(bits.Len64(differ)-bits.Len64(mask), 0)) & 63
+// distribute does the work of split, on the highest digit of the words less the least.
+func distribute[T element](src, other []T, stay bool, least, most uint64, ends []uint32) {
+	shift := uint(max(bits.Len64(most-least)-bits.Len(uint(len(ends)-1)), 0)) & 63
+	ends = ends[:(most-least)>>shift+1]
 	for i := range src {
-		ends[word(&src[i])>>shift&mask]++
+		ends[(word(&src[i])-least)>>shift]++
 	}
 	var sum, largest uint32
 	for d, n := range ends {
@@ -63,7 +62,7 @@ func distribute[T element](src, other []T, stay bool, differ uint64, ends []uint
 		largest = max(largest, n)
 	}
 	for i := range src {
-		end := &ends[word(&src[i])>>shift&mask]
+		end := &ends[(word(&src[i])-least)>>shift]
 		other[*end] = src[i]
 		*end++
 	}
@@ -71,7 +70,7 @@ func distribute[T element](src, other []T, stay bool, differ uint64, ends []uint
 	if stay {
 		dst = src
 	}
-	if differ&(1<<shift-1) == 0 {
+	if shift == 0 {
 		if stay {
 			copy(src, other)
 		}
