@@ -1,0 +1,2 @@
+// Package schedtest tests binaries with the schedulers that they are exported to, and with ZooKeeper.
+package schedtest
