@@ -2,11 +2,9 @@ package hdfs_test
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -18,48 +16,8 @@ import (
 	"github.com/sluice/sluice/streaming/hdfs"
 )
 
-const realmConf = `[libdefaults]
-default_realm = SLUICE.TEST
-dns_lookup_kdc = false
-udp_preference_limit = 1
-[realms]
-SLUICE.TEST = {
-  kdc = 127.0.0.1:18088
-  kdc_listen = 127.0.0.1:18088
-  kdc_tcp_listen = 127.0.0.1:18088
-  database_name = %[1]s/db
-  key_stash_file = %[1]s/stash
-}
-`
-
-// startKDC runs MIT's KDC, gets a ticket for "worker", and returns the daemons' keytab.
-func startKDC(t *testing.T) (keytab string) {
-	t.Helper()
-	if _, err := exec.LookPath("kadmin.local"); err != nil && os.Getenv("CI") != "true" {
-		t.Skip("needs MIT Kerberos: ", err)
-	}
-	dir := t.TempDir()
-	conf, keytab := filepath.Join(dir, "krb5.conf"), filepath.Join(dir, "keytab")
-	require.NoError(t, os.WriteFile(conf, fmt.Appendf(nil, realmConf, dir), 0o644))
-	t.Setenv("KRB5_CONFIG", conf)
-	t.Setenv("KRB5_KDC_PROFILE", conf)
-	t.Setenv("KRB5CCNAME", "FILE:"+filepath.Join(dir, "cache"))
-	t.Setenv("JAVA_TOOL_OPTIONS", "-Djava.security.krb5.conf="+conf)
-	run(t, exec.Command("kdb5_util", "create", "-s", "-P", "test"))
-	for _, principal := range []string{"hdfs/localhost", "HTTP/localhost", "worker"} {
-		run(t, exec.Command("kadmin.local", "addprinc", "-randkey", principal))
-		run(t, exec.Command("kadmin.local", "ktadd", "-k", keytab, principal))
-	}
-	kdc := exec.CommandContext(t.Context(), "krb5kdc", "-n")
-	require.NoError(t, kdc.Start())
-	t.Cleanup(func() { _ = kdc.Wait() })
-	require.Eventually(t, func() bool { return exec.Command("kinit", "-k", "-t", keytab, "worker").Run() == nil }, patient, poll)
-	return keytab
-}
-
 func TestKerberos(t *testing.T) {
-	hadooptest.HDFS(t) // skips where the KDC would have no namespace to run in
-	keytab := startKDC(t)
+	keytab := hadooptest.KDC(t)
 	h := hadooptest.OwnHDFS(t, devhadoop.Site{
 		"fs.defaultFS":                               "hdfs://localhost:18020",
 		"dfs.namenode.http-address":                  "localhost:19870",

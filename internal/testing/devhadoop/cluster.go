@@ -86,6 +86,9 @@ func (c *Cluster) StartHDFS(ctx context.Context) error {
 		return err
 	}
 	if c.topology.Standby {
+		if err := cmp.Or(c.awaitDataNodes(ctx, c.WebHDFS), c.awaitDataNodes(ctx, "standby:9870")); err != nil {
+			return err
+		}
 		return c.Activate(ctx, "master")
 	}
 	return c.awaitDataNodes(ctx, c.WebHDFS)

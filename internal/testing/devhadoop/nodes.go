@@ -138,16 +138,13 @@ func (c *Cluster) startStandby() error {
 // Activate makes the NameNode on a host, master or standby, the active one. The
 // other must not be active.
 func (c *Cluster) Activate(ctx context.Context, host string) error {
-	if err := c.awaitDataNodes(ctx, host+":9870"); err != nil {
-		return err
-	}
-	_, err := output(c.Java(ctx, "hdfs.tools.DFSHAAdmin", "-transitionToActive", "--forceactive", host))
+	_, err := output(AsClass(c.command(ctx, "hadoop"), "hdfs.tools.DFSHAAdmin", "-transitionToActive", "--forceactive", host))
 	return err
 }
 
-// Java prepares to run one of Hadoop's classes, named below org.apache.hadoop.
-func (c *Cluster) Java(ctx context.Context, class string, args ...string) *exec.Cmd {
-	cmd := c.command(ctx, "hadoop")
+// AsClass has a command for bin/hadoop run one of Hadoop's classes instead, which is
+// named below org.apache.hadoop.
+func AsClass(cmd *exec.Cmd, class string, args ...string) *exec.Cmd {
 	cmd.Args = append([]string{"sh", "-c", `. "${0%/*}/../libexec/launch.sh"; launch "$command" "$@"`, cmd.Path, class}, args...)
 	cmd.Path = "/bin/sh"
 	return cmd

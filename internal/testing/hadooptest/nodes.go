@@ -1,6 +1,7 @@
 package hadooptest
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -55,17 +56,12 @@ func (h *Hadoop) Freeze(t testing.TB, daemon string) (thaw func()) {
 }
 
 // ActivateStandby has the standby NameNode take over from one that was killed.
-func (h *Hadoop) ActivateStandby(t testing.TB) {
-	t.Helper()
-	if err := h.cluster.Activate(t.Context(), "standby"); err != nil {
-		t.Fatal(err)
-	}
+func (h *Hadoop) ActivateStandby(ctx context.Context) error {
+	return h.cluster.Activate(ctx, "standby")
 }
 
 // Java is Command for one of Hadoop's classes, named below org.apache.hadoop.
 func (h *Hadoop) Java(t testing.TB, class string, args ...string) *exec.Cmd {
 	t.Helper()
-	cmd := h.cluster.Java(t.Context(), class, args...)
-	cmd.Env = append(os.Environ(), h.env...)
-	return cmd
+	return devhadoop.AsClass(h.Command(t), class, args...)
 }
