@@ -3,18 +3,47 @@
 package main
 
 import (
+	"os"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// hadoopRaces use the local job runner, with a map task on each core. The size of
+// hadoopRaces but the last use the local job runner, with a map task on each core. The size of
 // its blocks decides the splits, except under submit, which plans its own.
 func hadoopRaces() []race {
 	return []race{
 		{name: "hadoop/words-32M-splits", contenders: runner{32 << 20}.words},
 		{name: "hadoop/words-200M-splits", contenders: runner{200 << 20}.words},
 		{name: "hadoop/gaps-32M-splits", ordered: -1, contenders: runner{32 << 20}.gaps},
+		{name: "yarn/words", contenders: wordsOnYARN},
+	}
+}
+
+// wordsOnYARN needs a cluster: run the benchmark under cmd/devcluster -nodes 3. Both
+// contenders read and write HDFS, with the splits that they choose themselves.
+func wordsOnYARN() []contender {
+	input := wordsFile(10)
+	if os.Getenv("HADOOP_CONF_DIR") == "" {
+		return nil
+	}
+	tool("hadoop", "fs", "-put", "-f", input, "/words.txt")
+	// The cluster's own settings favour a quick start over long tasks.
+	settings := []string{"-D", "mapreduce.task.io.sort.mb=100"}
+	for _, phase := range []string{"map", "reduce"} {
+		settings = append(settings, "-D", "mapreduce."+phase+".java.opts=-XX:TieredStopAtLevel=4")
+	}
+	// Each run has a new output, named last, so that none is timed removing one.
+	onHDFS := func(name string, args ...[]string) contender {
+		return contender{
+			name:   name,
+			args:   append([]string{"sh", "-c", `echo "hdfs:///races/$$" >"$0" && exec "$@" "hdfs:///races/$$"`, in("latest")}, slices.Concat(args...)...),
+			settle: func() { tool("sh", "-c", `hadoop fs -get "$(cat "$0")" "$1"`, in("latest"), out()) },
+		}
+	}
+	return []contender{
+		onHDFS("Sluice, submit", []string{in("bin", "wordcount"), "submit"}, settings, []string{"-input", "hdfs:///words.txt", "-output"}),
+		onHDFS("Java WordCount", []string{"hadoop", "jar", hadoop().ExamplesJar, "wordcount"}, settings, []string{"/words.txt"}),
 	}
 }
 
