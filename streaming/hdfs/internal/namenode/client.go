@@ -91,10 +91,12 @@ func (c *Client) insist(method string, request message) (answer, error) {
 	}
 	var notReady error // the last such answer, which says more than a dead neighbour's silence
 	id, start := c.nextCall(), time.Now()
-	for try, heard := 0, start; ; try++ {
+	for try, logins, heard := 0, 0, start; ; try++ {
 		a, err := c.try(id, try, method, request)
 		if _, refused := errors.AsType[loginError](err); refused {
-			return a, err
+			if logins++; logins == len(c.Addresses) { // it may be only the standby's principal that is amiss
+				return a, err
+			}
 		}
 		switch {
 		case c.life.Err() != nil:
