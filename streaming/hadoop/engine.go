@@ -6,7 +6,7 @@
 //
 // Plain paths are on this machine, as for the embedded engine: inputs are copied
 // to the cluster, and an output is copied back. Storage that Sluice cannot open,
-// such as s3a://, is left to Hadoop.
+// such as gs://, is left to Hadoop.
 package hadoop
 
 import (
@@ -177,6 +177,9 @@ func (s *submission) configureHDFS() {
 }
 
 func (s *submission) prepare(ctx context.Context) (err error) {
+	if err := s.settleStorage(); err != nil {
+		return err
+	}
 	s.startJanitor()
 	if s.ship.dir, err = os.MkdirTemp("", "sluice-"); err != nil {
 		return err
@@ -188,7 +191,7 @@ func (s *submission) prepare(ctx context.Context) (err error) {
 		}
 	})
 	// The steps that cost least and fail most come first.
-	for _, step := range []func(context.Context) error{s.listInputs, s.packBinary, s.claimOutput, s.guardStaging, s.fetchInputs, s.route, s.stageInputs, s.packManifest} {
+	for _, step := range []func(context.Context) error{s.listInputs, s.packBinary, s.claimOutput, s.guardStaging, s.fetchInputs, s.route, s.stageInputs, s.delegate, s.packManifest} {
 		if err := step(ctx); err != nil {
 			return err
 		}

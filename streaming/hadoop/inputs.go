@@ -196,7 +196,7 @@ func (s *submission) stageInputs(ctx context.Context) error {
 	add := func(files []storage.File, whole, ship bool) {
 		for i := range files {
 			f := &files[i]
-			if s.reachable(f.Path) || f.Original != "" {
+			if s.reachable(f.Path) || s.delegated(f.Path) || f.Original != "" {
 				continue
 			}
 			seenIn, writtenIn := s.staging, staging

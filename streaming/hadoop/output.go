@@ -63,8 +63,12 @@ func (s *submission) claimOutput(ctx context.Context) (err error) {
 	}
 	s.out = output{dir: out.Dir(), direct: true, publish: out.Commit}
 	if !s.reachable(final) {
+		to := out.Storage()
+		if s.delegated(final) { // the tasks upload, and only their tickets are copied
+			s.manifest.Uploads, to = out.Uploads(), s.FS
+		}
 		s.out.dir = s.stagedOutput()
-		s.out.publish = func(ctx context.Context) error { return s.download(ctx, out) }
+		s.out.publish = func(ctx context.Context) error { return s.download(ctx, out, to) }
 	}
 	return nil
 }
@@ -170,7 +174,7 @@ func (s *submission) makeStaging(ctx context.Context, scratch string) (err error
 }
 
 // download copies the result from the cluster, and publishes it.
-func (s *submission) download(ctx context.Context, out *commit.Output) error {
+func (s *submission) download(ctx context.Context, out *commit.Output, to mapreduce.Storage) error {
 	var files []string
 	for dirs := []string{""}; len(dirs) > 0; dirs = dirs[1:] {
 		infos, err := s.FS.List(ctx, storage.Join(s.out.dir, dirs[0]))
@@ -186,7 +190,8 @@ func (s *submission) download(ctx context.Context, out *commit.Output) error {
 		}
 	}
 	err := storage.InParallel(ctx, len(files), func(ctx context.Context, i int) error {
-		_, err := copyFile(ctx, s.FS, storage.Join(s.out.dir, files[i]), storage.Join(out.Dir(), files[i]))
+		from := storage.Split{File: storage.File{Path: storage.Join(s.out.dir, files[i])}}
+		_, err := from.Source(ctx, s.FS).Copy(to, storage.Join(out.Dir(), files[i]))
 		return err
 	})
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -232,4 +233,23 @@ func TestHeavyStalledRunCannotPublishInABucket(t *testing.T) {
 			b.requireOnly(second, "stalled at request %d", n)
 		}
 	}
+}
+
+func TestAListingThatACommitOverlapsIsNotTakenForWhole(t *testing.T) {
+	b, ctx := newBucket(t), t.Context()
+	b.reset(files{"0": "new"}) // as a commit leaves it halfway, whose journal the reader has just missed
+	var finished atomic.Bool
+	reader := b.behind(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		reply := httptest.NewRecorder()
+		server.ServeHTTP(reply, r)
+		if r.URL.Query().Has("delimiter") && !finished.Swap(true) {
+			b.reset(holding("new", "0 1"))
+		}
+		maps.Copy(w.Header(), reply.Header())
+		w.WriteHeader(reply.Code)
+		_, _ = reply.Body.WriteTo(w)
+	})
+	listed, err := storage.List(ctx, reader, []string{bucketOut})
+	require.NoError(t, err)
+	assert.Len(t, listed, 2)
 }

@@ -178,25 +178,6 @@ func (r *fetchReader) Close() error {
 	return nil
 }
 
-// rangeReader reads at any offset, and fetches no more than it is asked for.
-type rangeReader struct {
-	remoteFile
-	src *Source
-}
-
-func (r rangeReader) ReadAt(p []byte, offset int64) (int, error) {
-	const size = maxWindow / rangesPerWindow
-	err := InParallel(r.src.ctx, (len(p)+size-1)/size, func(ctx context.Context, i int) error {
-		return r.read(ctx, p[i*size:min((i+1)*size, len(p))], offset+int64(i*size))
-	})
-	if err != nil {
-		return 0, err
-	}
-	r.src.reached.CompareAndSwap(0, r.src.split.Start)
-	r.src.reached.Add(int64(len(p)))
-	return len(p), nil
-}
-
 // remote gives the split's file, if it is to be fetched in ranges.
 func (s *Source) remote() (remoteFile, bool) {
 	store, ok := s.store.(Ranger)

@@ -43,6 +43,7 @@ type committed struct {
 	mapreduce.Storage
 	abs    sync.Map // by name
 	clear  sync.Map // the absolute names that have no journal, nor any above them
+	looks  sync.Map // of func() error, by the name of a mark
 	listed sync.Map // the absolute names of the folders that hold no journal
 }
 
@@ -58,7 +59,9 @@ func (c *committed) Abs(ctx context.Context, name string) (string, error) {
 }
 
 func (c *committed) Stat(ctx context.Context, name string) (fs.FileInfo, error) {
+	wait := c.checkAhead(ctx, name)
 	info, err := c.Storage.Stat(ctx, name)
+	wait()
 	return info, c.check(ctx, name, err)
 }
 
@@ -106,15 +109,8 @@ func (c *committed) checkAbove(ctx context.Context, abs string) error {
 	if err := c.checkAbove(ctx, parent); err != nil {
 		return err
 	}
-	var suffixes []string
-	if _, known := c.listed.Load(parent); !known {
-		suffixes = append(suffixes, JournalSuffix)
-	}
-	if _, known := c.listed.Load(parent); !known && strings.Contains(base, "=") && ctx.Value(evenStale{}) == nil {
-		suffixes = append(suffixes, StaleSuffix)
-	}
-	for _, suffix := range suffixes {
-		switch _, err := c.Storage.Stat(ctx, Beside(abs, suffix)); {
+	for _, mark := range c.marks(ctx, abs) {
+		switch err := c.look(ctx, mark); {
 		case err == nil:
 			return fmt.Errorf("%s: %w", abs, ErrUnfinished)
 		case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, fs.ErrInvalid):
@@ -123,6 +119,44 @@ func (c *committed) checkAbove(ctx context.Context, abs string) error {
 	}
 	c.clear.Store(abs, true)
 	return nil
+}
+
+// marks names the files beside abs that would keep it from being read.
+func (c *committed) marks(ctx context.Context, abs string) []string {
+	parent, base := Parent(abs)
+	if _, known := c.listed.Load(parent); known {
+		return nil
+	}
+	if strings.Contains(base, "=") && ctx.Value(evenStale{}) == nil {
+		return []string{Beside(abs, JournalSuffix), Beside(abs, StaleSuffix)}
+	}
+	return []string{Beside(abs, JournalSuffix)}
+}
+
+// look gives the error of a mark's Stat. Callers that ask at once share one.
+func (c *committed) look(ctx context.Context, mark string) error {
+	once, _ := c.looks.LoadOrStore(mark, sync.OnceValue(func() error {
+		_, err := c.Storage.Stat(ctx, mark)
+		return err
+	}))
+	return once.(func() error)()
+}
+
+// checkAhead looks for all the marks above name at once, in a bucket, where each
+// costs a round trip.
+func (c *committed) checkAhead(ctx context.Context, name string) (wait func()) {
+	var looking sync.WaitGroup
+	if _, err := UploaderFor(c.Storage, name); err != nil {
+		return looking.Wait
+	}
+	abs, err := c.Abs(ctx, name)
+	for parent, base := Parent(abs); err == nil && base != ""; parent, base = Parent(abs) {
+		for _, mark := range c.marks(ctx, abs) {
+			looking.Go(func() { _ = c.look(ctx, mark) }) // check reports it
+		}
+		abs = parent
+	}
+	return looking.Wait
 }
 
 type movedFolder struct {

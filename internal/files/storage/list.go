@@ -49,14 +49,14 @@ func List(ctx context.Context, store mapreduce.Storage, patterns []string) ([]Fi
 // absolute path. It refuses patterns that would find that file. It gives only what
 // only picks.
 func ListApart(ctx context.Context, store mapreduce.Storage, patterns []string, output string, only *Selection) ([]File, error) {
-	l := lister{ctx: ctx, store: &committed{Storage: store}, output: output, only: only, abs: map[string]string{}}
+	l := lister{ctx: ctx, raw: store, store: &committed{Storage: store}, output: output, only: only, abs: map[string]string{}}
 	for i, pattern := range patterns {
 		var err error
 		switch {
 		case pattern == "":
 			return nil, errors.New("an input path is empty")
 		case pattern != Stdin:
-			err = l.add(filepath.ToSlash(pattern))
+			err = l.addSettled(filepath.ToSlash(pattern))
 		case slices.Contains(patterns[:i], Stdin):
 			err = errors.New("standard input can be read only once")
 		default:
@@ -72,6 +72,7 @@ func ListApart(ctx context.Context, store mapreduce.Storage, patterns []string, 
 type lister struct {
 	ctx    context.Context
 	store  mapreduce.Storage
+	raw    mapreduce.Storage // which does not look for journals
 	abs    map[string]string // of folders, so that a file costs no call of its own
 	files  []File
 	output string
@@ -230,8 +231,8 @@ func (l *lister) listAhead(folders []string) {
 	if len(folders) < 2 || OnDisk(folders[0]) {
 		return
 	}
-	_ = InParallel(l.ctx, len(folders), func(ctx context.Context, i int) error {
-		infos, err := l.store.List(ctx, folders[i])
+	_ = InParallel(l.ctx, len(folders), func(_ context.Context, i int) error {
+		infos, err := l.store.List(l.ctx, folders[i]) // one failure must not spoil what the others keep
 		if err == nil {
 			l.ahead.Store(folders[i], infos)
 		}

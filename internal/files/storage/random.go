@@ -20,7 +20,7 @@ func (s *Source) RandomAccess() (*io.SectionReader, error) {
 		return nil, fmt.Errorf("the format must read at any offset, which %s compression rules out; decompress the file", c.name)
 	}
 	if file, ok := s.remote(); ok {
-		return io.NewSectionReader(rangeReader{file, s}, 0, s.split.Size), nil
+		return io.NewSectionReader(&rangeReader{remoteFile: file, src: s}, 0, s.split.Size), nil
 	}
 	r := &randomReader{src: s}
 	s.closers = append(s.closers, r.close)

@@ -12,7 +12,8 @@ const maxHeads = 64
 // [Ranger], the start of those that follow is fetched too, so that no task begins by
 // waiting. A format that reads at any offset never sets this off.
 type series struct {
-	splits []Split
+	splits  []Split
+	footers footers
 
 	mu      sync.Mutex
 	next    int // the first split that has no head, and has not been opened

@@ -166,6 +166,7 @@ func (r *reader) nextSpan() error {
 		return io.EOF
 	}
 	r.span, r.todo = r.todo[0], r.todo[1:]
+	r.expect()
 	for _, c := range r.columns {
 		c.next, c.loaded = 0, 0
 		if err := c.Start(r.footer.Groups[r.span.group].Chunks[c.node.Column], r.span.from); err != nil {

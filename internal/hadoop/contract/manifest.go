@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sluice/sluice/internal/files/commit"
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/jobdef"
 )
@@ -35,6 +36,7 @@ func SecretFile(name string) string { return "sluice-secret-" + name }
 type Manifest struct {
 	Params      map[string]string
 	Secrets     map[string]string // the path of each
+	Access      map[string]string // the folder of each scheme that is [Delegable]
 	Files       map[string][]storage.File
 	Routing     jobdef.Routing
 	MaxBad      int64
@@ -57,6 +59,8 @@ type Manifest struct {
 	// Output is the Hadoop job's output folder, or empty if only Hadoop can write
 	// there, and so the result goes through stdout.
 	Output string
+	// Uploads is set if the result goes to a bucket, and Output gets only tickets.
+	Uploads commit.Uploads
 	// Reports is the folder for errors, and for counters where Output is empty.
 	// If it is empty itself, nobody waits for either.
 	Reports string

@@ -45,6 +45,7 @@ func (w *worker) input(ctx context.Context) (a contract.Assignment, open opener,
 		if err != nil {
 			err = fmt.Errorf("reading the task's assignment: %w", err)
 		}
+		storage.InOrder(len(a.Pieces), func(i int) *storage.Split { return &a.Pieces[i].Split })
 		return a, w.openFile(ctx), err
 	}
 	return w.hadoopInput(ctx)

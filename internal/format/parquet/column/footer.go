@@ -57,6 +57,9 @@ type Chunk struct {
 // Size is how many bytes of the file the chunk takes.
 func (c Chunk) Size() int64 { return c.end - c.start }
 
+// Bounds gives the offsets of the chunk's start and end.
+func (c Chunk) Bounds() [2]int64 { return [2]int64{c.start, c.end} }
+
 // These are the parts of [format.FileMetaData] that reading needs. The rest would
 // take ten times the memory, and some writers get it wrong.
 type (
