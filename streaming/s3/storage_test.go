@@ -2,6 +2,7 @@ package s3
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -113,6 +114,12 @@ func TestHeavyListingAndRemovingGoPastOnePage(t *testing.T) {
 	for i := range count {
 		require.NoError(t, write(ctx, s, fmt.Sprint("many/", i), ""))
 	}
+	require.NoError(t, storage.InParallel(ctx, count, func(ctx context.Context, i int) error {
+		upload, err := s.Upload(ctx, fmt.Sprint(bucket, "/many/", i))
+		return errors.Join(err, upload.Close())
+	}))
+	require.NoError(t, s.Discard(ctx, bucket+"/many"))
+	assert.Empty(t, server.Pending(t))
 	require.NoError(t, write(ctx, s, "many/sub"+emrMarker, ""))
 	infos, err := s.List(ctx, bucket+"/many")
 	require.NoError(t, err)

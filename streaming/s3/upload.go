@@ -7,10 +7,14 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/mapreduce"
@@ -78,28 +82,38 @@ func (s *Storage) Discard(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	// Servers differ in how they go on from a marker that has just been aborted, so
-	// each listing starts afresh.
-	for aborted := map[string]bool{}; ; {
+	uploads, server, err := s.uploads(ctx, o)
+	if err == nil && len(uploads) == 0 && strings.HasPrefix(server, "MinIO") { // it takes a prefix for a whole key
+		uploads, _, err = s.uploads(ctx, object{bucket: o.bucket})
+	}
+	if err != nil {
+		return err
+	}
+	uploads = slices.DeleteFunc(uploads, func(u types.MultipartUpload) bool { return !strings.HasPrefix(aws.ToString(u.Key), o.prefix()) })
+	return storage.InParallel(ctx, len(uploads), func(ctx context.Context, i int) error {
+		return s.abort(ctx, object{o.bucket, aws.ToString(uploads[i].Key)}, aws.ToString(uploads[i].UploadId))
+	})
+}
+
+// uploads lists the unfinished uploads in o, and gives the server's name for itself.
+func (s *Storage) uploads(ctx context.Context, o object) (all []types.MultipartUpload, server string, _ error) {
+	for last := new(sdk.ListMultipartUploadsOutput); ; {
 		out, err := call(ctx, s.client, o, (*sdk.Client).ListMultipartUploads, func() *sdk.ListMultipartUploadsInput {
-			return &sdk.ListMultipartUploadsInput{Bucket: &o.bucket, Prefix: optional(o.prefix())}
+			return &sdk.ListMultipartUploadsInput{Bucket: &o.bucket, Prefix: optional(o.prefix()), KeyMarker: last.NextKeyMarker, UploadIdMarker: last.NextUploadIdMarker}
 		})
 		if err != nil {
-			return err
+			return nil, "", err
 		}
-		err = storage.InParallel(ctx, len(out.Uploads), func(ctx context.Context, i int) error {
-			return s.abort(ctx, object{o.bucket, aws.ToString(out.Uploads[i].Key)}, aws.ToString(out.Uploads[i].UploadId))
-		})
-		if err != nil || !aws.ToBool(out.IsTruncated) {
-			return err
+		if reply, ok := awsmiddleware.GetRawResponse(out.ResultMetadata).(*smithyhttp.Response); ok {
+			server = reply.Header.Get("Server")
 		}
-		before := len(aborted)
-		for _, upload := range out.Uploads {
-			aborted[aws.ToString(upload.UploadId)] = true
+		if all = append(all, out.Uploads...); !aws.ToBool(out.IsTruncated) {
+			return all, server, nil
 		}
-		if len(aborted) == before {
-			return fmt.Errorf("%s: the server still lists uploads that were aborted", o)
+		if aws.ToString(out.NextUploadIdMarker) == aws.ToString(last.NextUploadIdMarker) {
+			return nil, "", fmt.Errorf("%s: the server cut a listing short, and gave no way to go on", o)
 		}
+		last = out
 	}
 }
 
