@@ -82,39 +82,41 @@ func (s *Storage) Discard(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	uploads, server, err := s.uploads(ctx, o)
-	if err == nil && len(uploads) == 0 && strings.HasPrefix(server, "MinIO") { // it takes a prefix for a whole key
-		uploads, _, err = s.uploads(ctx, object{bucket: o.bucket})
+	in := sdk.ListMultipartUploadsInput{Bucket: &o.bucket, Prefix: optional(o.prefix())}
+	for aborted := map[string]bool{}; ; {
+		out, err := call(ctx, s.client, o, (*sdk.Client).ListMultipartUploads, func() *sdk.ListMultipartUploadsInput { return new(in) })
+		if err != nil {
+			return err
+		}
+		if len(out.Uploads) == 0 && in.Prefix != nil && isMinIO(out) { // it takes a prefix for a whole key
+			in.Prefix = nil
+			continue
+		}
+		own := slices.DeleteFunc(out.Uploads, func(u types.MultipartUpload) bool {
+			return !strings.HasPrefix(aws.ToString(u.Key), o.prefix()) || aborted[aws.ToString(u.UploadId)]
+		})
+		err = storage.InParallel(ctx, len(own), func(ctx context.Context, i int) error {
+			return s.abort(ctx, object{o.bucket, aws.ToString(own[i].Key)}, aws.ToString(own[i].UploadId))
+		})
+		if err != nil || !aws.ToBool(out.IsTruncated) {
+			return err
+		}
+		// Not every server takes its own markers, so a page is asked for until it has nothing new.
+		for _, upload := range own {
+			aborted[aws.ToString(upload.UploadId)] = true
+		}
+		if len(own) == 0 {
+			if aws.ToString(out.NextUploadIdMarker) == aws.ToString(in.UploadIdMarker) {
+				return fmt.Errorf("%s: the server cut a listing short, and gave no way to go on", o)
+			}
+			in.KeyMarker, in.UploadIdMarker = out.NextKeyMarker, out.NextUploadIdMarker
+		}
 	}
-	if err != nil {
-		return err
-	}
-	uploads = slices.DeleteFunc(uploads, func(u types.MultipartUpload) bool { return !strings.HasPrefix(aws.ToString(u.Key), o.prefix()) })
-	return storage.InParallel(ctx, len(uploads), func(ctx context.Context, i int) error {
-		return s.abort(ctx, object{o.bucket, aws.ToString(uploads[i].Key)}, aws.ToString(uploads[i].UploadId))
-	})
 }
 
-// uploads lists the unfinished uploads in o, and gives the server's name for itself.
-func (s *Storage) uploads(ctx context.Context, o object) (all []types.MultipartUpload, server string, _ error) {
-	for last := new(sdk.ListMultipartUploadsOutput); ; {
-		out, err := call(ctx, s.client, o, (*sdk.Client).ListMultipartUploads, func() *sdk.ListMultipartUploadsInput {
-			return &sdk.ListMultipartUploadsInput{Bucket: &o.bucket, Prefix: optional(o.prefix()), KeyMarker: last.NextKeyMarker, UploadIdMarker: last.NextUploadIdMarker}
-		})
-		if err != nil {
-			return nil, "", err
-		}
-		if reply, ok := awsmiddleware.GetRawResponse(out.ResultMetadata).(*smithyhttp.Response); ok {
-			server = reply.Header.Get("Server")
-		}
-		if all = append(all, out.Uploads...); !aws.ToBool(out.IsTruncated) {
-			return all, server, nil
-		}
-		if aws.ToString(out.NextUploadIdMarker) == aws.ToString(last.NextUploadIdMarker) {
-			return nil, "", fmt.Errorf("%s: the server cut a listing short, and gave no way to go on", o)
-		}
-		last = out
-	}
+func isMinIO(out *sdk.ListMultipartUploadsOutput) bool {
+	reply, ok := awsmiddleware.GetRawResponse(out.ResultMetadata).(*smithyhttp.Response)
+	return ok && strings.HasPrefix(reply.Header.Get("Server"), "MinIO")
 }
 
 func (s *Storage) abort(ctx context.Context, o object, upload string) error {
