@@ -31,6 +31,9 @@ type Options struct {
 	Partition string
 	// Overwrite replaces an existing Output, once the new result is whole.
 	Overwrite bool
+	// AllowEmpty lets an input with no records, or an empty source of a join, replace
+	// a larger result. A Partition may always be empty.
+	AllowEmpty bool
 	// ReplaceFolders replaces just the folders that a job with [Job.OutputBy]
 	// writes, each all or nothing, and keeps the others.
 	ReplaceFolders bool

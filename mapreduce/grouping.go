@@ -29,6 +29,10 @@ func (j *Job[I, K, V, K2, V2]) Combine(fold func(a, b V) V) *Job[I, K, V, K2, V2
 // SortValues makes each key's values arrive in ascending order, as keys sort. A
 // field tagged `sort:"-"` is carried but not sorted on, and may be of any type.
 func (j *Job[I, K, V, K2, V2]) SortValues() *Job[I, K, V, K2, V2] {
+	if j.def().Regroup != nil {
+		j.fault("SortValues cannot order the rows of an InnerJoin or OuterJoin, which are paired after the sort: sort them in the reducer, or use Join with one value type")
+		return j
+	}
 	j.shuffles("SortValues").SortValues = true
 	return j
 }

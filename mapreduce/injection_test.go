@@ -1,15 +1,12 @@
 package mapreduce_test
 
 import (
-	"io"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/sluice/sluice/di"
 	"github.com/sluice/sluice/mapreduce"
-	"github.com/sluice/sluice/mapreduce/local"
 	"github.com/sluice/sluice/mapreduce/mrtest"
 )
 
@@ -45,15 +42,8 @@ func namesJob() *mapreduce.Job[string, string, int, string, int] {
 }
 
 func TestWhatIsGivenMustBeAskedFor(t *testing.T) {
-	job := namesJob().Param("min", 0, "").File("table", "")
-	for flag, opts := range map[string]mapreduce.Options{
-		"-min":   {Params: map[string]string{"min": "5"}},
-		"-table": {Files: map[string]string{"table": "doc.go"}},
-	} {
-		opts.Input, opts.Stdin, opts.Stdout = []string{"-"}, strings.NewReader("a\n"), io.Discard
-		_, err := local.Engine{}.Run(t.Context(), job, opts)
-		assert.Regexp(t, flag+" .* is given, but nothing in job names asks for it", err)
-	}
+	_, _, err := run(namesJob().File("table", ""), mapreduce.Options{Files: map[string]string{"table": "doc.go"}})
+	assert.Regexp(t, "-table .* is given, but nothing in job names asks for it", err)
 }
 
 func TestWrappedGatheredAndFinishedBindings(t *testing.T) {

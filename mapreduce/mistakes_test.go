@@ -16,7 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sluice/sluice/di"
+	"github.com/sluice/sluice/internal/testing/testjob"
 	"github.com/sluice/sluice/mapreduce"
+	"github.com/sluice/sluice/mapreduce/flow"
 	"github.com/sluice/sluice/mapreduce/local"
 )
 
@@ -126,4 +128,26 @@ func TestSecretsAreHiddenInTheStandardLoggers(t *testing.T) {
 	assert.Contains(t, logged.String(), "dialing with [secret]")
 	assert.Contains(t, logged.String(), "key=[secret]")
 	assert.Same(t, &logged, log.Writer(), "the logger is left as it was")
+}
+
+type forgotItsTag struct {
+	quiet
+	Limit int
+}
+
+func TestAParameterThatNothingAsksForIsAFault(t *testing.T) {
+	job := mapreduce.MapOnly("forgetful", &forgotItsTag{}).Param("limit", 10, "")
+	_, _, err := run(job, mapreduce.Options{})
+	require.ErrorContains(t, err, "nothing asks for the parameter limit: tag a field `inject:\"limit\"`")
+
+	f := flow.Job(flow.New("flow"), job).Flow()
+	_, err = f.Run(t.Context(), local.Engine{}, flow.Options{Options: mapreduce.Options{Input: []string{"in"}, Output: t.TempDir()}})
+	require.ErrorContains(t, err, "nothing asks for the parameter limit")
+}
+
+func TestSortValuesOnATypedJoinSaysWhatToDo(t *testing.T) {
+	side := testjob.Map(func(string, func(string, int)) error { return nil })
+	job := mapreduce.InnerJoin("join", testjob.Each[string, mapreduce.Joined[int, int]](), mapreduce.From("a", nil, side), mapreduce.From("b", nil, side))
+	_, _, err := run(job.SortValues(), mapreduce.Options{})
+	assert.Regexp(t, `mistakes_test.go:\d+: SortValues cannot order the rows .* sort them in the reducer`, err)
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v3"
@@ -55,6 +56,15 @@ func restoreBad(ctx context.Context, store storage.Mux, from, to string) error {
 		err = cmp.Or(r.read(source), source.Close())
 	}
 	if err := cmp.Or(err, r.finish()); err != nil {
+		return err
+	}
+	var origins []string
+	for _, f := range files {
+		dir, _ := storage.Parent(f.Path)
+		origins = append(origins, dir+"\n")
+	}
+	text := strings.NewReader(strings.Join(slices.Compact(origins), ""))
+	if _, err := storage.WriteFile(ctx, out.Storage(), storage.Join(out.Dir(), record.MendedFile), text); err != nil {
 		return err
 	}
 	return out.Commit(ctx)

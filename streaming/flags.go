@@ -82,6 +82,7 @@ func commonFlags() []cli.Flag {
 		&cli.StringFlag{Name: "output", Usage: "`DIR` for the result, written all or nothing", OnlyOnce: true},
 		partitionFlag(),
 		paramsFlag(),
+		&cli.BoolFlag{Name: "allow-empty", Usage: "let an input with no records replace a result"},
 		countFlag("reducers", "`N` reducers, and so part files", "1"),
 		compressFlag(),
 		&cli.StringFlag{Name: "max-bad", Usage: "let `N` bad records through, or a share such as 0.1%, keeping them under _bad in the output"},
@@ -154,7 +155,7 @@ func jobFlags(j *jobdef.Job) []cli.Flag {
 func readCommon(c *cli.Command, sources []string) (mapreduce.Options, error) {
 	opts := mapreduce.Options{
 		Input: c.StringSlice("input"), Output: c.String("output"), Reducers: c.Int("reducers"),
-		Compress: c.String("compress"), Sources: readSources(c, sources),
+		Compress: c.String("compress"), Sources: readSources(c, sources), AllowEmpty: builtinSwitch(c, "allow-empty"),
 	}
 	var err error
 	if text := c.String("max-bad"); strings.HasSuffix(text, "%") {

@@ -30,8 +30,10 @@ import (
 	spec "github.com/sluice/sluice/internal/spec"
 	"github.com/sluice/sluice/internal/spec/usage"
 	"github.com/sluice/sluice/internal/wiring/param"
+	"github.com/sluice/sluice/internal/wiring/secret"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/flow"
+	"github.com/sluice/sluice/streaming/internal/crash"
 )
 
 // Program is a [mapreduce.Job] of any types, or a [flow.Flow].
@@ -40,7 +42,7 @@ type Program = mapreduce.AnyJob
 // Main runs the command that os.Args names, and exits. The command line names
 // one of programs only if there are several.
 func Main(programs ...Program) {
-	cli.HelpPrinter = printHelp
+	cli.HelpPrinter, secret.CrashGuard = printHelp, crash.Hide
 	exitAfter(func(ctx context.Context) error {
 		defer closeStorages()
 		root := command(programs)

@@ -36,6 +36,7 @@ func restored(t *testing.T, out string) files {
 	require.NoError(t, command([]Program{mapreduce.MapOnly("j", refuse[string]())}).Run(t.Context(), []string{"prog", "bad", "-input", out + "/_bad", "-output", to}))
 	got := testjob.Read(t, to, "")
 	delete(got, "_SUCCESS")
+	delete(got, "_MENDED")
 	return got
 }
 

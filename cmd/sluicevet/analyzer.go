@@ -61,6 +61,7 @@ func run(pass *analysis.Pass) (any, error) {
 	c.checkEntries(entries)
 	c.checkReceivers(entries)
 	c.checkTags()
+	c.checkFlows()
 	c.exportSummaries()
 	return nil, nil
 }

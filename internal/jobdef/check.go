@@ -1,7 +1,6 @@
 package jobdef
 
 import (
-	"log/slog"
 	"math"
 	"slices"
 
@@ -12,18 +11,7 @@ import (
 )
 
 // Config is what one run adds to a [Job].
-type Config struct {
-	Params    map[string]string
-	Files     map[string]*File
-	Logger    *slog.Logger
-	Partition param.Partition
-	// MaxBad is how many bad records the process lets through.
-	MaxBad int64
-	// MaxBadShare is the share that MaxBad was worked out from, if any.
-	MaxBadShare float64
-	// Only is the one phase that this process runs, if it runs only one.
-	Only string
-}
+type Config = wiring.Config
 
 // Checked is a job whose bindings have been checked.
 type Checked struct {
@@ -52,12 +40,10 @@ func (j *Job) Explain(config Config) (_ *Checked, err error) {
 		faults = append(faults, r.Check(), j.Middle.check(j))
 		workers = append(workers, wiring.Worker{Phase: spec.Reduce, Name: r.TypeName(), Targets: r.Targets})
 	}
-	files := map[string]spec.File{}
-	for name, file := range config.Files {
-		files[name] = file
+	c.Wiring, err = wiring.New(&declared, workers, config, faults...)
+	if err == nil && j.ID == j.Name { // a flow judges its own steps
+		err = wiring.Miswired("job "+j.Name, c.Unclaimed())
 	}
-	c.Wiring, err = wiring.New(&declared, workers,
-		wiring.Config{Params: config.Params, Files: files, Logger: config.Logger, Partition: config.Partition, Only: config.Only}, faults...)
 	return c, err
 }
 

@@ -3,7 +3,9 @@ package wiring
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/sluice/sluice/di"
 	"github.com/sluice/sluice/internal/spec/usage"
@@ -13,6 +15,41 @@ import (
 // Asks reports whether a field of any phase asks for a parameter or side file.
 func (w *Wiring) Asks(name string) bool {
 	return !slices.ContainsFunc(w.Unused, func(b di.Binding) bool { return b.Name == name && b.Type == nil })
+}
+
+// Unclaimed refuses a parameter that nothing asks for: the field that was meant for it
+// lacks its tag, and would stay zero.
+func (w *Wiring) Unclaimed() error {
+	if len(w.overrides) > 0 { // they may have replaced what asks
+		return nil
+	}
+	return Unclaimed(w.job.Params, w.config.Partition, w.Asks)
+}
+
+// Unclaimed is [Wiring.Unclaimed] for the parameters of a job or a flow.
+func Unclaimed(params []param.Param, partition param.Partition, asks func(name string) bool) error {
+	var faults []error
+	for _, p := range params {
+		if !p.Secret && !partition.Fills(p.Name) && !asks(p.Name) {
+			faults = append(faults, fmt.Errorf("%s: nothing asks for the parameter %s: tag a field `inject:%[2]q`, or remove the parameter", p.Origin, p.Name))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// partitionHint explains a fault over a string that is named as partitions usually are.
+func (w *Wiring) partitionHint(fault error) error {
+	if fault == nil || w.config.Partition != "" {
+		return nil
+	}
+	for _, n := range w.Fields("") {
+		name := strings.ToLower(n.Name)
+		if n.Binding == (di.Binding{}) && n.Type == reflect.TypeFor[string]() && strings.Contains(fault.Error(), n.Field+":") &&
+			slices.Contains([]string{"dt", "ds", "day", "date", "hour", "month"}, name) {
+			return fmt.Errorf("if %s is meant to get the value of a partition, give -partition %s=VALUE", n.Field, name)
+		}
+	}
+	return nil
 }
 
 // Unasked refuses the parameters and side files that were given in vain. A secret

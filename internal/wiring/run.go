@@ -27,6 +27,9 @@ type Run struct {
 
 // Start makes the shared container and fills the statics.
 func (w *Wiring) Start(ctx context.Context, counters *spec.Counters) (*Run, error) {
+	if err := w.HideInCrash(); err != nil {
+		w.Logger.Warn("a crash could print a secret, since the process that hides it did not start", "cause", err)
+	}
 	unlock, err := lockStatics(ctx, w.statics)
 	if err != nil {
 		return nil, err

@@ -62,6 +62,10 @@ type Config struct {
 	Logger *slog.Logger
 	// Partition is bound by its name, and gives its value to a parameter of that name.
 	Partition param.Partition
+	// MaxBad is how many bad records the process lets through, and MaxBadShare the
+	// share that it was worked out from, if any.
+	MaxBad      int64
+	MaxBadShare float64
 	// Only is the one phase that this process runs, if it runs only one: what
 	// the other needs is then not asked for.
 	Only string
@@ -137,8 +141,11 @@ func New(j *Declaration, workers []Worker, config Config, faults ...error) (*Wir
 	return w, misused
 }
 
-// Miswired heads a list of faults with what they are the faults of.
+// Miswired heads a list of faults, unless it is nil, with what they are the faults of.
 func Miswired(what string, faults error) error {
+	if faults == nil {
+		return nil
+	}
 	return fmt.Errorf("%s is wired wrongly:\n  %w", what, indented{faults})
 }
 
@@ -198,7 +205,7 @@ func (w *Wiring) explain() error {
 			faults = append(faults, fmt.Errorf("%s: nothing injects the output %q: add a field of type mapreduce.Out with that name", o.Origin, o.Name))
 		}
 	}
-	return errors.Join(append(faults, err, w.neverFilled())...)
+	return errors.Join(append(faults, err, w.partitionHint(err), w.neverFilled())...)
 }
 
 // trees explains the workers of one phase, or of both.

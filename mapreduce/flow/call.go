@@ -88,8 +88,9 @@ func (r *run) callOf(n *node) call {
 	if r.addInputs(&c, n); len(n.job.Named) > 0 {
 		c.Output = r.Output // the job adds the name of each table
 	}
-	if len(slices.Concat(n.sources...)) == 0 && len(c.outside["input"]) >= len(n.reads) { // what steps wrote is a sample already
-		c.Sample = r.Sample
+	// What steps wrote is a sample already, and may rightly be empty.
+	if c.AllowEmpty = true; len(slices.Concat(n.sources...)) == 0 && len(c.outside["input"]) >= len(n.reads) {
+		c.Sample, c.AllowEmpty = r.Sample, r.AllowEmpty
 	}
 	if c.MaxBad, c.MaxBadShare = r.MaxBad, r.MaxBadShare; n.job.Reducer != nil && n.job.Reducers == 0 {
 		c.Reducers = cmp.Or(r.Reducers, 1)

@@ -91,6 +91,9 @@ func (c *compiled) checkAsked(n *node) {
 	for _, f := range n.files {
 		check("side file", f.name)
 	}
+	if err := n.wiring.Unclaimed(); err != nil && !n.function { // a function is offered all of the flow's
+		c.fault(n.step, "%w", err)
+	}
 }
 
 func (c *compiled) declareParams(n *node) {

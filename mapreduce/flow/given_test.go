@@ -23,13 +23,17 @@ func TestAGivenParameterMustBeAskedForBySomeStep(t *testing.T) {
 		Min int `inject:""`
 	}
 	f := flow.New("f").Param("min", 0, "")
-	flow.Job(f, mapreduce.MapOnly("deaf", asksNothing{}).Param("min", 0, ""))
+	flow.Job(f, mapreduce.MapOnly("deaf", asksNothing{}))
+	given := map[string]string{}
 	run := func() error {
-		opts := mapreduce.Options{Input: []string{"given_test.go"}, Output: t.TempDir(), Params: map[string]string{"min": "5"}}
+		opts := mapreduce.Options{Input: []string{"given_test.go"}, Output: t.TempDir(), Params: given}
 		_, err := f.Run(t.Context(), local.Engine{}, flow.Options{Options: opts})
 		return err
 	}
-	assert.ErrorContains(t, run(), "nothing in flow f asks for it")
+	flow.Func(f, "deafer", func(context.Context, *struct{ Min int }) error { return nil })
+	assert.ErrorContains(t, run(), "nothing asks for the parameter min")
+	given["min"] = "5"
+	assert.ErrorContains(t, run(), `no step of flow f takes the parameter "min"`)
 	flow.Func(f, "asks", func(context.Context, *asksMin) error { return nil })
 	assert.NoError(t, run())
 }

@@ -76,7 +76,7 @@ func (r *run) repeat(ctx context.Context, n *node, opts mapreduce.Options, fp fi
 	}
 	r.update(n, func(s *Status) { s.Round = last.Round })
 	_, err = r.engine.Run(ctx, jobdef.Hold(n.finish), mapreduce.Options{
-		Input: []string{r.roundDir(n, last.Round)}, Output: opts.Output, Partition: opts.Partition, Overwrite: true,
+		Input: []string{r.roundDir(n, last.Round)}, Output: opts.Output, Partition: opts.Partition, Overwrite: true, AllowEmpty: opts.AllowEmpty,
 		Compress: opts.Compress, Storage: opts.Storage, Logger: opts.Logger,
 	})
 	if err != nil {

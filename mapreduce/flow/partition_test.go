@@ -294,7 +294,11 @@ func TestFaultsThatStopAFlowAtTheStart(t *testing.T) {
 		},
 	} {
 		s, f := newSite(t, "in/a", "a\n"), flow.New("f")
-		add(f, flow.Job(f, sift().Param("dt", day, "").Param("spare", 0, "").File("extra", "")))
+		job := sift().Param("dt", day, "").File("extra", "")
+		if strings.Contains(want, "spare") {
+			job.Param("spare", 0, "")
+		}
+		add(f, flow.Job(f, job))
 		_, err := s.run(f, "")
 		assert.ErrorContains(t, err, want)
 		assert.NoDirExists(t, s.dir+"/out")

@@ -221,6 +221,14 @@ func (r *run) check(ctx context.Context) (err error) {
 func (r *run) checkNames() error {
 	asks := func(name string) bool { return r.asked[name] }
 	faults := []error{wiring.Unasked("flow "+r.Name, r.Graph.Params, r.Graph.Files, r.Options.Params, r.Options.Files, asks)}
+	if len(r.test.Override) == 0 { // one may have replaced what asks
+		faults = append(faults, wiring.Unclaimed(jobdef.Of(r.flow.own).Params, r.test.Partition, func(name string) bool {
+			isSet := func(n *node) bool {
+				return slices.ContainsFunc(n.params, func(s setting) bool { return s.name == name })
+			}
+			return asks(name) || slices.ContainsFunc(r.nodes, isSet)
+		}))
+	}
 	unknown := func(kind, name string, known bool) {
 		if !known {
 			faults = append(faults, usage.Errorf("no step of flow %s takes the %s %q", r.Name, kind, name))

@@ -1,8 +1,6 @@
 package format
 
 import (
-	"io"
-
 	"github.com/sluice/sluice/internal/format/avro"
 	"github.com/sluice/sluice/mapreduce"
 )
@@ -24,44 +22,8 @@ import (
 // deflate or zstandard, with a schema inferred from T.
 func Avro[T any]() Format[T] {
 	codec, err := avro.For[T]()
-	return avroFormat[T]{codec: codec, checked: check("Avro", err)}
-}
-
-type avroFormat[T any] struct {
-	codec       avro.Codec[T]
-	compression string
-	checked
-}
-
-func (avroFormat[T]) Splitting() mapreduce.Splitting { return mapreduce.ByOffset }
-
-func (avroFormat[T]) Extension() string { return ".avro" }
-
-func (avroFormat[T]) ReaderMemory(mapreduce.Split) int64 { return avro.ReaderMemory }
-
-func (f avroFormat[T]) WithCompression(codec string) mapreduce.Output[T] {
-	f.compression = codec
-	return f
-}
-
-func (f avroFormat[T]) Open(s mapreduce.Split) (mapreduce.Reader[T], error) {
-	if f.err != nil {
-		return nil, f.err
+	return binaryFormat[T, *avro.Reader[T], *avro.Writer[T]]{
+		checked: check("Avro", err), extension: ".avro", open: codec.Open, create: codec.Create,
+		readerMemory: func(mapreduce.Split) int64 { return avro.ReaderMemory }, grain: 64 << 10,
 	}
-	r, err := f.codec.Open(s)
-	if err != nil {
-		return nil, err
-	}
-	return r, nil
-}
-
-func (f avroFormat[T]) Create(w io.Writer) (mapreduce.Writer[T], error) {
-	if f.err != nil {
-		return nil, f.err
-	}
-	file, err := f.codec.Create(w, f.compression)
-	if err != nil {
-		return nil, err
-	}
-	return file, nil
 }

@@ -69,7 +69,10 @@ func Encoding(name string) CSVOption {
 }
 
 // Comment skips the lines that start with prefix. The header may be one of them.
-func Comment(prefix string) CSVOption { return CSVOption{func(o *csv.Options) { o.Comment = prefix }} }
+// Comment("") says that there are none, so that a row may start with "# ".
+func Comment(prefix string) CSVOption {
+	return CSVOption{func(o *csv.Options) { o.Comment, o.HasComment = prefix, true }}
+}
 
 // Null sets the spelling of nil, such as `\N` or "NULL". In quotes it is text. An
 // empty cell is then the empty string. With Null(""), as for PostgreSQL, an empty cell

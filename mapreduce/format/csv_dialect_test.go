@@ -126,6 +126,8 @@ func TestCSVDialects(t *testing.T) {
 		"comments":                {sales, "# \"Qty,Shop\n#Qty,Shop\n" + header + "#north,50\n# 5\" or \"\na,1\n\"#b\",2", csvWith{format.Comment("#")}, "{a 1}\n{#b 2}"},
 		"a header in a comment":   {sales, "#" + header + "#--\na,1", csvWith{format.Comment("#")}, "{a 1}"},
 		"a comment, unannounced":  {sales, "#" + header + "a,1", nil, `line 1: …format.Comment("#")`},
+		"a comment that fits":     {sales, header + "# north,50\n#fff,2\n\"# b\",3", nil, "{#fff 2}\n{# b 3}\nbad line 2 …format.Comment(\"#\")…"},
+		"no comments":             {sales, header + "# north,50", csvWith{format.Comment("")}, "{# north 50}"},
 		"null for a plain string": {sales, header + "\\N,1\n\"\\N\",2", csvWith{format.Null(`\N`)}, "{\\N 2}\nbad line 2 …make the field a pointer…"},
 		"a footer":                {sales, header + "a,1\nTotal,1\r\n,\n(1 \"row)\n\n", csvWith{format.Footer(2)}, "{a 1}"},
 		"a footer, unannounced":   {sales, header + "a,1\n(1 rows)", nil, "{a 1}\nbad line 3 …format.Footer(1)"},
@@ -204,4 +206,18 @@ func TestCSVWritesNothingThatItWouldMisread(t *testing.T) {
 		_, err := splittest.WriteAll(format.CSV[pair](option), pair{Key: "a,表"})
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestAmbiguousRowsAmongManyNameTheOption(t *testing.T) {
+	type note struct {
+		Shop string
+		Text *string
+	}
+	many := strings.Repeat("a,b\n", 100)
+	for row, want := range map[string]string{"a,\\N\n": "format.Null(`\\N`)", "# a,b\n": `format.Comment("#")`} {
+		text := "Shop,Text\n" + many + row + many
+		assert.Contains(t, strings.Join(csvOutcome[note](t, text), "\n"), want)
+		assert.NotContains(t, strings.Join(csvOutcome[note](t, text, format.Null(""), format.Comment("")), "\n"), "bad")
+	}
+	assert.Equal(t, "Shop,Text\n\"# a\",\"\\N\"\n", csvTrip(t, format.CSV[note](), note{"# a", new(`\N`)}))
 }

@@ -2,6 +2,3 @@ package format
 
 // Grain says that a row may start at any byte, and takes at least one.
 func (delimited[T]) Grain() int64 { return 1 }
-
-// Grain is the usual size of a block.
-func (avroFormat[T]) Grain() int64 { return 64 << 10 }

@@ -1,10 +1,7 @@
 package format
 
 import (
-	"io"
-
 	"github.com/sluice/sluice/internal/format/parquet"
-	"github.com/sluice/sluice/mapreduce"
 )
 
 // Parquet reads and writes Parquet files. T is a struct, and only the columns that
@@ -25,49 +22,8 @@ import (
 // statistics and checksums, and a schema inferred from T.
 func Parquet[T any]() Format[T] {
 	codec, err := parquet.For[T]()
-	return parquetFormat[T]{codec: codec, checked: check("Parquet", err)}
-}
-
-type parquetFormat[T any] struct {
-	codec       parquet.Codec[T]
-	compression string // of the pages that it writes; "" is snappy
-	checked
-}
-
-func (parquetFormat[T]) Splitting() mapreduce.Splitting { return mapreduce.ByOffset }
-func (parquetFormat[T]) WriterMemory() int64            { return parquet.WriterMemory }
-func (parquetFormat[T]) Extension() string              { return ".parquet" }
-
-func (f parquetFormat[T]) WithCompression(codec string) mapreduce.Output[T] {
-	f.compression = codec
-	return f
-}
-
-func (f parquetFormat[T]) ReaderMemory(s mapreduce.Split) int64 {
-	if f.err != nil {
-		return 0
+	return binaryFormat[T, *parquet.Reader[T], *parquet.Writer[T]]{
+		checked: check("Parquet", err), extension: ".parquet", open: codec.Open, create: codec.Create,
+		readerMemory: codec.ReaderMemory, writerMemory: parquet.WriterMemory, grain: 32 << 20,
 	}
-	return f.codec.ReaderMemory(s)
-}
-
-func (f parquetFormat[T]) Open(s mapreduce.Split) (mapreduce.Reader[T], error) {
-	if f.err != nil {
-		return nil, f.err
-	}
-	r, err := f.codec.Open(s)
-	if err != nil {
-		return nil, err
-	}
-	return r, nil
-}
-
-func (f parquetFormat[T]) Create(w io.Writer) (mapreduce.Writer[T], error) {
-	if f.err != nil {
-		return nil, f.err
-	}
-	file, err := f.codec.Create(w, f.compression)
-	if err != nil {
-		return nil, err
-	}
-	return file, nil
 }

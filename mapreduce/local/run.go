@@ -74,7 +74,7 @@ func (r *run) execute(ctx context.Context) (err error) {
 		err := r.writeParts(ctx, len(splits), budget.Workers, budget.Memory, func(ctx context.Context, n int, out task.Sink) error {
 			return r.mapSplit(ctx, n, splits[n], out)
 		})
-		return cmp.Or(err, r.TooBad(process.Counters()))
+		return cmp.Or(err, r.JudgeInput(ctx, process.Counters()))
 	}
 	// Records that wait for their folder or their turn share the memory with the shuffle.
 	forOutput := r.Memory / 16
@@ -87,7 +87,7 @@ func (r *run) execute(ctx context.Context) (err error) {
 		process.Count(task.SpilledBytes, shuffle.Spilled())
 		err = cmp.Or(err, shuffle.Close())
 	}()
-	if err := cmp.Or(r.mapAll(ctx, splits, shuffle), r.TooBad(process.Counters())); err != nil {
+	if err := cmp.Or(r.mapAll(ctx, splits, shuffle), r.JudgeInput(ctx, process.Counters())); err != nil {
 		return err
 	}
 	process.NoteKeys(shuffle)

@@ -92,8 +92,8 @@ func (e *stepEngine) expect(id string) expectations {
 	if s.compare, s.invariants = slices.Clip(s.compare), slices.Clip(s.invariants); step != e.result {
 		s.invariants = nil
 	}
-	for _, option := range e.steps[step] {
-		option(s)
+	for _, o := range e.steps[step] {
+		o.apply(s)
 	}
 	if s.once = s.once || e.ran[id] || part == "finish"; part == "finish" {
 		s.invariants = nil

@@ -28,13 +28,13 @@ func Fake[T, F, S any](fresh func() F, state func(F) S) Option {
 		wire := wiring.At(origin, func(c *di.Container) { di.Bind(c, service, di.AsIs()) })
 		return wire, func() []compare.Record { return stateRecords(state(value)) }
 	}
-	return func(s *settings) {
+	return option(func(s *settings) {
 		if from, to := reflect.TypeFor[F](), reflect.TypeFor[T](); !from.AssignableTo(to) {
 			s.faults = append(s.faults, mistake(fmt.Sprintf("%s: the fake is a %s, which is no %s", origin, from, to)))
 		}
 		wire, _ := f.make()
 		s.override, s.fakes = append(s.override, wire), append(s.fakes, f)
-	}
+	})
 }
 
 type fake struct {

@@ -25,18 +25,18 @@ import (
 
 // Command gives what a flow's command step prints. A test never runs the program.
 func Command(step, stdout string) Option {
-	return func(s *settings) { s.commands[step] = stdout }
+	return option(func(s *settings) { s.commands[step] = stdout })
 }
 
 // ForStep applies [Invariant], [Once], [Compare] or [Seed] to one job of a [Flow].
 func ForStep(step string, options ...Option) Option {
-	return func(s *settings) {
+	return option(func(s *settings) {
 		if rest := configure(nil, options); !reflect.DeepEqual(rest, rest.onlyExpectations()) {
 			s.faults = append(s.faults, mistake("mrtest.ForStep takes only Invariant, Once, Compare and Seed: other options apply to the whole flow"))
 			return
 		}
 		s.steps[step] = append(s.steps[step], options...)
-	}
+	})
 }
 
 // Flow runs, in memory, the whole flow that result is a step of. It returns the

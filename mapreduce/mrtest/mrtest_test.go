@@ -179,7 +179,7 @@ func (c *convert) Map(line string, emit func(string, float64)) error {
 }
 
 func converter() *mapreduce.Job[string, string, float64, string, float64] {
-	return mapreduce.New("convert", &convert{}, sum).Param("offset", 0.0, "").Param("spare", 0, "").File("skip", "").
+	return mapreduce.New("convert", &convert{}, sum).Param("offset", 0.0, "").File("skip", "").
 		Share(func(c *di.Container) { di.Provide(c, func() rates { panic("the real service was called") }) })
 }
 
@@ -213,7 +213,6 @@ func TestUnusedOverridesFail(t *testing.T) {
 	}{
 		{"type", mrtest.Bind(fixedRate{}), "mrtest_test.go:"},
 		{"name", mrtest.BindName("ofset", 1.0), "no field uses the override"},
-		{"parameter that nothing injects", mrtest.Param("spare", 1), "spare is set, but no field uses it"},
 		{"unknown parameter", mrtest.Param("ofset", 1), `no parameter "ofset"`},
 		{"unknown side file", mrtest.File("skp", ""), `no side file "skp"`},
 	}

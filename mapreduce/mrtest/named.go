@@ -81,7 +81,7 @@ type outputReader struct {
 }
 
 func readOutput[T any](name string, read func([]compare.Record, *settings) error) Option {
-	return func(s *settings) { s.readers = append(s.readers, outputReader{name, reflect.TypeFor[T](), read}) }
+	return option(func(s *settings) { s.readers = append(s.readers, outputReader{name, reflect.TypeFor[T](), read}) })
 }
 
 func (o outputReader) indexIn(job *jobdef.Job) int {

@@ -33,7 +33,7 @@ func (s *submission) sumCounters(ctx context.Context, result *mapreduce.Result) 
 	}
 	result.Counters, result.Stats = total, spec.SumStats(spec.HeaviestKeys, stats...)
 	// An attempt that was killed late may have made _temporary again.
-	return cmp.Or(s.TooBad(total), s.FS.RemoveAll(ctx, dir), s.FS.RemoveAll(ctx, storage.Join(home, "_temporary")))
+	return cmp.Or(s.JudgeInput(ctx, total), s.FS.RemoveAll(ctx, dir), s.FS.RemoveAll(ctx, storage.Join(home, "_temporary")))
 }
 
 // checkComplete requires a result of every task, and of every byte that Hadoop was to feed.

@@ -63,6 +63,7 @@ type Output struct {
 	stage   *Stage // set once the folders are known to be the run's to replace
 	// unfinished says that a journal may still need the run's folder.
 	unfinished bool
+	removed    []string // the folders that the result lacks
 }
 
 // Begin locks dir, finishes or clears what a dead run left, and checks that dir may be
@@ -142,6 +143,9 @@ func (o *Output) Commit(ctx context.Context) error {
 	defer o.end()
 	if err := o.commit(ctx); err != nil {
 		return fmt.Errorf("output %s: %w", o.name, err)
+	}
+	if len(o.removed) > 0 {
+		o.layout.Removed(o.removed)
 	}
 	return nil
 }

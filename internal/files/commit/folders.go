@@ -1,6 +1,7 @@
 package commit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -76,6 +77,9 @@ func (o *Output) planAll(ctx context.Context, plan func(run, state) ([]step, err
 		found, err := t.inspect(ctx, o.mode)
 		if err == nil && o.mode == Rerun {
 			err = t.checkNothingDropped(ctx)
+		}
+		if err == nil && found == result && o.mode != ReplaceFolders {
+			err = cmp.Or(t.checkNotShrunk(ctx), o.noteRemoved(ctx, t))
 		}
 		if err != nil {
 			return err

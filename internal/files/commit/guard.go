@@ -45,8 +45,8 @@ func (p place) inspect(ctx context.Context, mode Mode) (state, error) {
 	case len(infos) == 0:
 		return empty, p.checkNotCurrent(ctx)
 	case !slices.ContainsFunc(infos, func(info fs.FileInfo) bool { return info.Name() == marker }):
-		if i := slices.IndexFunc(infos, isPartition); i >= 0 && p.layout.Partition == "" {
-			return 0, fmt.Errorf("it holds partitions, such as %s, and has no %s, so not even -overwrite replaces it; use -partition, or name another folder", infos[i].Name(), marker)
+		if found := p.partitionAmong(ctx, infos); found != "" {
+			return 0, fmt.Errorf("it holds partitions, such as %s, and has no %s, so not even -overwrite replaces it; use -partition, or name another folder", found, marker)
 		}
 		return 0, fmt.Errorf("it exists and no job wrote it (it has no %s), so not even -overwrite replaces it; remove it or name another folder", marker)
 	case mode == Create:
@@ -55,6 +55,23 @@ func (p place) inspect(ctx context.Context, mode Mode) (state, error) {
 		return result, p.checkNotCurrent(ctx)
 	}
 	return result, nil
+}
+
+// partitionAmong names a partition in the output, or in its first table, for a run that has none.
+func (p place) partitionAmong(ctx context.Context, infos []fs.FileInfo) string {
+	if p.layout.Partition != "" {
+		return ""
+	}
+	if i := slices.IndexFunc(infos, isPartition); i >= 0 {
+		return infos[i].Name()
+	}
+	for _, table := range p.layout.Tables[:min(len(p.layout.Tables), 1)] {
+		below, _ := p.list(ctx, storage.Join(p.dir, table)) // the output is refused in any case
+		if i := slices.IndexFunc(below, isPartition); i >= 0 {
+			return storage.Join(table, below[i].Name())
+		}
+	}
+	return ""
 }
 
 // checkNotCurrent keeps the user's shell from being left in a removed folder.

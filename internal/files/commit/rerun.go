@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
-
-	"github.com/sluice/sluice/internal/files/storage"
 )
 
 // ErrWouldDrop matches the refusal of a [Rerun].
@@ -43,17 +40,13 @@ func (r run) checkNothingDropped(ctx context.Context) error {
 	if len(dropped) == 0 {
 		return nil
 	}
-	const shown = 10
-	if n := len(dropped); n > shown {
-		dropped = append(dropped[:shown], fmt.Sprintf("and %d more", n-shown))
-	}
-	return fmt.Errorf("nothing was replaced, because this run does not write these folders again: %s; %w", strings.Join(dropped, ", "), ErrWouldDrop)
+	return fmt.Errorf("nothing was replaced, because this run does not write these folders again: %s; %w", Some(dropped), ErrWouldDrop)
 }
 
 // dataFolders lists, sorted, the folders below root that have files which a job would read.
 func (p place) dataFolders(ctx context.Context, root string) (found []string, _ error) {
 	err := p.walk(ctx, root, func(rel string, entries []fs.FileInfo) []fs.FileInfo {
-		entries = slices.DeleteFunc(entries, func(e fs.FileInfo) bool { return storage.Hidden(e.Name()) })
+		entries = slices.DeleteFunc(entries, isHidden)
 		if rel != "" && slices.ContainsFunc(entries, func(e fs.FileInfo) bool { return !e.IsDir() }) {
 			found = append(found, rel)
 		}

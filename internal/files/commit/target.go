@@ -23,6 +23,11 @@ type Target struct {
 	Partition param.Partition
 	// Shared says that the rest of Dir belongs to others, as it does with a Partition.
 	Shared bool
+	// NoShrink, unless nil, is asked before a result is replaced. If it gives an error,
+	// a smaller result is refused with that.
+	NoShrink func() error
+	// Removed, unless nil, is told of the folders that a commit has removed and not written again.
+	Removed func(folders []string)
 }
 
 // apart reports whether each table is replaced by itself, and Dir is not. The first

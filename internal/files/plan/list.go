@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -31,9 +32,10 @@ func (p *Plan) ListWith(ctx context.Context, find Finder) (err error) {
 	if err := only.Check(); err != nil && p.Job.ID == p.Job.Name { // a flow checks all of its steps together
 		return err
 	}
-	if err := p.checkSample(ctx); err != nil {
+	if err := cmp.Or(p.checkSample(ctx), p.checkMended(ctx)); err != nil {
 		return err
 	}
+	p.hintPartition()
 	p.LimitBad(p.MostBad())
 	return p.listSideFiles(ctx, find)
 }
@@ -51,7 +53,12 @@ func (p *Plan) Find(ctx context.Context, patterns []string, only *storage.Select
 	if err != nil {
 		return nil, err
 	}
-	return files, storage.Pin(ctx, p.FS, files)
+	if err := storage.Pin(ctx, p.FS, files); err != nil || p.Options.Sample > 0 || p.Job.Trial > 0 {
+		return files, err
+	}
+	watched, err := storage.Watch(ctx, p.FS, files)
+	p.watched = append(p.watched, watched...)
+	return files, err
 }
 
 func (p *Plan) firstFolder() string {

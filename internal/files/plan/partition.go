@@ -1,11 +1,14 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sluice/sluice/internal/files/commit"
@@ -18,7 +21,13 @@ import (
 
 // Target is what the run replaces in its output, which is spelt dir.
 func (p *Plan) Target(dir string) commit.Target {
-	return commit.Target{Dir: dir, Tables: p.Job.Tables(), Partition: param.Partition(p.Options.Partition), Shared: p.Job.Step != ""}
+	return commit.Target{
+		Dir: dir, Tables: p.Job.Tables(), Partition: param.Partition(p.Options.Partition), Shared: p.Job.Step != "",
+		NoShrink: p.emptyInput,
+		Removed: func(folders []string) {
+			p.Logger.Warn("removed the folders that this run did not write again", "output", dir, "count", len(folders), "folders", commit.Some(folders))
+		},
+	}
 }
 
 func (p *Plan) checkPartition() error {
@@ -32,6 +41,30 @@ func (p *Plan) checkPartition() error {
 		}
 	}
 	return nil
+}
+
+// dayFolder matches a folder such as dt=2027-01-03 in a path.
+var dayFolder = regexp.MustCompile(`(?:^|/)([A-Za-z][\w.-]*)=(\d{4}-\d\d-\d\d|[12]\d{7})/`)
+
+// hintPartition speaks up if a run pours several days into one result, as one that
+// lacks its -partition does.
+func (p *Plan) hintPartition() {
+	if o := p.Options; o.Partition != "" || o.Output == "" || p.Job.End.HasFolders() || p.Job.Trial > 0 {
+		return
+	}
+	var name string
+	days := map[string]bool{}
+	for _, f := range slices.Concat(p.Inputs...) {
+		if !strings.Contains(f.Name, "=") {
+			continue
+		}
+		if m := dayFolder.FindStringSubmatch(f.Name); m != nil && cmp.Or(name, m[1]) == m[1] {
+			name, days[m[2]] = m[1], true
+		}
+	}
+	if len(days) > 1 {
+		p.Logger.Info(fmt.Sprintf("reading all %d days of the input into one result; -partition %s=DAY reads and replaces one", len(days), name))
+	}
 }
 
 // EachPartition calls run for each partition of opts in turn, or once with none.

@@ -35,16 +35,20 @@ type Plan struct {
 	Inputs    [][]storage.File
 	SideFiles map[string][]storage.File
 
-	files map[string]*jobdef.File
-	lines storage.ProcessLineCounts
+	files       map[string]*jobdef.File
+	lines       storage.ProcessLineCounts
+	watched     []storage.Watched
+	readNothing bool // once the map tasks have ended
 }
 
 // Check finds every fault that shows without touching a file. config may add
 // overrides; its other fields are set from opts.
 func Check(job *jobdef.Job, opts mapreduce.Options, config jobdef.Config) (*Plan, error) {
 	p := &Plan{Options: opts, FS: opts.Storage, files: map[string]*jobdef.File{}}
+	config.Files = map[string]mapreduce.File{}
 	for name := range opts.Files {
 		p.files[name] = new(jobdef.File)
+		config.Files[name] = p.files[name]
 	}
 	err := p.checkShares()
 	if err != nil {
@@ -53,7 +57,7 @@ func Check(job *jobdef.Job, opts mapreduce.Options, config jobdef.Config) (*Plan
 	if config.Partition, err = param.OnePartition(opts.Partition); err != nil {
 		return nil, err
 	}
-	config.Params, config.Files, config.Logger = opts.Params, p.files, opts.Logger
+	config.Params, config.Logger = opts.Params, opts.Logger
 	config.MaxBad, config.MaxBadShare = p.Options.MaxBad, opts.MaxBadShare
 	if p.Checked, err = job.Prepare(config); err != nil {
 		return nil, err

@@ -12,7 +12,6 @@ import (
 
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/spec/usage"
-	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -65,11 +64,6 @@ func (p *Plan) MostBad() int64 {
 		return o.MaxBad
 	}
 	return min(o.MaxBad, int64(o.MaxBadShare*float64(p.Size()))+1)
-}
-
-// TooBad judges the counters of all the map tasks.
-func (p *Plan) TooBad(counters map[string]map[string]int64) error {
-	return task.TooBad(counters[task.Group], p.Options.MaxBad, p.Options.MaxBadShare)
 }
 
 // cut gives the splits of one source. Of a join only the largest source is sampled:

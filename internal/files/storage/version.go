@@ -20,7 +20,7 @@ const (
 	sampleSize = 4 << 10
 	samples    = 16 // of a file that is larger than they are together
 	largeFile  = 8 << 20
-	maxLogs    = 256 // of the files that are not large
+	maxLogs    = 256 // of the files that are neither large nor live
 	// settleTime lets an append finish: it sets the file's time before its size.
 	settleTime = 100 * time.Millisecond
 )
@@ -69,9 +69,14 @@ func Pin(ctx context.Context, store mapreduce.Storage, files []File) error {
 		}
 	}
 	// A checksum costs as much as reading a small file, so only the likeliest logs
-	// get one. If another grows, the job fails.
+	// get one: the live and the newest. If another grows, the job fails.
 	slices.SortFunc(small, func(a, b *File) int { return b.ModTime.Compare(a.ModTime) })
-	chosen := append(large, small[:min(len(small), maxLogs)]...)
+	chosen := large
+	for i, f := range small {
+		if i < maxLogs || f.live() {
+			chosen = append(chosen, f)
+		}
+	}
 	return InParallel(ctx, len(chosen), func(ctx context.Context, i int) error {
 		if err := chosen[i].takeSum(ctx, store); !errors.Is(err, errors.ErrUnsupported) {
 			return err

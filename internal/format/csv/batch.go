@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"cmp"
 	"reflect"
 	"strings"
 	"unsafe"
@@ -69,9 +70,7 @@ func (b *batch) plan(l *layout, null string) {
 	}
 	b.width, b.want, b.rowSize, b.doubtful, b.dirty = len(l.columns), fewestRows, 8*len(l.columns), l.pad, b.dirty || len(l.folders) > 0
 	b.doubtful[l.sep[0]], b.doubtful['\r'], b.doubtful['\n'] = true, true, true
-	if l.comment != "" {
-		b.doubtful[l.comment[0]] = true
-	}
+	b.doubtful[cmp.Or(l.comment, "#")[0]] = true
 }
 
 // fill decodes the next batch, and reports whether it has a record.
@@ -111,7 +110,7 @@ func (r *reader) plainRows(n int) int {
 			continue
 		}
 		row := text[from:b.start(i+1)]
-		if doubtful[row[0]] && (r.isComment(row) || strings.TrimLeft(row, " \t\r\n"+r.sep) == "") ||
+		if doubtful[row[0]] && (r.isComment(row) || r.options.mayBeComment(row) || strings.TrimLeft(row, " \t\r\n"+r.sep) == "") ||
 			wary && uint(len(row)-len(r.header)) <= uint(len(lines.BOM+"\r\n")) && r.passesForHeader(strings.TrimRight(row, "\r\n")) {
 			return i
 		}
@@ -169,7 +168,7 @@ func (r *reader) decodeColumn(o op, n int) int {
 				i = c.floats(i, n, column.parser.Decimal|column.parser.Likely)
 			}
 		case opString:
-			if i = c.strings(i, n, &r.spare); !b.ascii || b.doubled || r.options.Null != "" {
+			if i = c.strings(i, n, &r.spare); !b.ascii || b.doubled || r.options.Null != "" || column.typ.Pointer {
 				if good := r.checkStrings(&c, o, from, i); good < i {
 					return good
 				}
@@ -188,7 +187,7 @@ func (r *reader) checkStrings(c *cells, o op, from, to int) int {
 	b := &r.batch
 	for i := from; i < to; i++ {
 		text := *(*string)(unsafe.Add(c.dst, i*c.stride))
-		odd := text == r.options.Null || b.doubled && strings.IndexByte(text, '"') >= 0 || !b.ascii && r.options.checkString(text) != nil
+		odd := text == r.options.Null || text == dumpNull || b.doubled && strings.IndexByte(text, '"') >= 0 || !b.ascii && r.options.checkString(text) != nil
 		if odd && !r.decodeCell(c, o, i) {
 			return i
 		}

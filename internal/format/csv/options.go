@@ -22,6 +22,7 @@ type Options struct {
 	Charset       encoding.Encoding // nil for UTF-8 and for AnyBytes
 	Comment, Null string
 	HasNull       bool // whether Null was given, since it may be empty
+	HasComment    bool // the same of Comment
 	NoQuotes      bool
 	KeepSpaces    bool
 	Escape        rune

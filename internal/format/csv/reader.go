@@ -17,6 +17,8 @@ var (
 	errStray  = errors.New(`text follows the closing quote; a quote inside quotes is written ""`)
 	errFilled = errors.New("the header has no such column")
 	errMoved  = errors.New("the row is a header with its columns in other places, as in files that were joined: give them as separate files")
+	errRemark = errors.New(`the row could be a comment or data: say which with format.Comment("#") or format.Comment("")`)
+	errNull   = errors.New("it could be a null or text: say which with format.Null(`\\N`) or format.Null(\"\")")
 	errHeader = errors.New("the row repeats the header, as in files that were joined: remove it, or if it is data, quote it differently")
 )
 
@@ -89,7 +91,9 @@ func (r *reader) readSlowly(rec unsafe.Pointer) error {
 			return errSwallowed
 		}
 		err = r.convert(row, rec)
-		if err == nil && !r.passesForHeader(text) {
+		if err == nil && r.options.mayBeComment(text) {
+			return record.Bad(errRemark)
+		} else if err == nil && !r.passesForHeader(text) {
 			return nil
 		}
 		switch again, moved := r.isHeader(r.cells); {
@@ -107,6 +111,15 @@ func (r *reader) readSlowly(rec unsafe.Pointer) error {
 		}
 	}
 }
+
+// mayBeComment reports whether a row starts as comments do, and no option has said what it is.
+// With no space, as in #fff or #hashtag, it is data.
+func (o *Options) mayBeComment(row string) bool {
+	return !o.HasComment && o.Comment == "" && strings.HasPrefix(row, "# ")
+}
+
+// dumpNull is how databases dump a null.
+const dumpNull = `\N`
 
 func (r *reader) passesForHeader(text string) bool {
 	return r.wary && shuffles(strings.TrimPrefix(text, lines.BOM), r.header, r.sep)
@@ -243,6 +256,8 @@ func (r *reader) store(i int, t *token, rec unsafe.Pointer) error {
 	text, dst, null := t.text, unsafe.Add(rec, c.Offset), r.options.Null
 	if r.options.HasNull && text == null && !t.quoted {
 		return c.parser.SetNull(dst)
+	} else if text == dumpNull && !t.quoted && !r.options.HasNull && c.typ.Pointer && c.typ.Kind == value.String && r.escape == 0 {
+		return errNull
 	}
 	if escaped := r.escaped(t); escaped || c.typ.Kind == value.String {
 		var err error

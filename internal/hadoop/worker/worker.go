@@ -125,7 +125,7 @@ func (w *worker) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	files := map[string]*jobdef.File{}
+	files := map[string]spec.File{}
 	for name, parts := range w.manifest.Files {
 		files[name] = plan.SideFile(ctx, w.fs, parts)
 	}

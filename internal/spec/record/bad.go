@@ -13,6 +13,9 @@ var ErrTooLarge = errors.New("the record is longer than the limit of 64 MiB")
 // BadFolder is where an output keeps the records that were set aside.
 const BadFolder = "_bad"
 
+// MendedFile lies among the files that were made of bad records, and lists the folders that those came from.
+const MendedFile = "_MENDED"
+
 // WholeFile is the place of a record that is all of its file.
 const WholeFile = "the whole file"
 

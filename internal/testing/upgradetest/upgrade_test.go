@@ -105,7 +105,8 @@ func (e emitAll[V]) Map(_ string, emit func(string, V)) error {
 }
 
 type pass[V any] struct {
-	Seen *mapreduce.Counter `inject:""`
+	Seen  *mapreduce.Counter `inject:""`
+	Label string             `inject:",optional"`
 }
 
 func (p *pass[V]) Map(r record[V], emit func(string, V)) error {

@@ -13,6 +13,18 @@ var logged struct {
 	hiders []*Hider
 }
 
+// CrashGuard, unless nil, keeps secrets out of what the runtime prints if the process
+// crashes. Only a program's main may set it, since it takes over standard error.
+var CrashGuard func(secrets []string) error
+
+// HideInCrash calls [CrashGuard].
+func (s *Hider) HideInCrash() error {
+	if s == nil || CrashGuard == nil {
+		return nil
+	}
+	return CrashGuard(s.secrets)
+}
+
 // HideInLog hides the secrets in what the standard logger prints, and so in what
 // slog's default one does, until stop is called. Libraries log there unasked.
 func (s *Hider) HideInLog() (stop func()) {

@@ -17,6 +17,7 @@ import (
 
 // Hider hides the values of secret parameters. A nil one hides nothing.
 type Hider struct {
+	secrets   []string
 	spellings []string // longest first
 	replacer  *strings.Replacer
 }
@@ -25,11 +26,20 @@ const mask = "[secret]"
 
 // New hides the secrets among the given parameters.
 func New(params []param.Param, given map[string]string) *Hider {
-	var spellings, pairs []string
+	var secrets []string
 	for _, p := range params {
 		if v := given[p.Name]; p.Secret && v != "" {
-			spellings = append(spellings, spell(v)...)
+			secrets = append(secrets, v)
 		}
+	}
+	return Of(secrets)
+}
+
+// Of hides these values.
+func Of(secrets []string) *Hider {
+	var spellings, pairs []string
+	for _, v := range secrets {
+		spellings = append(spellings, spell(v)...)
 	}
 	if spellings == nil {
 		return nil
@@ -39,7 +49,7 @@ func New(params []param.Param, given map[string]string) *Hider {
 	for _, s := range spellings {
 		pairs = append(pairs, s, mask)
 	}
-	return &Hider{spellings, strings.NewReplacer(pairs...)}
+	return &Hider{secrets, spellings, strings.NewReplacer(pairs...)}
 }
 
 // spell gives the ways in which a secret stands in URLs, JSON, CSV and printed

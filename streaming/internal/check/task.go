@@ -19,6 +19,7 @@ import (
 	"github.com/sluice/sluice/internal/task"
 	"github.com/sluice/sluice/internal/task/guard"
 	"github.com/sluice/sluice/internal/wiring/param"
+	"github.com/sluice/sluice/mapreduce"
 )
 
 // Var is set for the map and reduce commands that check starts, which then call [Serve].
@@ -81,7 +82,7 @@ type worker struct {
 }
 
 func (w *worker) run(ctx context.Context, store storage.Mux) (err error) {
-	config := jobdef.Config{Params: w.Params, Partition: w.Partition, Files: map[string]*jobdef.File{}, Logger: slog.New(slog.DiscardHandler)}
+	config := jobdef.Config{Params: w.Params, Partition: w.Partition, Files: map[string]mapreduce.File{}, Logger: slog.New(slog.DiscardHandler)}
 	for name, parts := range w.Files {
 		config.Files[name] = plan.SideFile(ctx, store, parts)
 	}

@@ -4,6 +4,7 @@ package main
 import (
 	"fmt"
 	"iter"
+	"log"
 	"os"
 	"os/exec"
 	"slices"
@@ -146,6 +147,17 @@ type miswired struct {
 	Clock fmt.Stringer `inject:""`
 }
 
+// leaky panics with its secret where nothing can recover.
+type leaky struct {
+	Token string `inject:""`
+}
+
+func (l *leaky) Map(string, func(string, string)) error {
+	log.Println("about to panic")
+	go panic("refused " + l.Token)
+	select {}
+}
+
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == "map" {
 		fmt.Println("debug", version) // even before Main
@@ -156,6 +168,7 @@ func main() {
 		mapreduce.New("lines", &located{}, each[string, none]{}),
 		mapreduce.New("notes", byID{}, each[int, string]{}).Input(format.CSV[note]()).SortValues(),
 		mapreduce.New("miswired", miswired{}, tally{}).Param("spare", 0, "unused"),
+		mapreduce.MapOnly("leaky", &leaky{}).Secret("token", "a secret"),
 		diamond(),
 		daily(),
 		flow.Job(flow.New("count"), mapreduce.New("top", tally{}, tally{})).Flow(),
