@@ -208,11 +208,16 @@ func TestCSVWritesNothingThatItWouldMisread(t *testing.T) {
 	}
 }
 
+type shopNote struct {
+	Shop string
+	Text *string
+}
+
+// String leaves out the pointer, which differs from run to run.
+func (n shopNote) String() string { return n.Shop }
+
 func TestAmbiguousRowsAmongManyNameTheOption(t *testing.T) {
-	type note struct {
-		Shop string
-		Text *string
-	}
+	type note = shopNote
 	many := strings.Repeat("a,b\n", 100)
 	for row, want := range map[string]string{"a,\\N\n": "format.Null(`\\N`)", "# a,b\n": `format.Comment("#")`} {
 		text := "Shop,Text\n" + many + row + many
