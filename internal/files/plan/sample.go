@@ -104,6 +104,7 @@ func (s *sampler) cutTooShort() bool {
 // narrow arranges for each record of split to be taken with the same chance: by
 // reading only a part of it, or, where it cannot be cut, by dropping keys.
 func (s *sampler) narrow(split *Split, chance float64, window int64, splitting mapreduce.Splitting) {
+	split.Narrowed = true
 	size := split.Len()
 	part := int64(chance * float64(size))
 	switch cuts := storage.Plan([]storage.File{split.File}, splitting, max(split.Size/2, 1)); {

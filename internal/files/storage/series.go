@@ -37,7 +37,7 @@ func InOrder(count int, split func(i int) *Split) {
 // takeHead gives what has been fetched for the split, for a reader that starts at offset.
 func (s *Source) takeHead(window, offset int64) []*fetched {
 	all, n := s.split.series, s.split.place
-	if all == nil || all.splits[n].Start != s.split.Start || all.splits[n].End != s.split.End { // only a part is read
+	if all == nil || s.split.Narrowed {
 		return nil
 	}
 	all.mu.Lock()

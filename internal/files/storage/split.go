@@ -17,6 +17,8 @@ type Split struct {
 	// Whole is whether the file is read as one thing, rather than as a series of records.
 	Whole  bool
 	Sample spec.Sample
+	// Narrowed is whether only some windows of the file are read, to sample its keys.
+	Narrowed bool
 
 	series *series // see [InOrder]
 	place  int     // in series

@@ -1,12 +1,28 @@
 package parquet
 
-// expect tells a file that is fetched over a network which chunks come next, so that
-// it can ask for all of them at once. Where a piece of a row group ends in each is
-// not known.
-func (r *reader) expect() {
+// remoteFile is a file that is fetched over a network.
+type remoteFile interface {
+	// Expect starts to fetch the ranges that will be read next.
+	Expect(ranges [][2]int64)
+	// ReadInFull is false if the job reads only a sample of the file.
+	ReadInFull() bool
+}
+
+func (r *reader) remote() remoteFile {
 	outer, _, _ := r.file.Outer()
-	remote, ok := outer.(interface{ Expect(ranges [][2]int64) })
-	if !ok {
+	remote, _ := outer.(remoteFile)
+	return remote
+}
+
+// keepsGroupsWhole spares a network the pages that the pieces of a row group share,
+// which may be all of them. A sample must be the same on every storage.
+func (r *reader) keepsGroupsWhole() bool { return r.remote() != nil && r.remote().ReadInFull() }
+
+// expect has all the chunks of the next row group fetched at once. Where a piece of a
+// group ends in each is not known.
+func (r *reader) expect() {
+	remote := r.remote()
+	if remote == nil {
 		return
 	}
 	var ranges [][2]int64

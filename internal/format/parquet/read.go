@@ -88,7 +88,7 @@ func (c *codec) open(s spec.Split) (r *reader, err error) {
 		return f.batched()
 	})
 	start, end := s.Bounds()
-	r.todo = spans(r.footer.Groups, start, end, !slices.ContainsFunc(r.columns, func(c *cursor) bool { return c.node.Rep > 0 }))
+	r.todo = spans(r.footer.Groups, start, end, !r.keepsGroupsWhole() && !slices.ContainsFunc(r.columns, func(c *cursor) bool { return c.node.Rep > 0 }))
 	return r, nil
 }
 
