@@ -60,12 +60,8 @@ func (s *submission) settleStorage() (err error) {
 func (s *submission) delegated(name string) bool {
 	store, _ := s.FS.For(name)
 	_, ok := store.(contract.Delegable)
-	return ok && workersTakeAccess
+	return ok
 }
-
-// workersTakeAccess is false until the worker reads the manifest's Access. Till then
-// the client copies to and from buckets.
-const workersTakeAccess = false
 
 // renewEvery is how often submit looks whether its credentials have been renewed.
 const renewEvery = 30 * time.Second

@@ -84,7 +84,7 @@ func (w *worker) creator(ctx context.Context) func(string) (io.WriteCloser, erro
 		if err != nil {
 			return nil, err
 		}
-		file, err := storage.Create(ctx, w.fs, storage.Join(dir, name))
+		file, err := storage.Create(ctx, w.stage, storage.Join(dir, name))
 		return struct {
 			io.Writer
 			io.Closer

@@ -46,6 +46,7 @@ type worker struct {
 	Config
 	env       env
 	fs        storage.Mux
+	stage     mapreduce.Storage // that the task's files are written on
 	submitted bool
 	manifest  contract.Manifest // from the flags, unless submitted
 	ext       string
@@ -97,10 +98,12 @@ func (w *worker) run(ctx context.Context) (contract.Counters, error) {
 			return err
 		}
 		w.process.Store(p)
-		if w.Phase == spec.Map {
-			return cmp.Or(w.runMap(ctx, p), p.Close())
-		}
-		return cmp.Or(w.runReduce(ctx, p), p.Close())
+		return w.staging(ctx, func() error {
+			if w.Phase == spec.Map {
+				return cmp.Or(w.runMap(ctx, p), p.Close())
+			}
+			return cmp.Or(w.runReduce(ctx, p), p.Close())
+		})
 	})
 	if err != nil {
 		return nil, err
@@ -112,7 +115,9 @@ func (w *worker) run(ctx context.Context) (contract.Counters, error) {
 func (w *worker) prepare(ctx context.Context) (err error) {
 	if w.submitted {
 		err = w.readManifest(ctx)
+		w.settleStorage()
 	} else {
+		w.settleStorage()
 		err = w.readFlags(ctx)
 	}
 	if err != nil {
