@@ -2,7 +2,7 @@ package clustertest
 
 import (
 	"cmp"
-	"io/fs"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -65,8 +65,9 @@ func TestHeavyYARNWithKerberos(t *testing.T) {
 					require.NoError(t, err)
 					assert.Equal(t, cmp.Or(env["HADOOP_PROXY_USER"], "worker"), info.(interface{ Owner() string }).Owner())
 					// Both the call and its answer are longer than one sealed message.
-					_, err = s.Stat(t.Context(), dir+strings.Repeat("/long", 20_000)+":")
-					assert.ErrorIs(t, err, fs.ErrInvalid)
+					long := strings.Repeat("/long", 20_000)
+					text := strings.ReplaceAll(fmt.Sprint(s.Rename(t.Context(), dir+long, dir+"/short")), long, "/LONG")
+					assert.Regexp(t, `source \S+/LONG is not found`, text)
 				}
 			})
 		}
