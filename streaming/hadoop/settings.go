@@ -88,6 +88,9 @@ func (s *submission) required() map[string]string {
 	settings[contract.Reduces] = strconv.Itoa(s.Options.Reducers)
 	settings["stream.map.input.ignoreKey"] = "true"
 	settings[markSuccess] = "false"
+	if s.Job.Reducer != nil && !s.hadoop.local {
+		settings[contract.Recovery] = "false"
+	}
 	return settings
 }
 

@@ -27,6 +27,9 @@ const (
 	Partitioner        = "mapred.partitioner.class"
 	PartitionerOptions = "mapreduce.partition.keypartitioner.options"
 	Reduces            = "mapreduce.job.reduces"
+	// Recovery is whether a job's new master keeps the work of the tasks that had finished.
+	// In a job with reducers, it forgets the files that its map tasks wrote.
+	Recovery = "yarn.app.mapreduce.am.job.recovery.enable"
 	// HangLimit is how long a task may go without finishing a record or moving a byte.
 	HangLimit = "sluice.hang.limit"
 )

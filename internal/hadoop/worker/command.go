@@ -68,7 +68,7 @@ func (w *worker) checkCommand() error {
 		faults = append(faults, fmt.Errorf("the jar command lacks %s\njob %s needs these, with each -D before any other option (submit gives them by itself):\n  %s",
 			strings.Join(n.lacking, " "), j.Name, strings.Join(n.all, " ")))
 	}
-	return errors.Join(append(faults, w.checkStorage())...)
+	return errors.Join(append(faults, w.checkStorage(), w.checkRecovery())...)
 }
 
 // checkRequired refuses a job in which what submit has set did not hold.
@@ -93,6 +93,18 @@ func (w *worker) outputNeeds(n *needs, plumbing map[string]string) {
 		// Hadoop cuts each line in two, and must put it together as it was.
 		plumbing[property], plumbing["stream.num."+phase+".output.key.fields"] = "text", "1"
 	}
+}
+
+// checkRecovery fails a job whose master was restarted, if that may have lost files
+// that its map tasks wrote. The second commit algorithm has published them by then.
+func (w *worker) checkRecovery() error {
+	e := w.env
+	mapperWrites := len(w.Job.Named) > 0 || slices.ContainsFunc(e.command("map"), func(word string) bool { return strings.Contains(word, "-max-bad") })
+	if w.Phase != spec.Reduce || !mapperWrites || e.int("mapreduce.job.application.attempt.id", 1) <= 1 ||
+		e.get(contract.Recovery) == "false" || e.int("mapreduce.fileoutputcommitter.algorithm.version", 1) != 1 {
+		return nil
+	}
+	return fmt.Errorf("the job's master was restarted, and has lost any files that its map tasks wrote: run it again, with -D %s=false", contract.Recovery)
 }
 
 // checkStorage refuses to start on work whose files could not be written.

@@ -2,10 +2,12 @@ package clustertest
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"maps"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -108,16 +110,16 @@ func TestHeavyThreeNodes(t *testing.T) {
 			killDataNode()
 			g.open(t)
 		})
-		g.await(t, "*_r_000000_1", len(jobs())+1) // clickstream is two jobs
+		assert.Len(t, g.arrived("*_r_000000_1"), len(jobs())+1, "clickstream is two jobs")
 	})
 
 	t.Run("with a DataNode dead, a NodeManager and the NameNode are killed", func(t *testing.T) {
 		g, all := newGate(t, false), jobs()
 		killDataNode()
 		submitAll(t, h, all, h.NameNode, 1, g.options(), func() {
-			hosts := g.await(t, "*_r_000000_0", len(all))
+			victim := masterHost(t, h, g.await(t, "*_r_000000_0", len(all)))
 			finish := startWriting(t, hdfsWith(t, h, "dfs.blocksize=1m"), Folder(h), 2)
-			h.Kill(t, hosts[0]+"/nodemanager")
+			h.Kill(t, victim+"/nodemanager")
 			h.Kill(t, "namenode")
 			g.open(t)
 			var failover sync.WaitGroup
@@ -125,8 +127,27 @@ func TestHeavyThreeNodes(t *testing.T) {
 			failover.Go(func() { assert.NoError(t, h.ActivateStandby(t.Context())) })
 			finish()
 		})
-		g.await(t, "*_r_000000_[1-9]*", 1)
+		assert.NotEmpty(t, g.arrived("*_r_000000_[1-9]*"), "a reducer ran again")
 	})
+}
+
+// masterHost gives a host on which a job's master runs: one of preferred, if there is one.
+func masterHost(t *testing.T, h *hadooptest.Hadoop, preferred []string) (host string) {
+	response, err := http.Get("http://" + h.ResourceManager + "/ws/v1/cluster/apps?states=RUNNING")
+	require.NoError(t, err)
+	defer func() { _ = response.Body.Close() }()
+	var page struct {
+		Apps struct {
+			App []struct{ AMHostHTTPAddress string }
+		}
+	}
+	require.NoError(t, json.NewDecoder(response.Body).Decode(&page))
+	for _, app := range page.Apps.App {
+		if host, _, _ = strings.Cut(app.AMHostHTTPAddress, ":"); slices.Contains(preferred, host) {
+			break
+		}
+	}
+	return host
 }
 
 // workload is a job or flow on input in HDFS.
@@ -175,7 +196,11 @@ func submitAll(t *testing.T, h *hadooptest.Hadoop, jobs []workload, service stri
 	}
 	meanwhile()
 	for i, job := range jobs {
-		got, out := resultOf(t, h, running[i].End(t), outputs[i]), t.TempDir()+"/out"
+		o, out := running[i].End(t), t.TempDir()+"/out"
+		if !assert.Zero(t, o.Code, o.Stderr) {
+			continue
+		}
+		got := resultOf(t, h, o, outputs[i])
 		args := slices.DeleteFunc(slices.Clone(job.args), func(arg string) bool { return strings.HasPrefix(arg, "-D") })
 		want := resultOf(t, h, job.p.Try(t, slices.Concat([]string{"run"}, args, count, []string{"-output", out})...), out)
 		for _, r := range []result{want, got} {
@@ -209,12 +234,16 @@ func (g gate) options() []string {
 
 func (g gate) open(t *testing.T) { require.NoError(t, os.WriteFile(g.dir+"/open", nil, 0o666)) }
 
+func (g gate) arrived(pattern string) []string {
+	names, _ := filepath.Glob(g.dir + "/" + pattern)
+	return names
+}
+
 // await waits until n attempts that match pattern have come, and returns their hosts.
 func (g gate) await(t *testing.T, pattern string, n int) (hosts []string) {
 	t.Helper()
-	arrived := func() []string { names, _ := filepath.Glob(g.dir + "/" + pattern); return names }
-	require.Eventually(t, func() bool { return len(arrived()) >= n }, 8*time.Minute, 100*time.Millisecond)
-	for _, name := range arrived() {
+	require.Eventually(t, func() bool { return len(g.arrived(pattern)) >= n }, 8*time.Minute, 100*time.Millisecond)
+	for _, name := range g.arrived(pattern) {
 		host, err := os.ReadFile(name)
 		require.NoError(t, err)
 		hosts = append(hosts, string(host))
