@@ -253,3 +253,18 @@ func TestAListingThatACommitOverlapsIsNotTakenForWhole(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, listed, 2)
 }
+
+func TestAnUploadThatFailsAfterItsCloseFailsTheCommit(t *testing.T) {
+	b := newBucket(t)
+	refuses := b.behind(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.URL.Query().Has("partNumber") && strings.HasSuffix(r.URL.Path, "/1") {
+			s3test.Answer(http.StatusForbidden, "Injected")(w, r, server)
+		} else {
+			server.ServeHTTP(w, r)
+		}
+	})
+	for _, size := range []int{1, 2 * smallFile} {
+		require.ErrorContains(t, bucketJob(t.Context(), refuses, Create, files{"1": strings.Repeat("x", size)}), "Injected")
+		b.requireOnly(files{})
+	}
+}

@@ -8,10 +8,12 @@ import (
 	"io/fs"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sluice/sluice/internal/files/storage"
+	"github.com/sluice/sluice/internal/shuffle/mem"
 	"github.com/sluice/sluice/internal/spec/record"
 	"github.com/sluice/sluice/mapreduce"
 )
@@ -41,11 +43,12 @@ func (o *Output) Uploads() Uploads {
 // ticketHeader starts a staged file that stands for an upload.
 func ticketHeader(run string) string { return "sluice upload 1 " + run + "\n" }
 
+// Closing a file takes several round trips, and a task may write thousands, so its
+// writer goes on meanwhile if there is memory for that.
 const (
-	// Files up to smallFile are sent while their writer goes on, since that takes
-	// several round trips and a task may write thousands.
-	smallFile   = 128 << 10
-	smallAtOnce = 32
+	closingAtOnce = 32
+	// smallFile is how much is held back before an upload starts. There is always room for it.
+	smallFile = 128 << 10
 )
 
 // Stage is storage on which to write a result. On an Uploader a file that is
@@ -56,19 +59,20 @@ type Stage struct {
 	dir     string
 	uploads Uploads
 
-	ctx    context.Context // of the small files
-	cancel context.CancelFunc
-	small  *errgroup.Group
-	mu     sync.RWMutex // keeps a file from joining small once Close waits for it
-	closed bool
+	ctx     context.Context // of the uploads
+	cancel  context.CancelFunc
+	closing *errgroup.Group
+	bytes   atomic.Int64 // of the large files that are closing
+	mu      sync.RWMutex // keeps a file from joining closing once Close waits for it
+	closed  bool
 }
 
 // Stage gives the stage whose folder is dir. The caller closes it.
 func (u Uploads) Stage(ctx context.Context, store mapreduce.Storage, dir string) *Stage {
 	s := &Stage{Storage: store, dir: dir, uploads: u}
 	ctx, s.cancel = context.WithCancel(ctx)
-	s.small, s.ctx = errgroup.WithContext(ctx)
-	s.small.SetLimit(smallAtOnce)
+	s.closing, s.ctx = errgroup.WithContext(ctx)
+	s.closing.SetLimit(closingAtOnce)
 	return s
 }
 
@@ -78,7 +82,7 @@ func (s *Stage) Close() error {
 	s.closed = true
 	s.mu.Unlock()
 	defer s.cancel()
-	return s.small.Wait()
+	return s.closing.Wait()
 }
 
 // Create implements mapreduce.Storage.
@@ -96,7 +100,13 @@ func (s *Stage) Create(ctx context.Context, name string) (io.WriteCloser, error)
 	if err != nil {
 		return nil, err
 	}
-	return &stagedUpload{stage: s, ctx: ctx, uploader: uploader, name: name, target: target}, nil
+	// The upload ends with the stage, and until it is closed with the caller.
+	own, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	withStage := context.AfterFunc(s.ctx, cancel)
+	return &stagedUpload{
+		stage: s, ctx: own, uploader: uploader, name: name, target: target,
+		leaveCaller: context.AfterFunc(ctx, cancel), release: func() { withStage(); cancel() },
+	}, nil
 }
 
 type stagedUpload struct {
@@ -104,15 +114,18 @@ type stagedUpload struct {
 	ctx          context.Context
 	uploader     mapreduce.Uploader
 	name, target string
+	leaveCaller  func() bool
+	release      func()
 
 	held   bytes.Buffer // until the upload starts
+	size   int64
 	upload mapreduce.Upload
 	err    error
 	closed bool
 }
 
 func (f *stagedUpload) Write(p []byte) (n int, _ error) {
-	switch {
+	switch f.size += int64(len(p)); {
 	case f.closed:
 		return 0, fs.ErrClosed
 	case f.upload == nil && f.held.Len()+len(p) <= smallFile:
@@ -121,7 +134,7 @@ func (f *stagedUpload) Write(p []byte) (n int, _ error) {
 	if f.start(); f.err == nil {
 		n, f.err = f.upload.Write(p)
 	}
-	return n, f.err
+	return n, f.cause()
 }
 
 func (f *stagedUpload) start() {
@@ -137,29 +150,39 @@ func (f *stagedUpload) Close() error {
 	if f.closed {
 		return nil
 	}
-	if f.closed = true; f.upload != nil || f.err != nil {
-		return f.finish()
-	}
-	s := f.stage
+	f.closed = true
+	s, large := f.stage, max(f.size-smallFile, 0)
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	if s.closed {
-		return &fs.PathError{Op: "write", Path: f.target, Err: fs.ErrClosed}
+	if s.bytes.Add(large) > mem.Share(f.ctx)/2 && large > 0 || f.err != nil || s.closed || s.ctx.Err() != nil {
+		s.bytes.Add(-large)
+		defer f.leaveCaller()
+		return f.finish()
 	}
-	if err := context.Cause(s.ctx); err != nil {
-		return err // that of an earlier file
-	}
-	f.ctx = s.ctx
-	s.small.Go(f.finish)
+	f.leaveCaller()
+	s.closing.Go(func() error {
+		defer s.bytes.Add(-large)
+		return f.finish()
+	})
 	return nil
 }
 
+// cause gives the file's error or, if that of another file has stopped it, that one.
+func (f *stagedUpload) cause() error {
+	if f.err == nil {
+		return nil
+	}
+	return cmp.Or(context.Cause(f.stage.ctx), f.err)
+}
+
 func (f *stagedUpload) finish() error {
+	defer f.release()
+	f.err = cmp.Or(f.err, f.stage.ctx.Err())
 	if f.start(); f.upload != nil {
 		f.err = cmp.Or(f.err, f.upload.Close())
 	}
 	if f.err != nil {
-		return f.err
+		return f.cause()
 	}
 	_, err := storage.WriteFile(f.ctx, f.stage.Storage, f.name, strings.NewReader(ticketHeader(f.stage.uploads.Run)+f.upload.Ticket()))
 	return err
