@@ -77,16 +77,25 @@ func (w *writer) Close() error {
 }
 
 func (w *writer) fields(s *slot, p unsafe.Pointer, rep int32) error {
-	for i := range s.parts {
-		f := &s.parts[i]
-		field := unsafe.Add(p, f.offset)
-		if f.def == 0 && f.form <= asSigned && f.t.Size == 8 { // the commonest, without a call
-			w.file.Columns[f.first].Word(*(*uint64)(field))
-			w.size += entrySize
-		} else if err := w.value(f, field, rep); err != nil {
-			return value.In(f.name, err)
+	parts, columns, size := s.parts, w.file.Columns, 0
+	for i := range parts {
+		f := &parts[i]
+		switch field := unsafe.Add(p, f.offset); { // the commonest, without a call
+		case f.def == 0 && f.form <= asSigned && f.t.Size == 8:
+			columns[f.first].Word(*(*uint64)(field))
+			size += entrySize
+		case f.def == 0 && f.form == asSigned && f.t.Size == 4:
+			columns[f.first].Word(uint64(*(*int32)(field)))
+			size += entrySize
+		case f.def == 0 && f.form == asString && columns[f.first].ShortASCII(*(*string)(field)):
+			size += entrySize + len(*(*string)(field))
+		default:
+			if err := w.value(f, field, rep); err != nil {
+				return value.In(f.name, err)
+			}
 		}
 	}
+	w.size += size
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -46,6 +47,34 @@ func (w *Writer) Word(word uint64) { w.page.words = append(w.page.words, word) }
 
 // Text adds a copy of a byte array.
 func (w *Writer) Text(text string) { w.page.addText(text) }
+
+// ShortASCII is a quicker Text, which takes only ASCII of 4 to 16 bytes and reports whether it did.
+func (w *Writer) ShortASCII(text string) bool {
+	const highs = 0x8080808080808080
+	le, page, n := binary.LittleEndian, &w.page, len(text)
+	from, at := unsafe.Slice(unsafe.StringData(text), n), len(page.bytes)
+	if uint(n-4) > 12 || cap(page.bytes)-at < n {
+		return false
+	}
+	to := page.bytes[at : at+n]
+	if n >= 8 { // the two ends overlap
+		a, b := le.Uint64(from), le.Uint64(from[n-8:])
+		if (a|b)&highs != 0 {
+			return false
+		}
+		le.PutUint64(to, a)
+		le.PutUint64(to[n-8:], b)
+	} else {
+		a, b := le.Uint32(from), le.Uint32(from[n-4:])
+		if uint64(a|b)&highs != 0 {
+			return false
+		}
+		le.PutUint32(to, a)
+		le.PutUint32(to[n-4:], b)
+	}
+	page.bytes, page.ends = page.bytes[:at+n], append(page.ends, uint32(at+n))
+	return true
+}
 
 // encoder has the buffers that columns use in turn.
 type encoder struct {
@@ -98,8 +127,8 @@ func (w *Writer) index(e *encoder) bool {
 		d.reset()
 	}
 	before := d.count()
-	d.number(Resize(&e.index, values), &w.page)
-	if added := d.count() - before; d.size() > maxDictionary || added >= values-values/32 {
+	ok := d.number(Resize(&e.index, values), &w.page)
+	if added := d.count() - before; !ok || d.size() > maxDictionary || added >= values-values/16 {
 		d.truncate(before)
 		return false
 	}
@@ -129,7 +158,7 @@ func (c *chunkState) addPage(e *encoder, h format.PageHeader) (err error) {
 
 // memory is about how many bytes the chunk holds.
 func (w *Writer) memory() int64 {
-	return w.chunk.size + int64(w.dictionary.size()+16*w.dictionary.count())
+	return w.chunk.size + int64(w.dictionary.size()+24*w.dictionary.count())
 }
 
 // endChunk gives the chunk's pages, and describes them as they will lie at offset.

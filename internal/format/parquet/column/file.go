@@ -17,7 +17,7 @@ import (
 
 // A page or a row group ends at whichever of its two bounds comes first.
 const (
-	pageRows   = 32 << 10
+	pageRows   = 8 << 10 // so that a page is still in the cache when it is encoded
 	pageBytes  = 2 << 20 // in all columns, before encoding
 	groupRows  = 1 << 20
 	groupBytes = 16 << 20 // compressed pages and dictionaries
