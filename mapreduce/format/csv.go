@@ -91,6 +91,10 @@ func Escape(char rune) CSVOption { return CSVOption{func(o *csv.Options) { o.Esc
 // KeepSpaces keeps the spaces and tabs round text that is not in quotes.
 func KeepSpaces() CSVOption { return CSVOption{func(o *csv.Options) { o.KeepSpaces = true }} }
 
+// HexBytes spells a []byte as PostgreSQL spells a bytea: \x00ff. Without it a []byte is the
+// text of its cell, and a cell of that form is refused.
+func HexBytes() CSVOption { return CSVOption{func(o *csv.Options) { o.HexBytes = true }} }
+
 // Footer drops the last lines of each file, such as a total. Blank lines do not
 // count. It is only for reading.
 func Footer(lines int) CSVOption { return CSVOption{func(o *csv.Options) { o.Footer = lines }} }

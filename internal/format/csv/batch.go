@@ -31,8 +31,8 @@ type batch struct {
 	rowSize     int // the mean in the last batch
 	pause, wait int // rows to read slowly after the next attempt in vain, and before the next attempt
 	ops         []op
-	doubtful    [256]bool // the bytes that a blank row or a comment may start with
-	dirty       bool      // whether a field must be zero before it is set
+	blank       string // the bytes that a blank row may have
+	dirty       bool   // whether a field must be zero before it is set
 }
 
 type opcode uint8
@@ -69,6 +69,7 @@ func (b *batch) plan(l *layout, null string) {
 		b.ops, b.dirty = append(b.ops, op{i, code}), b.dirty || code == opOther
 	}
 	b.width, b.want, b.rowSize, b.doubtful, b.dirty = len(l.columns), fewestRows, 8*len(l.columns), l.pad, b.dirty || len(l.folders) > 0
+	b.blank = " \t\r\n" + l.sep
 	b.doubtful[l.sep[0]], b.doubtful['\r'], b.doubtful['\n'] = true, true, true
 	b.doubtful[cmp.Or(l.comment, "#")[0]] = true
 }
@@ -79,7 +80,7 @@ func (r *reader) fill() bool {
 	b.next, b.ready = 0, 0
 	// No row that ends within this can break a limit, or belong to the next split.
 	room := int(min(int64(len(r.text)-overread-r.pos), r.end-r.base-int64(r.pos), r.span, maxGrid))
-	if b.wait--; b.wait >= 0 || room <= 0 || r.pos < r.unsaid {
+	if b.wait--; b.wait >= 0 || room <= 0 || r.pos < max(r.unsaid, underread) {
 		return false
 	}
 	size := min(b.want*b.rowSize, max(batchBytes, fewestRows*b.rowSize), room)
@@ -103,15 +104,17 @@ func (r *reader) fill() bool {
 // plainRows counts the grid's rows up to the first that may be blank, a comment or a header.
 func (r *reader) plainRows(n int) int {
 	b := &r.batch
-	text, doubtful, wary := b.text, &b.doubtful, r.wary
+	if !b.doubts && !r.wary {
+		return n
+	}
 	for i := range n {
 		from := b.start(i)
-		if !doubtful[text[from]] && !wary {
+		if !b.doubtful[b.text[from]] && !r.wary {
 			continue
 		}
-		row := text[from:b.start(i+1)]
-		if doubtful[row[0]] && (r.isComment(row) || r.options.mayBeComment(row) || strings.TrimLeft(row, " \t\r\n"+r.sep) == "") ||
-			wary && uint(len(row)-len(r.header)) <= uint(len(lines.BOM+"\r\n")) && r.passesForHeader(strings.TrimRight(row, "\r\n")) {
+		row := b.text[from:b.start(i+1)]
+		if b.doubtful[row[0]] && (r.isComment(row) || r.options.mayBeComment(row) || strings.TrimLeft(row, b.blank) == "") ||
+			r.wary && uint(len(row)-len(r.header)) <= uint(len(lines.BOM+"\r\n")) && r.passesForHeader(strings.TrimRight(row, "\r\n")) {
 			return i
 		}
 	}
@@ -159,16 +162,27 @@ func (r *reader) decodeColumn(o op, n int) int {
 			c.dst, c.stride = column.typ.PointAll(c.dst, uintptr(b.stride), n), int(column.typ.Size)
 		}
 	}
+	doubled, stop := b.doubled, -1
 	for i := 0; i < n; i++ {
 		switch from := i; o.code {
 		case opInteger:
+			if column.typ.Size == 8 {
+				i = manyIntegers(&c, i, n)
+			}
 			i = c.integers(i, n, column.typ.Size, column.typ.Max())
 		case opFloat:
+			mark, unsure := column.parser.Decimal|column.parser.Likely, -1
+			if mark == 0 { // then 1.234 has two readings
+				mark, unsure = '.', 3
+			}
 			if column.typ.Size == 8 {
-				i = c.floats(i, n, column.parser.Decimal|column.parser.Likely)
+				i = c.floats(manyFloats(&c, i, n, mark, unsure), n, mark, unsure)
 			}
 		case opString:
-			if i = c.strings(i, n, &r.spare); !b.ascii || b.doubled || r.options.Null != "" || column.typ.Pointer {
+			if stop < i {
+				stop, doubled = c.firstHolding(doubled, i, n)
+			}
+			if i = c.strings(i, stop, &r.spare); !b.ascii || r.options.Null != "" {
 				if good := r.checkStrings(&c, o, from, i); good < i {
 					return good
 				}
@@ -187,7 +201,7 @@ func (r *reader) checkStrings(c *cells, o op, from, to int) int {
 	b := &r.batch
 	for i := from; i < to; i++ {
 		text := *(*string)(unsafe.Add(c.dst, i*c.stride))
-		odd := text == r.options.Null || text == dumpNull || b.doubled && strings.IndexByte(text, '"') >= 0 || !b.ascii && r.options.checkString(text) != nil
+		odd := text == r.options.Null || !b.ascii && r.options.checkString(text) != nil
 		if odd && !r.decodeCell(c, o, i) {
 			return i
 		}
@@ -200,7 +214,7 @@ func (r *reader) decodeCell(c *cells, o op, i int) bool {
 	p, size := c.at(i)
 	t := token{text: unsafe.String((*byte)(p), size), quoted: c.quoted(i)}
 	if t.quoted {
-		t.doubled = r.batch.doubled && strings.IndexByte(t.text, '"') >= 0
+		t.doubled = len(r.batch.doubled) > 0 && strings.IndexByte(t.text, '"') >= 0
 	} else if size > 0 && (r.pad[t.text[0]] || r.pad[t.text[size-1]]) {
 		r.next(t.text, 0, &t)
 	}

@@ -115,6 +115,36 @@ func TestGridsAgree(t *testing.T) {
 	})
 }
 
+// Long runs of plain numbers, which vector code takes four at a time, with an odd one here and there.
+func TestNumbersAgree(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		sep, eol := rapid.SampledFrom(separators).Draw(t, "sep"), rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "eol")
+		tr := trial{Options: Options{Separator: sep, Decimal: rapid.SampledFrom([]rune{0, '.', ','}).Draw(t, "mark")}, near: 64, span: maxSpan}
+		mark := rapid.SampledFrom([]string{".", ".", ","}).Draw(t, "written")
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		number := func(most int) string { return fmt.Sprintf("%019d", random.Int64())[18-random.IntN(most):] }
+		var b strings.Builder
+		b.WriteString("a" + sep + "b" + sep + "c" + eol + strings.Repeat("1"+sep+"2"+sep+"3"+eol, rapid.SampledFrom([]int{0, sampleRows}).Draw(t, "lead")))
+		for i := range 900 {
+			most := 7 + random.IntN(30)/29*4
+			cell := number(most)
+			if i%3 != 1 && random.IntN(8) > 0 {
+				cell += mark + number(most)
+			}
+			if random.IntN(30) == 0 {
+				at := random.IntN(len(cell) + 1)
+				cell = cell[:at] + []string{"", ".", "/", ":", "-", " ", "\xb1"}[random.IntN(7)] + cell[max(at, random.IntN(len(cell)+1)):]
+			}
+			b.WriteString(cell + []string{sep, sep, eol}[i%3])
+		}
+		agree[struct {
+			A float64
+			B int64
+			C *float64
+		}](t, tr, b.String()+tail)
+	})
+}
+
 // A record keeps its strings, and a place is right, wherever in a batch reading has come.
 func TestBuffered(t *testing.T) {
 	table, err := NewTable(reflect.TypeFor[texts](), Options{Separator: ","})

@@ -36,6 +36,22 @@ func (c *cells) quoted(i int) bool {
 	return int(at(c.text, int(*(*uint16)(unsafe.Add(c.after, i*c.step))))) == c.quote
 }
 
+// firstHolding gives the first row from i whose cell holds one of the offsets, or n, and the
+// offsets from that cell on. They ascend.
+func (c *cells) firstHolding(offsets []uint16, i, n int) (row int, rest []uint16) {
+	for i < n && len(offsets) > 0 {
+		switch bounds := (*[2]uint16)(unsafe.Add(c.after, i*c.step)); {
+		case offsets[0] >= bounds[1]:
+			i++
+		case offsets[0] < bounds[0]:
+			offsets = offsets[1:]
+		default:
+			return i, offsets
+		}
+	}
+	return n, nil
+}
+
 // leading gives the values of the first n bytes, from 1 to 8, as digits.Gather takes them.
 func leading(text unsafe.Pointer, n int) uint64 {
 	return (load(text, 0) ^ digits.Zeros) << (-8 * n & 63)
@@ -74,13 +90,9 @@ func (c *cells) integers(i, n int, size uintptr, most uint64) int {
 
 var powers = [16]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
 
-// floats takes up to 7 digits, and then perhaps the decimal mark and up to 8 more. All 15
-// are exact in a float64, so one division rounds rightly.
-func (c *cells) floats(i, n int, mark byte) int {
-	unsure := 0
-	if mark == 0 { // then 1.234 has two readings
-		mark, unsure = '.', 3
-	}
+// floats takes up to 7 digits, and then perhaps the decimal mark and up to 8 more, but not as
+// many as unsure. All 15 are exact in a float64, so one division rounds rightly.
+func (c *cells) floats(i, n int, mark byte, unsure int) int {
 	for ; i < n; i++ {
 		text, length := c.at(i)
 		w := load(text, 0) ^ digits.Zeros
@@ -107,13 +119,13 @@ func (c *cells) floats(i, n int, mark byte) int {
 // copySize is how many bytes of a string are copied at once.
 const copySize = 32
 
-// strings copies text that needs no trimming and has no guard to the start of *spare, for
+// strings copies text that needs no trimming, and can be no guard or null, to the start of *spare, for
 // as long as that has room.
 func (c *cells) strings(i, n int, spare *[]byte) int {
 	base, used, room := unsafe.Pointer(unsafe.SliceData(*spare)), 0, cap(*spare)-copySize
 	for ; i < n; i++ {
 		text, length := c.at(i)
-		if length == 0 || at(text, 0) <= guard[0] || at(text, length-1) <= ' ' || used+length >= room {
+		if length == 0 || at(text, 0) <= guard[0] || at(text, 0) == dumpNull[0] || at(text, length-1) <= ' ' || used+length >= room {
 			break
 		}
 		to := unsafe.Add(base, used)

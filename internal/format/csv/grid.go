@@ -7,8 +7,9 @@ import (
 )
 
 const (
-	maxGrid  = 60 << 10 // bytes of text, so that an offset fits 16 bits
-	overread = 64       // bytes that must follow a grid's text
+	maxGrid   = 60 << 10 // bytes of text, so that an offset fits 16 bits
+	overread  = 64       // bytes that must follow a grid's text
+	underread = 8        // and that must come before it
 )
 
 // grid finds all the cells in a run of regular rows: those that have a cell for each column,
@@ -22,10 +23,12 @@ type grid struct {
 	width int
 	marks []marks
 
+	doubtful  [256]bool // the bytes that a blank row or a comment may start with
+	doubts    bool      // whether a row may start with one
 	ascii     bool
 	crlf      bool
-	doubled   bool // whether a cell may hold "" for a quote
-	multiline bool // whether a cell may hold a line break
+	doubled   []uint16 // the offsets at which "" stands for a quote
+	multiline bool     // whether a cell may hold a line break
 }
 
 // find gives how many regular rows text starts with, and whether an irregular one follows.
@@ -35,7 +38,7 @@ func (g *grid) find(s *syntax, text string) (rows int, irregular bool) {
 		room := min(2*size, maxGrid/64)
 		g.marks, g.after = make([]marks, room), make([]uint16, 1+64*room+listSlack)
 	}
-	g.text, g.marks, g.crlf, g.doubled, g.multiline = text, g.marks[:size], false, false, false
+	g.text, g.marks, g.crlf, g.doubled, g.multiline = text, g.marks[:size], false, g.doubled[:0], false
 	special := s.escape
 	if s.quotes {
 		special = '"'
@@ -105,7 +108,9 @@ func (g *grid) resolveQuotes(s *syntax) int {
 			m.end, m.lf = m.end&^inside, m.lf&^inside
 			starts := (m.end&^m.lf)<<(len(s.sep)&63) | m.lf<<1 | lastStart
 			odd |= m.quote&inside&^(starts|afterClose) | afterClose&^(m.end|m.cr|m.quote)
-			g.doubled = g.doubled || afterClose&m.quote != 0
+			for second := afterClose & m.quote; second != 0; second &= second - 1 {
+				g.doubled = append(g.doubled, uint16(64*i+bits.TrailingZeros64(second)))
+			}
 			if !s.quotes {
 				odd |= m.quote
 			} else if s.escape != 0 {
@@ -137,11 +142,14 @@ func prefixXOR(m uint64) uint64 {
 
 // countRows counts the rows up to the first that has too few cells or too many.
 func (g *grid) countRows(ends, lfs int) (rows int) {
-	text, after, width := g.base(), g.after[:ends+1], g.width
-	for k := width; k < len(after) && at(text, int(after[k])-1) == '\n'; k += width {
-		rows++
+	text, after, width, doubtful := g.base(), g.after[:ends+1], g.width, &g.doubtful
+	doubts := doubtful[at(text, 0)]
+	for k := width; uint(k) < uint(len(after)) && at(text, int(after[k])-1) == '\n'; k += width {
+		if rows++; doubtful[at(text, int(after[k]))] {
+			doubts = true
+		}
 	}
-	if rows == lfs {
+	if g.doubts = doubts; rows == lfs {
 		return rows
 	}
 	for k := 1; k < rows*width; k++ { // two short rows may have passed for one

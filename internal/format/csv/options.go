@@ -25,6 +25,7 @@ type Options struct {
 	HasComment    bool // the same of Comment
 	NoQuotes      bool
 	KeepSpaces    bool
+	HexBytes      bool
 	Escape        rune
 	Footer        int
 }

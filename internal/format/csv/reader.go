@@ -269,6 +269,12 @@ func (r *reader) store(i int, t *token, rec unsafe.Pointer) error {
 		if err := r.options.checkString(text); err != nil {
 			return err
 		}
+	} else if c.typ.Kind == value.Bytes && text != "" {
+		content, err := r.options.bytesOf(text)
+		if err != nil {
+			return err
+		}
+		return c.parser.Parse(content, text != guard || t.quoted || null != "", dst)
 	}
 	return c.parser.Parse(strings.TrimPrefix(text, guard), t.quoted || null != "", dst)
 }

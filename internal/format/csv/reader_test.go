@@ -237,7 +237,7 @@ func TestFastPathEdges(t *testing.T) {
 func TestFastPathIsTaken(t *testing.T) {
 	table, err := NewTable(reflect.TypeFor[mixed](), Options{Separator: ","})
 	require.NoError(t, err)
-	text := "a,b,c\n" + strings.Repeat("1,2.5,x\n-1, 2,\"y\r\n\"\"\"\n", 100)
+	text := "a , b , c\n" + strings.Repeat("1,2.5,x\n-1, 2,\"y\r\n\"\"\"\n", 100)
 	for _, end := range []int64{1000, math.MaxInt64} {
 		r, err := Open[mixed](table, &part{text: text, end: end})
 		require.NoError(t, err)

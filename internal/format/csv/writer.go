@@ -87,6 +87,8 @@ func (w *Writer) Write(rec unsafe.Pointer) error {
 		case err != nil:
 		case absent:
 			buf = append(buf, w.Null...)
+		case f.typ.Kind == value.Bytes && (w.HexBytes || len(buf) > start):
+			buf, err = w.protectBytes(buf, start, i == 0)
 		case len(buf) == start:
 			if w.Null == "" && (w.HasNull || f.typ.Pointer || f.typ.Kind == value.Bytes) {
 				if buf = append(buf, `""`...); w.NoQuotes {

@@ -1,8 +1,0 @@
-//go:build !amd64 || purego
-
-package csv
-
-var (
-	mark = markPortably
-	list = listPortably
-)
