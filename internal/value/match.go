@@ -85,6 +85,17 @@ func (f *Field) Find(names []string) (at int, err error) {
 	return -1, err
 }
 
+// NoneFound refuses a file that has only these names, none of which is a field of the struct.
+// Each of its records would be empty.
+func NoneFound(t *Type, names []string) error {
+	var fields []string
+	for _, f := range t.Fields {
+		fields = append(fields, f.Name)
+	}
+	return fmt.Errorf("none of the struct's fields (%.400s) is among the file's (%.400s); if that is as it should be, add one that the file has",
+		strings.Join(fields, ", "), strings.Join(names, ", "))
+}
+
 // Default splits the field's options at "default=", which is last, since its text may hold commas.
 func (f *Field) Default() (before []string, text string, ok bool) {
 	for i, option := range f.Options {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -79,6 +80,7 @@ type planned struct {
 }
 
 type planner struct {
+	outermost  bool // whether the next record is the file's own
 	named      map[string]*avro.SchemaNode
 	plans      map[planKey]planned
 	references []*avro.SchemaNode
@@ -97,7 +99,7 @@ func resolve(schema *avro.Schema, t *value.Type, folders hive.Folders) (*plan, e
 		}
 	}
 	if t.Pointee().Kind == value.Struct {
-		pl.folders = folders
+		pl.folders, pl.outermost = folders, root.Type == "record"
 	}
 	return pl.plan(root, t)
 }
@@ -266,13 +268,17 @@ func (pl *planner) record(p *plan) error {
 	for i, w := range p.schema.Fields {
 		names[i] = w.Name
 	}
-	folders, stated := pl.folders, pl.stated
-	pl.folders = nil
-	defer func() { pl.folders, pl.stated = folders, stated }()
+	folders, stated, outermost := pl.folders, pl.stated, pl.outermost
+	pl.folders, pl.outermost = nil, false
+	defer func() { pl.folders, pl.stated, pl.outermost = folders, stated, outermost }()
 	for i := 0; p.to != nil && i < len(p.to.Fields); i++ {
 		if err := pl.field(p, &p.to.Fields[i], names, folders); err != nil {
 			return value.In(p.to.Fields[i].Name, err)
 		}
+	}
+	if outermost && p.to != nil && len(p.to.Fields) > 0 && !slices.ContainsFunc(p.parts, func(f part) bool { return f.plan != nil }) &&
+		!slices.ContainsFunc(p.missing, func(f fallback) bool { return f.folder != nil }) {
+		return value.NoneFound(p.to, names)
 	}
 	for i, name := range names {
 		if p.parts[i].plan == nil {

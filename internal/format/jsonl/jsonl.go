@@ -5,6 +5,7 @@ package jsonl
 import (
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"strings"
 	"unicode/utf8"
@@ -39,7 +40,7 @@ func Open[T any](c *json.Codec, s spec.Split) (spec.Reader[T], error) {
 	case w.failure() != nil && w.err != record.ErrTooLarge && head != in: // the first split reports it with its place
 		return nil, w.err
 	case !sequence:
-		return &lineReader[T]{Reader: in, decoder: d}, nil
+		return &lineReader[T]{Reader: in, decoder: d, first: head == in && !fed}, nil
 	}
 	return &sequenceReader[T]{window: w, decoder: d, line: 1, column: 1, done: head != in, fed: fed}, nil
 }
@@ -70,18 +71,29 @@ func (d *decoder[T]) decode(rec *T, text string) error {
 	return d.json.Decode(d.root, unsafe.Pointer(rec), text)
 }
 
+// end is the error for the end of a file.
+func (d *decoder[T]) end() error {
+	if root := d.root.Pointee(); d.json.NeedsMatch(root) && len(d.json.Keys(root)) > 0 {
+		return record.Blameless(value.NoneFound(root, d.json.Keys(root)))
+	}
+	return io.EOF
+}
+
 // lineReader reads a value from each line, or objects that follow one another on it.
 type lineReader[T any] struct {
 	*lines.Reader
 	decoder[T]
 	rest   string // of the line, after an object that has been read
 	column int    // of rest, counted from 0
+	first  bool   // whether the split starts its file, and has yet to check its keys
 }
 
 func (r *lineReader[T]) Read(rec *T) error {
 	for r.rest == "" {
 		var line string
-		if err := r.Reader.Read(&line); err != nil {
+		if err := r.Reader.Read(&line); err == io.EOF && r.first {
+			return r.checkKeys()
+		} else if err != nil {
 			return err
 		}
 		if line == "" || line[0] != '{' {
@@ -96,6 +108,26 @@ func (r *lineReader[T]) Read(rec *T) error {
 		r.rest, r.column = line, 0
 	}
 	return r.readRest(rec)
+}
+
+// checkKeys ends the first split. If no key has fitted a field, it looks through the rest of the
+// file for one that does, so that the outcome does not depend on where the file was cut.
+func (r *lineReader[T]) checkKeys() error {
+	root := r.root.Pointee()
+	if r.first = false; !r.json.NeedsMatch(root) {
+		return io.EOF
+	}
+	r.PassEnd()
+	for rec := new(T); r.json.NeedsMatch(root); {
+		if err := r.Read(rec); err == io.EOF {
+			return r.decoder.end()
+		} else if err != nil && !record.IsBad(err) {
+			break // the split that owns it will report it
+		}
+	}
+	r.Stop()
+	r.rest = ""
+	return io.EOF
 }
 
 // readRest takes a second look at a line that is not one good record.

@@ -3,6 +3,7 @@ package parquet
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 	"unsafe"
 
@@ -126,6 +127,9 @@ func (p *plan) record(folders hive.Folders) error {
 		if err := p.field(&p.to.Fields[i], names, taken, folders); err != nil {
 			return value.In(p.to.Fields[i].Name, err)
 		}
+	}
+	if p.node.Parent == nil && len(p.to.Fields) > 0 && len(p.fields) == 0 && !slices.ContainsFunc(p.missing, func(f fallback) bool { return f.folder != nil }) {
+		return value.NoneFound(p.to, names)
 	}
 	if len(p.columns) > 0 || p.node.Parent == nil {
 		return nil

@@ -1,5 +1,7 @@
 package lines
 
+import "math"
+
 // Peek returns text that Read has yet to yield, in which only LF ends a line. It
 // may be empty, and may end within a line. It is for a Reader made by [New].
 func (r *Reader) Peek() string { return r.text[r.pos:max(r.pos, r.cr)] }
@@ -16,6 +18,12 @@ func (r *Reader) Extend() error {
 	}
 	return err
 }
+
+// PassEnd lets Read go on to the end of the file, past that of the split.
+func (r *Reader) PassEnd() { r.end = math.MaxInt64 }
+
+// Stop makes Read return io.EOF from now on.
+func (r *Reader) Stop() { r.end = -1 }
 
 // Unended reports whether the last line ended with the file, and had no line ending.
 func (r *Reader) Unended() bool {

@@ -177,6 +177,17 @@ func Scan(s string, i int, v uint64) (sum uint64, end int) {
 	return ScanShort(s, i, v)
 }
 
+// Skip returns where the digits at s[i:] end.
+func Skip(s string, i int) int {
+	for b := unsafe.Slice(unsafe.StringData(s), len(s)); i+8 <= len(b); i += 8 {
+		if other := NonDigits(le.Uint64(b[i:]) ^ Zeros); other != 0 {
+			return i + bits.TrailingZeros64(other)>>3
+		}
+	}
+	_, i = ScanShort(s, i, 0)
+	return i
+}
+
 // ScanShort is [Scan] a byte at a time. For a few digits that is quicker: it is inlined,
 // and what follows need not wait to learn where they end.
 func ScanShort(s string, i int, v uint64) (sum uint64, end int) {

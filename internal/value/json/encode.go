@@ -196,7 +196,7 @@ func (c *Codec) quoted(dst []byte, t *value.Type, p unsafe.Pointer) ([]byte, err
 	if err == nil && c.isBase64(t) {
 		return append(base64.StdEncoding.AppendEncode(dst[:start+1], bytes.Clone(dst[start+1:])), '"'), nil
 	}
-	if end, ascii := (&scanner{s: text}).plain(0); err != nil || ascii && end == len(text) {
+	if end, ascii := plain(text, 0); err != nil || ascii && end == len(text) {
 		return append(dst, '"'), err
 	}
 	return c.text(dst[:start], strings.Clone(text))
@@ -223,8 +223,8 @@ func (c *Codec) raw(dst []byte, t *value.Type, p unsafe.Pointer, depth int) ([]b
 
 func (c *Codec) text(dst []byte, s string) ([]byte, error) {
 	dst = append(dst, '"')
-	for scan, i := (scanner{s: s}), 0; ; i++ {
-		end, ascii := scan.plain(i)
+	for i := 0; ; i++ {
+		end, ascii := plain(s, i)
 		switch run := s[i:end]; {
 		case ascii || utf8.ValidString(run) && (c.View != value.Standard || !strings.Contains(run, "\xe2\x80")):
 			dst = append(dst, run...)

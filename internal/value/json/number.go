@@ -12,13 +12,13 @@ func (d *scanner) numberEnd(i int) int {
 	if d.peek(i) == '-' {
 		i++
 	}
-	_, end := digits.Scan(d.s, i, 0)
+	end := digits.Skip(d.s, i)
 	if end == i || end > i+1 && d.s[i] == '0' {
 		return failed
 	}
 	if d.peek(end) == '.' {
 		i = end + 1
-		if _, end = digits.Scan(d.s, i, 0); end == i {
+		if end = digits.Skip(d.s, i); end == i {
 			return failed
 		}
 	}
@@ -26,7 +26,7 @@ func (d *scanner) numberEnd(i int) int {
 		if i = end + 1; d.peek(i) == '+' || d.peek(i) == '-' {
 			i++
 		}
-		if _, end = digits.Scan(d.s, i, 0); end == i {
+		if end = digits.Skip(d.s, i); end == i {
 			return failed
 		}
 	}

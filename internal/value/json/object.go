@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -22,6 +24,7 @@ type object struct {
 	fields []field
 	byFold map[string][]*field
 	byKey  map[string]binding
+	bound  bool // whether any key has fitted a field
 	// leads holds the text that came before each value last time, such as
 	// `, "year":`. Lines mostly repeat it, and then one comparison reads a key.
 	leads []lead
@@ -63,13 +66,27 @@ func (d *Decoder) bind(o *object, key string) binding {
 	}
 	for _, f := range o.byFold[value.Fold(key)] {
 		if m := f.Matches(f.Name, key); m > b.match && m >= leastMatch[d.codec.View] {
-			b = binding{f, m}
+			b, o.bound = binding{f, m}, true
 		}
 	}
 	if len(o.byKey) < maxRemembered && len(key) <= maxKeyLen {
 		o.byKey[strings.Clone(key)] = b
 	}
 	return b
+}
+
+// NeedsMatch reports whether t is a struct that any object passes for, and no key has yet
+// fitted one of its fields.
+func (d *Decoder) NeedsMatch(t *value.Type) bool {
+	o := &d.objects[t.ID]
+	return t.Kind == value.Struct && !o.bound && len(o.fields) > 0 &&
+		!slices.ContainsFunc(o.fields, func(f field) bool { return !f.omittable && !f.Type.Nilable }) &&
+		!slices.ContainsFunc(d.Fill, func(fill func(unsafe.Pointer) error) bool { return fill != nil })
+}
+
+// Keys gives the first keys that objects of the struct t have had.
+func (d *Decoder) Keys(t *value.Type) []string {
+	return slices.Sorted(maps.Keys(d.objects[t.ID].byKey))
 }
 
 var leastMatch = [...]value.Match{value.Record: value.Folded, value.Standard: value.AnyCase, value.Printed: value.Same}
@@ -187,7 +204,15 @@ func (d *Decoder) repeat(leads []lead, i int, p unsafe.Pointer, states []state) 
 		from, end := i+len(l.text), failed
 		if f == nil {
 			if c := d.peek(from); c == '"' {
-				end = d.skipText(from)
+				if end, _ = plain(s, from+1); d.peek(end) == '"' {
+					end++
+				} else {
+					end = d.skipText(from)
+				}
+			} else if c-'1' <= 8 {
+				if end = digits.Skip(s, from); d.peek(end) != ',' {
+					end = d.numberEnd(from)
+				}
 			} else if c != '{' && c != '[' {
 				end = d.skip(from)
 			}

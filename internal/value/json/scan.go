@@ -166,11 +166,11 @@ func (d *scanner) skip(i int) int {
 	return d.want(i, "a value")
 }
 
-// plain passes the bytes of a string up to a quote, a backslash or a control
-// character, eight at a time. ascii may be false for ASCII, but never the reverse.
-func (d *scanner) plain(i int) (end int, ascii bool) {
+// plainPortably passes the bytes of a string up to a quote, a backslash or a control character,
+// eight at a time. ascii may be false for ASCII, but never the reverse. i is at most len(text).
+func plainPortably(text string, i int) (end int, ascii bool) {
 	const ones, tops = 0x0101010101010101, 0x8080808080808080
-	s := value.BytesOf(d.s)
+	s := value.BytesOf(text)
 	var all uint64
 	for ; i+8 <= len(s); i += 8 {
 		w := binary.LittleEndian.Uint64(s[i:])
@@ -195,7 +195,7 @@ func (d *scanner) text(i int, what string) (text string, next int) {
 	if d.peek(i) != '"' {
 		return "", d.want(i, what)
 	}
-	end, ascii := d.plain(i + 1)
+	end, ascii := plain(d.s, i+1)
 	text, next = d.s[i+1:end], end+1
 	if d.peek(end) != '"' {
 		if next = d.skipText(i); next == failed {
@@ -218,7 +218,7 @@ const escapes, escaped = `"\/bfnrt`, "\"\\/\b\f\n\r\t"
 
 func (d *scanner) skipText(i int) int {
 	for i++; ; {
-		switch i, _ = d.plain(i); {
+		switch i, _ = plain(d.s, i); {
 		case d.peek(i) == '"':
 			return i + 1
 		case d.peek(i) != '\\':
