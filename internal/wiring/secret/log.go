@@ -13,8 +13,8 @@ var logged struct {
 	hiders []*Hider
 }
 
-// CrashGuard, unless nil, keeps secrets out of what the runtime prints if the process
-// crashes. Only a program's main may set it, since it takes over standard error.
+// CrashGuard keeps secrets out of what the runtime prints if the process
+// crashes. It is nil unless a program's main sets it, since it takes over standard error.
 var CrashGuard func(secrets []string) error
 
 // HideInCrash calls [CrashGuard].
