@@ -55,7 +55,7 @@ func (t *Table) open(s spec.Split, near, span int64) (*reader, error) {
 			return none, nil
 		}
 	}
-	r := &reader{options: &t.Options, blocks: lines.NewBlocks(dropFooter(file, t.Footer)), end: end, span: span}
+	r := &reader{options: &t.Options, isPart: partFile.MatchString(s.Name()), blocks: lines.NewBlocks(dropFooter(file, t.Footer)), end: end, span: span}
 	for len(r.text) <= headSize && !r.ended {
 		if err := r.extend(); err != nil {
 			return nil, err

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 	"unsafe"
@@ -52,6 +53,7 @@ type reader struct {
 	layout
 
 	options *Options
+	isPart  bool  // a job wrote the file, so it has no comment and no null of a dump
 	blanks  int64 // rows that were skipped
 	unsaid  int   // where a bad row ends, whose lines from pos on are yet to be reported
 
@@ -91,7 +93,7 @@ func (r *reader) readSlowly(rec unsafe.Pointer) error {
 			return errSwallowed
 		}
 		err = r.convert(row, rec)
-		if err == nil && r.options.mayBeComment(text) {
+		if err == nil && r.options.mayBeComment(text) && !r.isPart {
 			return record.Bad(errRemark)
 		} else if err == nil && !r.passesForHeader(text) {
 			return nil
@@ -117,6 +119,8 @@ func (r *reader) readSlowly(rec unsafe.Pointer) error {
 func (o *Options) mayBeComment(row string) bool {
 	return !o.HasComment && o.Comment == "" && strings.HasPrefix(row, "# ")
 }
+
+var partFile = regexp.MustCompile(`(^|/)part-\d{5}(\.[^/]*)?$`)
 
 // dumpNull is how databases dump a null.
 const dumpNull = `\N`
@@ -256,7 +260,7 @@ func (r *reader) store(i int, t *token, rec unsafe.Pointer) error {
 	text, dst, null := t.text, unsafe.Add(rec, c.Offset), r.options.Null
 	if r.options.HasNull && text == null && !t.quoted {
 		return c.parser.SetNull(dst)
-	} else if text == dumpNull && !t.quoted && !r.options.HasNull && c.typ.Pointer && c.typ.Kind == value.String && r.escape == 0 {
+	} else if text == dumpNull && !t.quoted && !r.isPart && !r.options.HasNull && c.typ.Pointer && c.typ.Kind == value.String && r.escape == 0 {
 		return errNull
 	}
 	if escaped := r.escaped(t); escaped || c.typ.Kind == value.String {
