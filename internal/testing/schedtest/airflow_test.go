@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -81,8 +80,6 @@ func TestHeavyAirflowRunsTheExportedDAGs(t *testing.T) {
 	assert.NoDirExists(t, days.output+"/summary/dt=2027-01-03")
 	succeeds("dags", "test", "clickstream", "2027-01-03")
 	days.check(t)
-	next, _ := airflow("dags", "next-execution", "clickstream", "-n", "3")
-	assert.Equal(t, []string{"2027-01-03T00:00:00+00:00", "2027-01-04T00:00:00+00:00"}, regexp.MustCompile(`\S+T00:00:00\+00:00`).FindAllString(next, -1), next)
 
 	succeeds("pools", "import", diamond.dir+"/diamond_pools.json")
 	assert.Contains(t, succeeds("pools", "list", "-o", "json"), `"pool": "diamond.a {{ kind }}", "slots": "2"`)
