@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/sluice/sluice/internal/wiring/param"
+	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/streaming/internal/paramfile"
 )
 
@@ -20,9 +21,25 @@ func readParams(ctx context.Context, c *cli.Command, params []param.Param) (map[
 	if path == "" {
 		return map[string]string{}, err
 	}
-	values, err := paramfile.Read(ctx, storages, path, params)
+	stores, err := storagesOf(c)
+	if err != nil {
+		return nil, err
+	}
+	values, err := paramfile.Read(ctx, stores, path, params)
 	if err != nil {
 		return nil, fmt.Errorf("-params %s: %w", path, err)
 	}
 	return values, nil
+}
+
+// storagesOf leaves out, under submit, the buckets that only Hadoop knows the way to.
+func storagesOf(c *cli.Command) (map[string]mapreduce.Storage, error) {
+	if line := c.Lineage(); len(line) < 2 || line[len(line)-2].Name != "submit" {
+		return storages, nil
+	}
+	engine, err := hadoopEngine(c)
+	if err != nil {
+		return nil, err
+	}
+	return engine.Storage(storages)
 }

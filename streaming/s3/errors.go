@@ -45,7 +45,7 @@ func describe(o object, err error) error {
 		// Not wrapped: the EOF of a dropped connection must not pass for a file's.
 		return fmt.Errorf("%s: %v", o, err)
 	}
-	return &refusal{o, responseIn(err).StatusCode, api.ErrorCode(), api.ErrorMessage()}
+	return &refusal{o, replyIn(err).status, api.ErrorCode(), api.ErrorMessage()}
 }
 
 func hasStatus(err error, status int) bool {
@@ -53,21 +53,26 @@ func hasStatus(err error, status int) bool {
 	return ok && r.status == status
 }
 
-// responseIn gives the reply that caused an error of the SDK, or an empty one.
-func responseIn(err error) *http.Response {
+type reply struct {
+	status int
+	header http.Header
+}
+
+// replyIn gives the reply that caused an error of the SDK, or an empty one.
+func replyIn(err error) reply {
 	r, ok := errors.AsType[interface {
 		error
 		HTTPResponse() *smithyhttp.Response
 	}](err)
 	if !ok || r.HTTPResponse() == nil || r.HTTPResponse().Response == nil {
-		return &http.Response{}
+		return reply{}
 	}
-	return r.HTTPResponse().Response
+	return reply{r.HTTPResponse().StatusCode, r.HTTPResponse().Header}
 }
 
 // regionIn gives the region of the bucket, if a refusal names it.
 func regionIn(err error) string {
-	if region := responseIn(err).Header.Get("X-Amz-Bucket-Region"); region != "" {
+	if region := replyIn(err).header.Get("X-Amz-Bucket-Region"); region != "" {
 		return region
 	}
 	if api, ok := errors.AsType[smithy.APIError](err); ok && api.ErrorCode() == "AuthorizationHeaderMalformed" {
@@ -80,7 +85,7 @@ func regionIn(err error) string {
 
 // retryable adds to the failures that the SDK tries again.
 func retryable(err error) aws.Ternary {
-	status := responseIn(err).StatusCode
+	status := replyIn(err).status
 	api, answered := errors.AsType[smithy.APIError](err)
 	switch {
 	case status != 0 && !answered, // the reply was cut short

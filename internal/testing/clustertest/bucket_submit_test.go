@@ -71,7 +71,7 @@ func TestHeavyBucketsUnderTheLocalJobRunner(t *testing.T) {
 	b := newBucket(t)
 	p = p.With(b.Env()...)
 	b.write(t, bucketInputs)
-	for _, series := range [][]string{bucketRuns["folders"][:2], bucketRuns["flow"]} {
+	for _, series := range [][]string{bucketRuns["folders"][:2], bucketRuns["side file"], bucketRuns["flow"]} {
 		b.clear(t)
 		for _, line := range series {
 			b.agree(t, p, "submit", line)
@@ -87,6 +87,7 @@ func TestHeavySubmitLeavesBucketsToAHadoopThatNamesTheServer(t *testing.T) {
 	})
 	for line, want := range map[string]string{
 		"sift -dt 1 -input @in -output " + t.TempDir() + "/out": "S3AFileSystem", // which this Hadoop lacks
+		"sift -input @in -output @out -params @params.json":     "cannot open s3a://",
 		"nightly -partition dt=1 -input @in -output @out":       "only Hadoop can open",
 	} {
 		o := p.With(server.Env()...).Try(t, below("s3a://bucket", "submit "+line+" -D fs.s3a.endpoint=http://127.0.0.1:1")...)

@@ -26,6 +26,7 @@ import (
 
 	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/testing/s3test"
+	"github.com/sluice/sluice/internal/testing/testjob"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/format"
 	"github.com/sluice/sluice/mapreduce/local"
@@ -116,6 +117,7 @@ func (b bucket) clear(t *testing.T) {
 
 var bucketInputs = map[string]string{
 	"visits/a": visits(3000, "mon", "tue"), "visits/sub/b.gz": visits(500, "tue", "wed"), "visits/empty": "", "later/a": visits(900, "tue", "thu"),
+	"orders": "side\n", "side/a": "on the side\n",
 	"days/dt=1/a": "a\n!x\nbad\n", "days/dt=2/b": "b\n!y\n", "days/dt=3/c": "c\n",
 }
 
@@ -128,10 +130,19 @@ var bucketRuns = map[string][]string{
 	},
 	"named outputs": {"sift -input @days -dt all -max-bad 1", "sift -input @days/dt=3 -dt none -overwrite"},
 	"partitions":    {"sift -input @days -partition dt=1 -max-bad 1", "sift -input @days -partition dt=2"},
+	"side file":     {"obey -input @orders -side @side"},
 	"flow":          {"nightly -input @days -partition dt=2"},
 }
 
 func TestRunInABucket(t *testing.T) {
+	t.Parallel()
+	b := newBucket(t)
+	b.write(t, bucketInputs)
+	b.agree(t, Build(t, nil, probe).With(b.Env()...), "run", bucketRuns["partitions"][0])
+}
+
+func TestHeavyEveryKindOfRunInABucket(t *testing.T) {
+	testjob.Heavy(t)
 	t.Parallel()
 	b := newBucket(t)
 	p := Build(t, nil, probe).With(b.Env()...)

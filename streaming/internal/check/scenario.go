@@ -139,7 +139,7 @@ func (t *trial) partition(emits []emit, reducers int) map[int][]emit {
 
 // kept matches what stays in a bare environment: what a process needs to start and to
 // reach its storage, and the zone, which has a scenario of its own.
-var kept = regexp.MustCompile(`(?i)^((PATH|TZ|TMPDIR|SYSTEMROOT)=|HADOOP_|KRB5|AWS_)`)
+var kept = regexp.MustCompile(`(?i)^((PATH|TZ|TMPDIR|SYSTEMROOT|HTTPS?_PROXY|NO_PROXY)=|HADOOP_|KRB5|AWS_|SSL_CERT_)`)
 
 // start runs one process of this program.
 func (t *trial) start(ctx context.Context, s scenario, phase string, r request) (got reply, _ error) {
