@@ -93,7 +93,8 @@ func (h *hybrid) read(dst []int32) error {
 }
 
 func (h *hybrid) unpack(dst []int32) {
-	bitpack.Unpack(dst, h.data, uint(h.width))
+	// Without assembly, the library reads whole words and only within the length.
+	bitpack.Unpack(dst, h.data[:len(h.data)+bitpack.PaddingInt32], uint(h.width))
 	h.data, h.packed = h.data[(len(dst)*h.width+7)/8:], h.packed-len(dst)
 }
 
