@@ -39,6 +39,7 @@ func TestRecordsCrossHadoopInBundles(t *testing.T) {
 	dir := testjob.Write(t, files{"in": emits(records)})
 	for job, settings := range map[string][]string{"script": nil, "ordered": sortedValues} {
 		t.Run(job, func(t *testing.T) {
+			t.Parallel()
 			p := build(t, probe)
 			j := jar{job: job, input: dir, flags: "-memory 1M", reducers: 3, settings: append(slices.Clip(settings), "fs.local.block.size=1000000")}
 			got, log, err := j.run(t, p)
@@ -73,6 +74,7 @@ func TestOtherProgramsSeeNoBundles(t *testing.T) {
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
+			t.Parallel()
 			tt.job, tt.input = "script", testjob.Write(t, files{"in": tt.in})
 			got := tt.must(t, build(t, probe))
 			for n, want := range tt.want {

@@ -40,8 +40,11 @@ func TestRunPipeAndJarAgree(t *testing.T) {
 		{"examples/movies", jar{job: "gaps", input: dir + "/ratings.csv", settings: sortedValues}},
 	}
 	for _, tt := range tests {
-		for _, tt.reducers = range []int{1, 3} {
+		for _, reducers := range []int{1, 3} {
+			tt := tt
+			tt.reducers = reducers
 			t.Run(fmt.Sprint(tt.job, " ", tt.reducers), func(t *testing.T) {
+				t.Parallel()
 				p := build(t, tt.program)
 				want := byRun(t, p, tt.job, append(strings.Fields(tt.flags), "-input", tt.input, "-reducers", strconv.Itoa(tt.reducers))...)
 				require.Len(t, want.Files, tt.reducers+1)
@@ -128,11 +131,13 @@ func TestGCIDE(t *testing.T) {
 	}
 
 	t.Run("words equals WordCount", func(t *testing.T) {
+		t.Parallel()
 		want := java(t, "wordcount", "part-r-00000")
 		require.Contains(t, want, `\`)
 		assert.True(t, want == byRun(t, words, "wordcount", "-input", text).Files["part-00000"], "the files differ")
 	})
 	t.Run("grep equals Grep", func(t *testing.T) {
+		t.Parallel()
 		const pattern = `wat[a-z]+`
 		want := slices.Sorted(strings.Lines(java(t, "grep", "part-r-00000", pattern)))
 		require.NotEmpty(t, want)

@@ -113,6 +113,7 @@ func TestJarCommandsThatWouldBeWrongFail(t *testing.T) {
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
+			t.Parallel()
 			p := build(t, probe)
 			tt.input = testjob.Write(t, tt.in)
 			if strings.Contains(tt.name, "counter") {

@@ -2,7 +2,6 @@ package clustertest
 
 import (
 	"os"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -37,8 +36,8 @@ func TestHeavyASiteCannotLoseRecords(t *testing.T) {
 		"old names":                      {oldNames, "b\n", ""},
 		"old names and a task that dies": {oldNames, "panic\n", "panic: told to"},
 		"a line delimiter":               {property("textinputformat.record.delimiter", "b"), "abc\n", ""},
-		"a filter": {
-			property("mapreduce.input.pathFilter.class", "org.apache.hadoop.mapred.Utils$OutputFileUtils$OutputLogFilter"), "b\n", "no task read " + view + "/b_logs",
+		"a filter": { // the history server's, which takes only *_conf.xml
+			property("mapreduce.input.pathFilter.class", "org.apache.hadoop.mapreduce.v2.jobhistory.JobHistoryUtils$1"), "b\n", "no task read " + view + "/b from byte 0",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -46,8 +45,8 @@ func TestHeavyASiteCannotLoseRecords(t *testing.T) {
 			more := testjob.Write(t, map[string]string{"more.xml": "<configuration>" + c.site + "</configuration>"})
 			p = p.With(edited(t, h, "mapred-site.xml", "<configuration>",
 				`<configuration xmlns:xi="http://www.w3.org/2001/XInclude"><xi:include href="`+more+`/more.xml"/>`))
-			in := testjob.Write(t, map[string]string{"a": "a\n", "b_logs": c.second, "c": "c\n"})
-			o := p.Try(t, append([]string{"submit", "obey", "-input", view, "-output", "out"}, viewOf(in)...)...)
+			in := testjob.Write(t, map[string]string{"a_conf.xml": "a\n", "b": c.second, "c_conf.xml": "c\n"})
+			o := p.Try(t, append([]string{"submit", "obey", "-input", view + "/*", "-output", "out"}, viewOf(in)...)...)
 			if c.want != "" {
 				assert.Contains(t, o.Stderr, c.want)
 				assert.NoDirExists(t, p.Dir+"/out")
@@ -96,16 +95,22 @@ func TestHeavyAQuietLogOnYARN(t *testing.T) {
 // uber has a small job's tasks run in its master, which saves a JVM for each.
 const uber = "mapreduce.job.ubertask.enable=true"
 
-func TestHeavyOnlySmallJobsRunInTheirMaster(t *testing.T) {
+// Hadoop sees only the short list of assignments, and would take any job for small.
+func TestHeavyALargeJobDoesNotRunInItsMaster(t *testing.T) {
 	testjob.Heavy(t)
-	for name, padding := range map[string]int{"small": 0, "large": 20_000} {
-		t.Run(name, func(t *testing.T) {
-			h, p := onYARN(t, probe)
-			Write(t, h, p.Dir, map[string]string{"in": "env CONTAINER_ID\n" + strings.Repeat("x", padding)})
-			p.Must(t, "submit", "obey", "-input", "in", "-output", "out", "-D", uber, "-D", "mapreduce.job.ubertask.maxbytes=10000")
-			container, _, _ := strings.Cut(Read(t, h, p.Dir+"/out")["part-00000"], "\n")
-			require.Contains(t, container, "container_")
-			assert.Equal(t, padding == 0, slices.Contains(strings.Split(container, "_"), "000001"), container)
-		})
-	}
+	h, p := onYARN(t, probe)
+	Write(t, h, p.Dir, map[string]string{"in": "env CONTAINER_ID\n" + strings.Repeat("x", 20_000)})
+	p.Must(t, "submit", "obey", "-input", "in", "-output", "out", "-D", uber, "-D", "mapreduce.job.ubertask.maxbytes=10000")
+	assert.Regexp(t, `^container_\w+_00000[2-9]\n`, Read(t, h, p.Dir+"/out")["part-00000"][:99])
+}
+
+// The task reads a copy of the input from a private folder, as the job's user.
+func TestHeavyASmallJobOfAProxyUserRunsInItsMaster(t *testing.T) {
+	testjob.Heavy(t)
+	h, p := onYARN(t, probe)
+	Write(t, h, p.Dir, map[string]string{"in": "env CONTAINER_ID\nenv mapreduce_job_user_name\n"})
+	dir := Write(t, h, Folder(h), map[string]string{"other": ""})
+	tool(t, h, "hdfs", "dfs", "-chown", "guest", dir)
+	p.With("HADOOP_PROXY_USER=guest").Must(t, "submit", "obey", "-input", "in", "-output", dir+"/out", "-D", uber, "-D", "yarn.app.mapreduce.am.staging-dir="+dir+"/jobs")
+	assert.Regexp(t, `^container_\w+_000001\nguest\n$`, Read(t, h, dir+"/out")["part-00000"])
 }

@@ -2,6 +2,8 @@ package devhadoop
 
 import (
 	"maps"
+	"os"
+	"os/user"
 	"path/filepath"
 	"strings"
 )
@@ -16,10 +18,17 @@ func (c *Cluster) sites() map[string]Site {
 	// turn the class archive off.
 	jvm := c.jvm() + " -XX:-UsePerfData -Xlog:disable -XX:SharedArchiveFile=" + c.in.archive() +
 		" -Djava.net.preferIPv4Stack=true -cp " + jars + ":$CLASSPATH"
+	memory := "4096" // of a node, in MB
+	if c.topology.Nodes > 0 {
+		memory = "2048"
+	}
 	return map[string]Site{
 		"core-site.xml": {
 			"fs.defaultFS":   "hdfs://localhost:8020",
 			"hadoop.tmp.dir": filepath.Join(c.dir, "data"),
+			// Whoever starts the cluster may act for others, with HADOOP_PROXY_USER.
+			"hadoop.proxyuser." + userName() + ".hosts": "*",
+			"hadoop.proxyuser." + userName() + ".users": "*",
 			// Daemons start together, and wait for each other by retrying.
 			"ipc.client.connect.retry.interval": "250",
 			"ipc.client.connect.max.retries":    "40",
@@ -45,7 +54,7 @@ func (c *Cluster) sites() map[string]Site {
 			"yarn.client.application-client-protocol.poll-interval-ms": "50",
 			"yarn.nodemanager.hostname":                                "localhost",
 			"yarn.nodemanager.aux-services":                            "mapreduce_shuffle",
-			"yarn.nodemanager.resource.memory-mb":                      "2048",
+			"yarn.nodemanager.resource.memory-mb":                      memory,
 			"yarn.nodemanager.resource.cpu-vcores":                     "4",
 			"yarn.nodemanager.vmem-check-enabled":                      "false",
 			"yarn.nodemanager.pmem-check-enabled":                      "false",
@@ -59,7 +68,7 @@ func (c *Cluster) sites() map[string]Site {
 		"capacity-scheduler.xml": {
 			"yarn.scheduler.capacity.root.queues":           "default",
 			"yarn.scheduler.capacity.root.default.capacity": "100",
-			// Two masters, which leaves room for two tasks.
+			// Half is for masters, each of which lingers for five seconds after its job.
 			"yarn.scheduler.capacity.maximum-am-resource-percent": "0.5",
 			"yarn.scheduler.capacity.node-locality-delay":         "-1",
 		},
@@ -83,6 +92,13 @@ func (c *Cluster) sites() map[string]Site {
 			"yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms": "100",
 		},
 	}
+}
+
+func userName() string {
+	if u, err := user.Current(); err == nil {
+		return u.Username
+	}
+	return os.Getenv("USER")
 }
 
 // writeConf makes ConfDir, with extra laid over hdfs-site.xml and, since some

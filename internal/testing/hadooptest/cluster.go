@@ -68,8 +68,8 @@ func HDFS(t testing.TB) *Hadoop {
 	return onCluster(t, need(t, startHDFS))
 }
 
-// Cluster is HDFS with YARN and a history server. It has room for four
-// containers, of which at most two are application masters.
+// Cluster is HDFS with YARN and a history server. It has room for eight
+// containers, of which at most four are application masters.
 func Cluster(t testing.TB) *Hadoop {
 	t.Helper()
 	h := onCluster(t, need(t, startYARN))

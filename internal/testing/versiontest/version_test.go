@@ -3,7 +3,6 @@ package versiontest
 import (
 	"fmt"
 	"os"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -54,8 +53,7 @@ func TestHeavyOlderHadoop(t *testing.T) {
 				agree(t, "examples/movies", "gaps", in, in, "-reducers", "2", fmt.Sprint("-D=mapreduce.input.fileinputformat.split.maxsize=", len(ratings)/2))
 			})
 			t.Run("lines that Hadoop feeds", func(t *testing.T) {
-				web := strings.Replace(dir, "hdfs://"+h.NameNode, "webhdfs://"+h.WebHDFS, 1)
-				agree(t, "examples/wordcount", "wordcount", dir+"/text", web+"/text", "-reducers", "1")
+				agree(t, "examples/wordcount", "wordcount", dir+"/text", "viewfs://view/data/text", "-reducers", "1", "-D=fs.viewfs.mounttable.view.link./data="+dir)
 			})
 		})
 	}
