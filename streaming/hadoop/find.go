@@ -159,7 +159,7 @@ func capture(cmd *exec.Cmd) (string, error) {
 	if err := cmd.Run(); err != nil {
 		var lines []string
 		for line := range strings.Lines(complaints.String()) {
-			if level := logLevel(line); level != "INFO" && level != "WARN" && !strings.HasPrefix(line, "\t") {
+			if level := logLevel(line); level != "INFO" && level != "WARN" && !strings.HasPrefix(line, "\t") && !strings.HasPrefix(line, "SLF4J") {
 				lines = append(lines, line)
 			}
 		}

@@ -5,7 +5,7 @@
 // neighbours that go to one reducer into a bundle. A bundle starts with the wire
 // line of its first record, so Hadoop routes and sorts it as it would that line,
 // and the reducer has only to merge. Then come the byte 0x01 and, escaped, a
-// checksum and an S2 block. The block holds the reducer's number, and then keys
+// checksum and a Snappy block. The block holds the reducer's number, and then keys
 // that alternate with stretches of their values, all packed and each after its length.
 package bundle
 

@@ -55,7 +55,7 @@ func (r *reader) NextKey() (string, bool) {
 		r.started = true
 		r.readBundle()
 	}
-	for r.NextValues() != "" { //nolint:revive // they are not wanted
+	for r.NextValues() != "" { // the reducer did not want them
 	}
 	if len(r.waiting) == 0 || r.err != nil {
 		return "", false

@@ -54,7 +54,7 @@ func (w *Writer) Key(key []byte) (err error) {
 // Values implements [wire.PackedSink].
 func (w *Writer) Values(values []byte) (err error) {
 	for len(values) > 0 && err == nil {
-		n := 0
+		var n int
 		if len(w.line) == 0 {
 			n = w.format.Packer.Skip(values)
 			err = w.begin(values[:n])
@@ -99,7 +99,7 @@ func (w *Writer) end() error {
 	if len(w.line) == 0 {
 		return nil
 	}
-	w.block = s2.Encode(w.block[:cap(w.block)], w.body)
+	w.block = s2.EncodeSnappy(w.block[:cap(w.block)], w.body)
 	sum := binary.BigEndian.AppendUint32(nil, checksum(w.line, w.block))
 	line := appendEscaped(appendEscaped(append(w.line, mark), sum), w.block)
 	_, err := w.out.Write(append(line, '\n'))

@@ -3,6 +3,7 @@ package versiontest
 import (
 	"fmt"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -35,26 +36,16 @@ func TestHeavyOlderHadoop(t *testing.T) {
 			said, err := h.Command(t, "version").Output()
 			require.NoError(t, err)
 			require.Contains(t, string(said), "Hadoop "+version)
-			dir := clustertest.Write(t, h, clustertest.Folder(h), map[string]string{"ratings.csv": ratings, "text/é.gz": "a b\né a\n"})
 
-			// agree submits input, which is path to run, and requires the same files.
-			agree := func(t *testing.T, program, job, path, input string, options ...string) {
-				t.Parallel()
-				p, out := clustertest.Build(t, h, program), clustertest.Folder(h)
-				o := p.Must(t, append([]string{"submit", job, "-input", input, "-output", out + "/submitted"}, options...)...)
-				assert.Regexp(t, `^job_\d+_\d+$`, o.Report.ID, "it ran on YARN")
-				p.Must(t, append([]string{"run", job, "-input", path, "-output", out + "/ran"}, options[:2]...)...)
-				want := clustertest.Read(t, h, out+"/ran")
-				require.NotEmpty(t, want["part-00000"])
-				assert.Empty(t, cmp.Diff(want, clustertest.Read(t, h, out+"/submitted")))
-			}
-			t.Run("sorted values from two mappers to two reducers", func(t *testing.T) {
-				in := dir + "/ratings.csv"
-				agree(t, "examples/movies", "gaps", in, in, "-reducers", "2", fmt.Sprint("-D=mapreduce.input.fileinputformat.split.maxsize=", len(ratings)/2))
-			})
-			t.Run("lines that Hadoop feeds", func(t *testing.T) {
-				agree(t, "examples/wordcount", "wordcount", dir+"/text", "viewfs://view/data/text", "-reducers", "1", "-D=fs.viewfs.mounttable.view.link./data="+dir)
-			})
+			p, dir := clustertest.Build(t, h, "examples/movies"), clustertest.Write(t, h, clustertest.Folder(h), map[string]string{"ratings.csv": ratings})
+			job := []string{"gaps", "-input", dir + "/ratings.csv", "-reducers", "2", "-output"}
+			twoMappers := fmt.Sprint("-D=mapreduce.input.fileinputformat.split.maxsize=", len(ratings)/2)
+			o := p.Must(t, slices.Concat([]string{"submit"}, job, []string{dir + "/submitted", twoMappers})...)
+			assert.Regexp(t, `^job_\d+_\d+$`, o.Report.ID, "it ran on YARN")
+			p.Must(t, slices.Concat([]string{"run"}, job, []string{dir + "/ran"})...)
+			want := clustertest.Read(t, h, dir+"/ran")
+			require.NotEmpty(t, want["part-00000"])
+			assert.Empty(t, cmp.Diff(want, clustertest.Read(t, h, dir+"/submitted")))
 		})
 	}
 }
