@@ -41,7 +41,7 @@ var cutoff = time.Date(1998, 9, 2, 0, 0, 0, 0, time.UTC)
 
 type byStatus struct{}
 
-func (byStatus) Map(l item1, emit mapreduce.Emit[status, totals]) error {
+func (*byStatus) Map(l item1, emit mapreduce.Emit[status, totals]) error {
 	if !l.LShipDate.After(cutoff) {
 		net := l.LExtendedPrice * (100 - l.LDiscount)
 		emit(status{l.LReturnFlag, l.LLineStatus}, totals{l.LQuantity, l.LExtendedPrice, net, net * (100 + l.LTax), 1, l.LDiscount})
@@ -61,5 +61,5 @@ func (summarize) Reduce(s status, parts iter.Seq[totals], emit mapreduce.Emit[st
 	return nil
 }
 
-var q1 = mapreduce.New("q1", byStatus{}, summarize{}).Input(format.Parquet[item1]()).Combine(totals.plus).
+var q1 = mapreduce.New("q1", &byStatus{}, summarize{}).Input(format.Parquet[item1]()).Combine(totals.plus).
 	Output(format.TSV[mapreduce.Pair[status, summary]](format.NoHeader()))
