@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/sluice/sluice/internal/files/storage"
 	"github.com/sluice/sluice/internal/wiring/param"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/streaming/internal/paramfile"
@@ -24,6 +25,9 @@ func readParams(ctx context.Context, c *cli.Command, params []param.Param) (map[
 	stores, err := storagesOf(c)
 	if err != nil {
 		return nil, err
+	}
+	if storage.Mux(stores).Foreign(path) && !storage.Mux(storages).Foreign(path) {
+		return nil, fmt.Errorf("-params %s: submit cannot open %s:// here, since it is left to Hadoop: give a local copy of the file", path, storage.Scheme(path))
 	}
 	values, err := paramfile.Read(ctx, stores, path, params)
 	if err != nil {
