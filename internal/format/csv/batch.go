@@ -234,7 +234,7 @@ func (r *reader) Discard(n int) {
 	b.next += n
 	last, to := b.start(b.next-1), b.start(b.next)
 	if b.multiline {
-		n = strings.Count(b.text[from:to], "\n")
+		n = strings.Count(b.text[from:to], string(r.newline))
 	}
 	r.from, r.pos, r.line = r.pos+last-from, r.pos+to-from, r.line+int64(n)
 }

@@ -54,30 +54,32 @@ func BenchmarkScan(b *testing.B) {
 
 func TestMarks(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
+		eols := rapid.Permutation([]byte("\n\r")).Draw(t, "eols")
+		lf, cr := eols[0], eols[1]
 		sep, quote := rapid.Byte().Draw(t, "sep"), rapid.SampledFrom([]byte{'"', '\\', 0}).Draw(t, "quote")
 		some := rapid.SampledFrom([][]byte{{sep}, {'a', '\n'}, {sep, quote, '\r', '\n', 0x80, sep ^ 0x80}}).Draw(t, "some")
 		text := rapid.SliceOfN(rapid.OneOf(rapid.ByteRange('0', rapid.ByteMin('0').Draw(t, "most")), rapid.SampledFrom(some)), 128, 128).Draw(t, "text")
 		want, wantASCII, wantPlain, wantEnds := make([]marks, 2), true, true, []uint16{}
 		for i, c := range text {
 			m := &want[i/64]
-			for field, set := range map[*uint64]bool{&m.end: c == sep || c == '\n', &m.lf: c == '\n', &m.quote: c == quote, &m.cr: c == '\r'} {
+			for field, set := range map[*uint64]bool{&m.end: c == sep || c == lf, &m.lf: c == lf, &m.quote: c == quote, &m.cr: c == cr} {
 				if set {
 					*field |= 1 << (i % 64)
 				}
 			}
-			if wantASCII, wantPlain = wantASCII && c < 0x80, wantPlain && c != quote && c != '\r'; c == sep || c == '\n' {
+			if wantASCII, wantPlain = wantASCII && c < 0x80, wantPlain && c != quote && c != cr; c == sep || c == lf {
 				wantEnds = append(wantEnds, uint16(i+1))
 			}
 		}
-		for _, mark := range []func([]marks, unsafe.Pointer, byte, byte) (bool, bool){mark, markPortably} {
+		for _, mark := range []func([]marks, unsafe.Pointer, byte, byte, byte) (bool, bool){mark, markPortably} {
 			got := make([]marks, 2)
-			ascii, plain := mark(got, unsafe.Pointer(&text[0]), sep, quote)
+			ascii, plain := mark(got, unsafe.Pointer(&text[0]), sep, quote, lf)
 			require.Equal(t, []any{want, wantASCII, wantPlain}, []any{got, ascii, plain})
 		}
 		for _, list := range []func([]uint16, []marks) (int, int){list, listPortably} {
 			got := make([]uint16, 128+listSlack)
 			ends, lfs := list(got, want)
-			require.Equal(t, []any{wantEnds, bytes.Count(text, []byte{'\n'})}, []any{got[:ends], lfs})
+			require.Equal(t, []any{wantEnds, bytes.Count(text, []byte{lf})}, []any{got[:ends], lfs})
 		}
 	})
 }
@@ -85,7 +87,7 @@ func TestMarks(t *testing.T) {
 // Mostly regular rows, so that grids are long and their faults fall anywhere in 64 bytes.
 func TestGridsAgree(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		sep, eol := rapid.SampledFrom(separators).Draw(t, "sep"), rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "eol")
+		sep, eol := rapid.SampledFrom(separators).Draw(t, "sep"), rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "eol")
 		tr := trial{Options: Options{Separator: sep, Fixed: true}, near: 64, span: maxSpan}
 		if rapid.Bool().Draw(t, "odd") {
 			tr.setDialect(rapid.Uint8().Draw(t, "dialect"))
@@ -98,10 +100,10 @@ func TestGridsAgree(t *testing.T) {
 			cell := fmt.Sprint(random.IntN(128))
 			switch random.IntN(8) {
 			case 0:
-				cell = `"` + cell + `"`
+				cell = pick("", "", "", " ", " \t") + `"` + cell + `"`
 			case 1:
 				if i%3 != 1 {
-					cell = pick("", "é", `"x`+sep+`y"`, `"x""y"`, `""""`, `""`, "\"x\ny\"", "\"x\r\n\"", strings.Repeat("z", random.IntN(70)))
+					cell = pick("", "é", `"x`+sep+`y"`, `"x""y"`, `""""`, `""`, ` "x""`+sep+`"`, "\"x\ny\"", "\"x\r\n\"", strings.Repeat("z", random.IntN(70)))
 				}
 			}
 			if random.IntN(60) == 0 {
@@ -110,8 +112,13 @@ func TestGridsAgree(t *testing.T) {
 			}
 			b.WriteString(cell + []string{sep, sep, eol}[i%3])
 		}
-		agree[struct{ A, B, C string }](t, tr, b.String()+tail)
-		agree[struct{ B *int }](t, tr, b.String()+tail)
+		text := b.String() + tail
+		if eol == "\r" && random.IntN(4) == 0 { // LFs that come after the head
+			header := strings.Index(text, eol) + 1
+			text = text[:header] + strings.Repeat(strings.Repeat("x", headSize/16)+sep+"1"+sep+"\"\r\""+eol, 16) + text[header:]
+		}
+		agree[struct{ A, B, C string }](t, tr, text)
+		agree[struct{ B *int }](t, tr, text)
 	})
 }
 

@@ -44,7 +44,7 @@ func (g *grid) find(s *syntax, text string) (rows int, irregular bool) {
 		special = '"'
 	}
 	var plain bool
-	g.ascii, plain = mark(g.marks, g.base(), s.sep[0], special)
+	g.ascii, plain = mark(g.marks, g.base(), s.sep[0], special, s.newline)
 	if len(s.sep) > 1 {
 		g.matchSeparators(s.sep)
 	}
@@ -59,7 +59,10 @@ func (g *grid) find(s *syntax, text string) (rows int, irregular bool) {
 	last, kept := &g.marks[len(g.marks)-1], ^uint64(0)>>(-regular&63)
 	last.end, last.lf = last.end&kept, last.lf&kept
 	ends, lfs := list(g.after[1:], g.marks)
-	rows = g.countRows(ends, lfs)
+	rows = g.countRows(ends, lfs, s.newline)
+	if rows > 0 && s.newline == '\r' && at(g.base(), g.start(rows)) == '\n' { // its ending is longer
+		rows--
+	}
 	return rows, rows < lfs || regular < len(text)
 }
 
@@ -94,7 +97,9 @@ func (g *grid) resolveQuotes(s *syntax) int {
 		m := &g.marks[i]
 		afterCR := m.cr<<1 | lastCR
 		odd := afterCR &^ m.lf
-		lastCR = m.cr >> 63
+		if lastCR = m.cr >> 63; s.newline == '\r' {
+			odd |= m.cr
+		}
 		if m.quote|open|lastClose != 0 {
 			inside := prefixXOR(m.quote) ^ open
 			closing := m.quote &^ inside
@@ -107,7 +112,13 @@ func (g *grid) resolveQuotes(s *syntax) int {
 			}
 			m.end, m.lf = m.end&^inside, m.lf&^inside
 			starts := (m.end&^m.lf)<<(len(s.sep)&63) | m.lf<<1 | lastStart
-			odd |= m.quote&inside&^(starts|afterClose) | afterClose&^(m.end|m.cr|m.quote)
+			for late := m.quote & inside &^ (starts | afterClose); late != 0; late &= late - 1 {
+				if !s.padsCell(g.text[:min(64*i+bits.TrailingZeros64(late), len(g.text))]) {
+					odd |= late
+					break
+				}
+			}
+			odd |= afterClose &^ (m.end | m.cr | m.quote)
 			for second := afterClose & m.quote; second != 0; second &= second - 1 {
 				g.doubled = append(g.doubled, uint16(64*i+bits.TrailingZeros64(second)))
 			}
@@ -130,6 +141,15 @@ func (g *grid) resolveQuotes(s *syntax) int {
 	return len(g.text)
 }
 
+// padsCell reports whether text, which ends outside quotes, ends with the padding that starts a cell.
+func (s *syntax) padsCell(text string) bool {
+	p := len(text)
+	for p > 0 && s.pad[text[p-1]] {
+		p--
+	}
+	return p == 0 || text[p-1] == s.newline || len(s.sep) == 1 && text[p-1] == s.sep[0]
+}
+
 // prefixXOR sets each bit that has an odd number of set bits at or below it.
 func prefixXOR(m uint64) uint64 {
 	m ^= m << 1
@@ -141,10 +161,10 @@ func prefixXOR(m uint64) uint64 {
 }
 
 // countRows counts the rows up to the first that has too few cells or too many.
-func (g *grid) countRows(ends, lfs int) (rows int) {
+func (g *grid) countRows(ends, lfs int, newline byte) (rows int) {
 	text, after, width, doubtful := g.base(), g.after[:ends+1], g.width, &g.doubtful
 	doubts := doubtful[at(text, 0)]
-	for k := width; uint(k) < uint(len(after)) && at(text, int(after[k])-1) == '\n'; k += width {
+	for k := width; uint(k) < uint(len(after)) && at(text, int(after[k])-1) == newline; k += width {
 		if rows++; doubtful[at(text, int(after[k]))] {
 			doubts = true
 		}
@@ -153,7 +173,7 @@ func (g *grid) countRows(ends, lfs int) (rows int) {
 		return rows
 	}
 	for k := 1; k < rows*width; k++ { // two short rows may have passed for one
-		if at(text, int(after[k])-1) == '\n' && k%width != 0 {
+		if at(text, int(after[k])-1) == newline && k%width != 0 {
 			return k / width
 		}
 	}

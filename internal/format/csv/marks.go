@@ -6,7 +6,8 @@ import (
 	"unsafe"
 )
 
-// marks has a bit for each of 64 bytes of text, by what the byte is.
+// marks has a bit for each of 64 bytes of text, by what the byte is. In a file whose
+// lines end in CR, lf and cr change places.
 type marks struct {
 	end   uint64 // an LF, or the first byte of the separator
 	lf    uint64
@@ -19,12 +20,12 @@ const listSlack = 8
 
 // markPortably fills dst from 64 bytes of text for each element. plain is whether they
 // hold no quote and no CR.
-func markPortably(dst []marks, text unsafe.Pointer, sep, quote byte) (ascii, plain bool) {
+func markPortably(dst []marks, text unsafe.Pointer, sep, quote, eol byte) (ascii, plain bool) {
 	var all, special uint64
 	for i := range dst {
 		p := unsafe.Add(text, 64*i)
-		lf := match(p, '\n')
-		dst[i] = marks{end: lf | match(p, sep), lf: lf, quote: match(p, quote), cr: match(p, '\r')}
+		lf := match(p, eol)
+		dst[i] = marks{end: lf | match(p, sep), lf: lf, quote: match(p, quote), cr: match(p, eol^'\n'^'\r')}
 		special |= dst[i].quote | dst[i].cr
 		for at := 0; at < 64; at += 8 {
 			all |= load(p, at)

@@ -33,6 +33,7 @@ type syntax struct {
 	quotes       bool
 	escape       byte      // or 0. It acts inside quotes or, if there are none, everywhere
 	textCR       bool      // whether a CR that no LF follows is text
+	newline      byte      // LF, or CR in a file that starts with no LF
 	loose        bool      // whether writers of such files often do not quote
 	pad          [256]bool // what may stand round a cell
 	stop         [256]bool // what may end a cell
@@ -41,6 +42,9 @@ type syntax struct {
 // syntax gives the syntax of the file, were sep its separator.
 func (h *head) syntax(sep string) *syntax {
 	s := &syntax{sep: sep, comment: h.Comment, quotes: !h.NoQuotes, escape: h.escape()}
+	if s.newline = '\n'; !strings.Contains(h.text, "\n") {
+		s.newline = '\r'
+	}
 	s.loose = s.quotes && h.Escape == 0 && isLoose(sep)
 	s.pad[' '], s.pad['\t'] = !h.KeepSpaces, !h.KeepSpaces
 	s.pad[sep[0]] = false

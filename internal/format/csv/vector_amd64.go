@@ -10,11 +10,11 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-func mark(dst []marks, text unsafe.Pointer, sep, quote byte) (ascii, plain bool) {
+func mark(dst []marks, text unsafe.Pointer, sep, quote, eol byte) (ascii, plain bool) {
 	if cpu.X86.HasAVX2 {
-		return markAVX2(&dst[0], len(dst), text, sep, quote)
+		return markAVX2(&dst[0], len(dst), text, sep, quote, eol)
 	}
-	return markPortably(dst, text, sep, quote)
+	return markPortably(dst, text, sep, quote, eol)
 }
 
 func list(dst []uint16, from []marks) (ends, lfs int) {
@@ -36,7 +36,7 @@ var setBits = func() (table [256][8]uint16) {
 }()
 
 //go:noescape
-func markAVX2(dst *marks, n int, text unsafe.Pointer, sep, quote byte) (ascii, plain bool)
+func markAVX2(dst *marks, n int, text unsafe.Pointer, sep, quote, eol byte) (ascii, plain bool)
 
 //go:noescape
 func listAVX2(dst *uint16, from *marks, n int, table *[256][8]uint16) (ends, lfs int)

@@ -27,19 +27,19 @@
 	ORL       DX, R8          \
 	ORL       R8, R9
 
-// func markAVX2(dst *marks, n int, text unsafe.Pointer, sep, quote byte) (ascii, plain bool)
+// func markAVX2(dst *marks, n int, text unsafe.Pointer, sep, quote, eol byte) (ascii, plain bool)
 TEXT ·markAVX2(SB), NOSPLIT, $0-34
 	MOVQ    dst+0(FP), DI
 	MOVQ    n+8(FP), CX
 	MOVQ    text+16(FP), SI
 	MOVBLZX sep+24(FP), AX
 	SPREAD(X4, Y4)
-	MOVL    $0x0a, AX // LF
+	MOVBLZX eol+26(FP), AX
 	SPREAD(X5, Y5)
+	XORL    $7, AX // LF becomes CR, and CR LF
+	SPREAD(X7, Y7)
 	MOVBLZX quote+25(FP), AX
 	SPREAD(X6, Y6)
-	MOVL    $0x0d, AX // CR
-	SPREAD(X7, Y7)
 	VPXOR   Y8, Y8, Y8
 	XORL    R9, R9
 
