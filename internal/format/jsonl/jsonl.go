@@ -120,7 +120,7 @@ func (r *lineReader[T]) checkKeys() error {
 	r.PassEnd()
 	for rec := new(T); r.json.NeedsMatch(root); {
 		if err := r.Read(rec); err == io.EOF {
-			return r.decoder.end()
+			return r.end()
 		} else if err != nil && !record.IsBad(err) {
 			break // the split that owns it will report it
 		}

@@ -131,7 +131,7 @@ func (r *sequenceReader[T]) seek() error {
 	for {
 		switch c := r.peek(); {
 		case c == 0 && !r.inArray && r.err == io.EOF && !r.fed:
-			return r.decoder.end()
+			return r.end()
 		case c == 0 && !r.inArray:
 			return r.err
 		case c == '[' && !r.inArray && !takesArray(r.root.Pointee()):
