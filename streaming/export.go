@@ -144,9 +144,21 @@ func exportedFlow(c *cli.Command, f *flow.Flow, passed []cli.Flag, submit bool) 
 		x.Args = append(x.Args, args...)
 	}
 	x.Partition = opts.Partition
-	_, x.Waits = builtin(c, "limits")
+	if x.Waits, err = sharesLimits(c); err != nil {
+		return x, err
+	}
+	x.Steps = export.Tasks(x.Steps)
 	x.Binary, err = os.Executable()
 	return x, err
+}
+
+// sharesLimits reports whether -limits is given, and refuses a value that the tasks would.
+func sharesLimits(c *cli.Command) (bool, error) {
+	url, err := nonEmpty(c, "limits")
+	if _, ok := storages[storage.Scheme(url)].(flow.Limiter); url != "" && !ok {
+		return false, usage.Errorf("-limits: want a zk:// URL, in a program that has added package zookeeper with streaming.AddStorage")
+	}
+	return url != "", err
 }
 
 var (

@@ -100,7 +100,7 @@ func (c *compiled) declareParams(n *node) {
 	for _, s := range n.params {
 		switch p, ok := find(n.job.Params, s.name); {
 		case !ok:
-			c.fault(n.step, "it has no parameter %q", s.name)
+			c.fault(n.step, "it has no parameter %q: declare it with Param, on its job or, for a function, on the flow", s.name)
 		case s.from == nil:
 			// A value with a placeholder is checked once the run has filled it in.
 			if _, err := p.Parse(s.value(Counters{})); err != nil && !placeholders.MatchString(s.value(Counters{})) {

@@ -21,33 +21,47 @@ type Limiter interface {
 	Acquire(ctx context.Context, dir, kind string, n int) (held context.Context, release func(), err error)
 }
 
-func (r *run) limiter() (Limiter, error) {
+// quietWait is how long a step may wait for a place before the log says so.
+const quietWait = time.Second
+
+// checkLimits refuses a URL that no step could use, before any runs.
+func (r *run) checkLimits(ctx context.Context) error {
+	if r.Limits == "" {
+		return nil
+	}
 	store, _ := r.fs.For(r.Limits)
-	if l, ok := store.(Limiter); ok || r.Limits == "" {
-		return l, nil
+	if _, ok := store.(Limiter); !ok {
+		return usage.Errorf("-limits: want a zk:// URL, in a program that has added package zookeeper with streaming.AddStorage")
 	}
-	return nil, usage.Errorf("-limits %s: want a zk:// URL, in a program that has added package zookeeper with streaming.AddStorage", r.Limits)
+	if _, err := store.Abs(ctx, r.Limits); err != nil {
+		return usage.Errorf("-limits: %w", err)
+	}
+	return nil
 }
 
-// takePlace waits until the limit of a kind lets a step start, counting the steps of other runs.
-func (r *run) takePlace(ctx context.Context, kind string) (held context.Context, release func(), err error) {
-	switch limit := r.flow.limits[kind]; {
-	case kind != "" && r.Limits != "":
-		limiter, _ := r.limiter() // it has been checked
-		return limiter.Acquire(ctx, r.Limits, kind, limit)
-	case kind != "" && r.Step != "":
-		places := make([]string, min(limit, len(r.nodes)))
-		for i := range places {
-			places[i] = fmt.Sprintf("+%.8x-%d", sha256.Sum256([]byte(kind)), i)
-		}
-		release, err = r.awaitLock(ctx, places...)
-		return ctx, release, err
+// takePlace waits until the limit of its kind lets n start, counting the steps of other runs.
+func (r *run) takePlace(ctx context.Context, n *node) (held context.Context, release func(), err error) {
+	if n.kind == "" || r.Limits == "" && r.Step == "" {
+		return ctx, func() {}, nil
 	}
-	return ctx, func() {}, nil
+	limit := r.flow.limits[n.kind]
+	defer time.AfterFunc(quietWait, func() {
+		r.Logger.Info("waiting for a place", "step", n.name, "kind", n.kind, "limit", limit)
+	}).Stop()
+	if r.Limits != "" {
+		store, _ := r.fs.For(r.Limits) // it has been checked
+		return store.(Limiter).Acquire(ctx, r.Limits, n.kind, limit)
+	}
+	places := make([]string, min(limit, len(r.nodes)))
+	for i := range places {
+		places[i] = fmt.Sprintf("+%.8x-%d", sha256.Sum256([]byte(n.kind)), i)
+	}
+	release, err = r.awaitLock(ctx, fmt.Sprintf("a place of kind %q", n.kind), places...)
+	return ctx, release, err
 }
 
-// awaitLock waits for any one of the ledger's locks of those names.
-func (r *run) awaitLock(ctx context.Context, names ...string) (unlock func(), err error) {
+// awaitLock waits for any one of the ledger's locks of those names. what is what they stand for.
+func (r *run) awaitLock(ctx context.Context, what string, names ...string) (unlock func(), err error) {
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, time.Second) {
 		for _, name := range names {
 			if unlock, err = commit.Lock(ctx, r.fs, storage.Join(r.ledger(), name)); !errors.Is(err, commit.ErrLocked) {
@@ -57,7 +71,7 @@ func (r *run) awaitLock(ctx context.Context, names ...string) (unlock func(), er
 		select {
 		case <-time.After(rand.N(pause)):
 		case <-ctx.Done():
-			return nil, fmt.Errorf("%w, while waiting for %w", context.Cause(ctx), err)
+			return nil, fmt.Errorf("%w, while waiting for %s: %w", context.Cause(ctx), what, errors.Unwrap(err))
 		}
 	}
 }

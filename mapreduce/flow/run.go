@@ -39,7 +39,7 @@ type Options struct {
 	DryRun bool
 	// Step names the one step to run, for a scheduler that runs the graph itself. It is
 	// refused unless the steps that it needs are up to date. Runs of steps that do
-	// not need each other may overlap.
+	// not need each other may overlap. "_SUCCESS" runs none, and fails unless the flow is complete.
 	Step string
 	// NoRetry ignores [Step.Retry], for a scheduler that tries again itself.
 	NoRetry bool
@@ -123,7 +123,9 @@ func (f *Flow) run(ctx context.Context, engine mapreduce.Engine, opts Options) (
 		return cmp.Or(r.fs.RemoveAll(ctx, storage.Join(r.home(), successFile)), r.fs.Sync(ctx, r.home()))
 	})
 	r.states, r.fresh = map[*node]*state{}, map[*node]bool{}
-	if r.Step != "" {
+	if r.Step == successFile {
+		return nil, r.confirm(ctx)
+	} else if r.Step != "" {
 		return r.runOne(ctx, r.named(r.Step))
 	}
 	if e, ok := engine.(interface{ Divide(int) mapreduce.Engine }); ok {
@@ -170,14 +172,14 @@ func (r *run) check(ctx context.Context) (err error) {
 	if r.Parallel < 0 {
 		return usage.Errorf("-parallel cannot be negative")
 	}
-	if r.Step != "" && r.named(r.Step) == nil {
+	if r.Step != "" && r.Step != successFile && r.named(r.Step) == nil {
 		var names []string
 		for _, n := range r.nodes {
 			names = append(names, n.name)
 		}
 		return usage.Errorf("flow %s has no step %q: choose from %s", r.Name, r.Step, strings.Join(names, ", "))
 	}
-	if _, err := r.limiter(); err != nil {
+	if err := r.checkLimits(ctx); err != nil {
 		return err
 	}
 	if r.fs.Foreign(r.Output) {

@@ -211,7 +211,7 @@ func (r *run) limited(ctx context.Context, n *node, c call, fp fingerprint) (map
 		}
 		defer kind.Release(1)
 	}
-	ctx, release, err := r.takePlace(ctx, n.kind)
+	ctx, release, err := r.takePlace(ctx, n)
 	if err != nil {
 		return mapreduce.Result{}, err
 	}

@@ -29,14 +29,11 @@ const (
 	gateWait = 30 * time.Minute
 )
 
-// survey is how each step stands, judged by its record alone.
-type survey map[*node]*state
-
 // runOne runs n, and no other step.
 func (r *run) runOne(ctx context.Context, n *node) (statuses []Status, err error) {
 	var found survey
 	if r.DryRun {
-		found = r.survey(ctx)
+		found = r.survey(ctx, nil)
 		if err := r.checkNeeds(n, found); err != nil {
 			return nil, err
 		}
@@ -48,9 +45,9 @@ func (r *run) runOne(ctx context.Context, n *node) (statuses []Status, err error
 		if err := cmp.Or(err, running[n.name], r.probe(ctx, r.home())); err != nil {
 			return err
 		}
-		found = r.survey(ctx)
-		if err := cmp.Or(context.Cause(ctx), r.checkNeeds(n, found)); err != nil {
-			return err
+		found = r.survey(ctx, nil)
+		if err := r.checkNeeds(n, found); err != nil || ctx.Err() != nil {
+			return cmp.Or(context.Cause(ctx), r.firstOf(running, func(other *node) bool { return n.before[other] }), err)
 		}
 		if err := r.dropFormerSteps(ctx); err != nil {
 			return err
@@ -60,10 +57,8 @@ func (r *run) runOne(ctx context.Context, n *node) (statuses []Status, err error
 			r.update(n, func(*Status) {})
 			return r.conclude(ctx, found, running)
 		}
-		for _, name := range slices.Sorted(maps.Keys(running)) {
-			if other := r.named(name); other == nil || n.before[other] || other.before[n] {
-				return running[name]
-			}
+		if err := r.firstOf(running, func(other *node) bool { return other == nil || n.before[other] || other.before[n] }); err != nil {
+			return err
 		}
 		if err := r.unmark(ctx, found); err != nil {
 			return err
@@ -94,15 +89,57 @@ func (r *run) runOne(ctx context.Context, n *node) (statuses []Status, err error
 		if err != nil || failed {
 			return err
 		}
-		return r.conclude(ctx, r.survey(ctx), running)
+		if s := r.states[n]; s.Outcome == Succeeded {
+			found[n] = &state{Status: Status{Outcome: UpToDate}, entry: s.entry, ended: s.ended}
+		}
+		return r.conclude(ctx, r.resurvey(ctx, n, found), running)
 	}))
+}
+
+// confirm fails unless the output has its _SUCCESS, or can be given it. No step can
+// tell that it is a scheduler's last, so each may end well while another is out of date.
+func (r *run) confirm(ctx context.Context) error {
+	var found survey
+	check := func() error {
+		if _, err := r.fs.Stat(ctx, storage.Join(r.home(), successFile)); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		found = r.survey(ctx, nil)
+		if stale := r.outOfDate(found, func(*node) bool { return true }); stale != "" {
+			return cmp.Or(context.Cause(ctx), fmt.Errorf("flow %s is not complete, since these steps are not up to date: %s", r.Name, stale))
+		}
+		return nil
+	}
+	if r.DryRun {
+		return check()
+	}
+	return r.gated(ctx, func() error {
+		running, err := r.running(ctx)
+		if err := cmp.Or(err, r.firstOf(running, func(*node) bool { return true }), r.probe(ctx, r.home())); err != nil {
+			return err
+		}
+		if err := check(); err != nil || found == nil {
+			return err
+		}
+		return r.conclude(ctx, found, nil)
+	})
+}
+
+// firstOf gives the refusal of the first running step that clashes. clashes gets nil for a step that the flow lacks.
+func (r *run) firstOf(running map[string]error, clashes func(*node) bool) error {
+	for _, name := range slices.Sorted(maps.Keys(running)) {
+		if clashes(r.named(name)) {
+			return running[name]
+		}
+	}
+	return nil
 }
 
 func (r *run) scheduleOne(ctx context.Context, n *node, found survey) ([]Status, error) {
 	r.states = maps.Clone(found)
 	r.beforeCommit = sync.OnceValue(func() error {
 		return r.gated(ctx, func() error {
-			for each, s := range r.survey(ctx) {
+			for each, s := range r.resurvey(ctx, n, found) {
 				r.fresh[each] = s.Outcome == UpToDate
 			}
 			if ctx.Err() != nil {
@@ -112,42 +149,6 @@ func (r *run) scheduleOne(ctx context.Context, n *node, found survey) ([]Status,
 		})
 	})
 	return r.schedule(ctx, []*node{n})
-}
-
-func (r *run) survey(ctx context.Context) survey {
-	dry := &run{compiled: r.compiled, Options: r.Options, fs: r.fs, secrets: r.secrets, states: survey{}, surveying: true}
-	dry.DryRun, dry.Watch = true, nil
-	_, _ = dry.schedule(ctx, r.nodes) // each error is in its step's status
-	return dry.states
-}
-
-// changesItsInput reports whether n is a function or command that changed what it
-// reads when it made e, and whose other dependencies are as they were.
-func changesItsInput(n *node, e entry, now fingerprint) bool {
-	rest := func(fp fingerprint) fingerprint {
-		fp = maps.Clone(fp)
-		maps.DeleteFunc(fp, func(what, _ string) bool { return strings.HasPrefix(what, "input ") })
-		return fp
-	}
-	return !n.isJob() && e.ChangedDuringRun && rest(now).change(rest(e.Fingerprint)) == ""
-}
-
-// checkNeeds refuses n unless every step before it is up to date.
-func (r *run) checkNeeds(n *node, found survey) error {
-	var stale []string
-	for _, each := range r.nodes {
-		if s := found[each]; n.before[each] && (s.Outcome == WouldRun || s.Outcome == Failed) {
-			why := strings.Replace(s.Reason, " would run", " is not", 1)
-			if s.Err != nil {
-				why = s.Err.Error()
-			}
-			stale = append(stale, fmt.Sprintf("%s (%s)", each.name, why))
-		}
-	}
-	if stale == nil {
-		return nil
-	}
-	return fmt.Errorf("step %s needs steps that are not up to date: %s", n.name, strings.Join(stale, ", "))
 }
 
 // conclude leaves the output as a run of the whole flow would, if no step is left to do.
@@ -235,7 +236,7 @@ func (r *run) gated(ctx context.Context, do func() error) error {
 	}
 	wait, cancel := context.WithTimeoutCause(ctx, gateWait, fmt.Errorf("the flow's records were not free for %s", gateWait))
 	defer cancel()
-	unlock, err := r.awaitLock(wait, gateName)
+	unlock, err := r.awaitLock(wait, "the flow's records", gateName)
 	if err != nil {
 		return err
 	}

@@ -162,7 +162,9 @@ type node struct {
 func (n *node) Name() string { return n.name }
 func (n *node) Size() int64  { return int64(len(n.data)) }
 func (n *node) IsDir() bool  { return n.stat.NumChildren > 0 }
-func (*node) Sys() any       { return nil }
+
+// Sys gives the node's data, which a folder can have too.
+func (n *node) Sys() any { return n.data }
 
 // ModTime adds the version as nanoseconds, so that a flow can tell two writes in one millisecond apart.
 func (n *node) ModTime() time.Time {

@@ -121,7 +121,7 @@ func TestHeavyOozieParsesTheWorkflow(t *testing.T) {
 	})
 	out := must(t, diamond.Program, "java", java(t, hadooptest.Jars(t, oozieJars...)+":"+strings.TrimSpace(string(hadoop)), "ParseOozie.java",
 		diamond.dir+"/workflow.xml", tangle.dir+"/workflow.xml", spoilt+"/crossed", spoilt+"/unknown")...)
-	assert.Contains(t, out, "parsed diamond: [diamond, left_side, left_side_, top retries 2]\nparsed tangle: [a, alone, b, c, d, e, f]\n")
+	assert.Contains(t, out, "parsed diamond: [diamond, left_side, left_side_, top retries 2]\nparsed tangle: [_SUCCESS, a, alone, b, c, d, e, f]\n")
 	assert.Regexp(t, `refused crossed: E0757.*\nrefused unknown: E0701`, out)
 }
 
@@ -164,6 +164,8 @@ func TestExportRefuses(t *testing.T) {
 		"oozie own -to x -output out":           "flow own has its own flag of that name",
 		good + "-input -":                       "want a path that a task can open",
 		good + "-partition dt={{ds}}":           "want NAME=VALUE",
+		good + "-schedule nightly":              "want cron's five fields",
+		good + "-limits /tmp/limits":            "-limits: want a zk:// URL",
 		good + "-report r":                      "-report",
 		good + "-D a=b":                         "the tasks call run, which has no flag -D",
 		good + "-submit -workers 2":             "the tasks call submit, which has no flag -workers",
@@ -192,6 +194,22 @@ func TestParamsComeFromAFile(t *testing.T) {
 	p.Must(t, append(step, "top")...)
 	require.NoError(t, os.WriteFile(p.Dir+"/flow.json", []byte(`{"text": "two"}`), 0o666))
 	assert.Contains(t, p.Try(t, append(step, "left.side")...).Stderr, "not up to date: top (parameter text changed)")
+}
+
+func TestAnExportWithSeveralEndsChecksThatTheFlowIsComplete(t *testing.T) {
+	tangle := testjob.Read(t, exportShape(t, "azkaban", "tangle").dir, "")
+	assert.Contains(t, tangle["_SUCCESS.job"], "dependencies=e,f,alone\n")
+	assert.Contains(t, tangle["tangle.job"], "dependencies=_SUCCESS\n")
+	assert.NotContains(t, testjob.Read(t, exportShape(t, "azkaban", "diamond").dir, ""), "_SUCCESS.job")
+}
+
+func TestABadURLOfLimitsStopsTheFlowBeforeAnyStep(t *testing.T) {
+	p := probe(t, files{"in/a": "x\n"})
+	o := p.Try(t, "run", "tangle", "-input", "in", "-output", "out", "-limits", "zk://me:hush@127.0.0.1/limits")
+	assert.Equal(t, 2, o.Code)
+	assert.Contains(t, o.Stderr, "with no user or password")
+	assert.NotContains(t, o.Stderr, "hush")
+	assert.NoDirExists(t, p.Dir+"/out")
 }
 
 func TestAFlowKeepsItsOwnFlags(t *testing.T) {

@@ -110,6 +110,8 @@ func TestHeavyAValueChangedInMidJobReachesNoTask(t *testing.T) {
 			assert.NotContains(t, p.Must(t, append(args, "-dry-run")...).Stdout, "would run")
 			z.set(t, "/params/typo", "1")
 			assert.Contains(t, p.Try(t, args...).Stderr, `there is no parameter "typo"`)
+			z.set(t, "/params", `{"rate": 3}`)
+			assert.Contains(t, p.Try(t, args...).Stderr, "it holds JSON and has children too")
 		})
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/sluice/sluice/internal/spec/usage"
 	"github.com/sluice/sluice/internal/wiring/param"
 )
 
@@ -18,6 +19,9 @@ var operator string
 
 // Airflow gives a DAG, and the pools of its kinds if it has any.
 func Airflow(f Flow) (Files, error) {
+	if err := checkCron(f.Schedule); err != nil {
+		return nil, usage.Errorf("-schedule %q: %w", f.Schedule, err)
+	}
 	args := append([]string{cmp.Or(f.Program, f.Binary)}, f.Args...)
 	settings, partition := f.timetable()
 	if partition == "None" && f.Partition != "" {

@@ -19,7 +19,6 @@ func Azkaban(f Flow) (Files, error) {
 	if f.Partition != "" {
 		files[f.Name+".properties"], partition = header+"partition="+inASCII(f.Partition)+"\n", " ${partition}"
 	}
-	var last []string
 	for _, s := range f.Steps {
 		job := fmt.Sprintf("%stype=command\ncommand=sh %s %s%s\n", header, script, s.Name, partition)
 		if len(s.Needs) > 0 {
@@ -29,13 +28,12 @@ func Azkaban(f Flow) (Files, error) {
 			job += fmt.Sprintf("retries=%d\nretry.backoff=%d\n", s.Retries, s.Backoff.Milliseconds())
 		}
 		files[s.Name+".job"] = job
-		last = append(slices.DeleteFunc(last, func(name string) bool { return slices.Contains(needs(s), name) }), s.Name)
 	}
 	name := f.Name
 	for slices.ContainsFunc(f.Steps, func(s graph.Step) bool { return strings.EqualFold(s.Name, name) }) {
 		name += "-flow"
 	}
-	files[name+".job"] = header + "type=noop\ndependencies=" + strings.Join(last, ",") + "\n"
+	files[name+".job"] = header + "type=noop\ndependencies=" + strings.Join(lastSteps(f.Steps), ",") + "\n"
 	return files, nil
 }
 

@@ -53,6 +53,28 @@ func (f Flow) script(program string) string {
 	return text + ` -step "$1"` + "\n"
 }
 
+// lastSteps gives the steps that no other needs.
+func lastSteps(steps []graph.Step) (names []string) {
+	for _, s := range steps {
+		names = append(slices.DeleteFunc(names, func(name string) bool { return slices.Contains(needs(s), name) }), s.Name)
+	}
+	return names
+}
+
+// Tasks gives steps, and a last task that fails unless the flow is complete. Without it, all
+// tasks could succeed while a change of parameters had left one branch out of date.
+// A flow that ends in one step needs none, since that step judges all the others.
+func Tasks(steps []graph.Step) []graph.Step {
+	last := graph.Step{Name: "_SUCCESS"}
+	for _, name := range lastSteps(steps) {
+		last.Needs = append(last.Needs, graph.Edge{From: name})
+	}
+	if len(last.Needs) < 2 {
+		return steps
+	}
+	return append(slices.Clip(steps), last)
+}
+
 // needs gives the steps that s waits for, each once.
 func needs(s graph.Step) (names []string) {
 	for _, edge := range s.Needs {

@@ -40,6 +40,9 @@ func Read(ctx context.Context, store storage.Mux, path string, params []param.Pa
 		}
 		return v.texts, v.addJSON(data)
 	}
+	if own, _ := info.Sys().([]byte); bytes.HasPrefix(bytes.TrimLeft(own, "\ufeff \t\r\n"), []byte("{")) {
+		return nil, errors.New("it holds JSON and has children too, and either could be the parameters: move one of them")
+	}
 	children, err := store.List(ctx, path)
 	for _, child := range children {
 		if storage.Hidden(child.Name()) {
@@ -49,6 +52,9 @@ func Read(ctx context.Context, store storage.Mux, path string, params []param.Pa
 		if err := cmp.Or(err, v.add(child.Name(), strings.TrimRight(string(data), "\r\n"))); err != nil {
 			return nil, err
 		}
+	}
+	if err == nil && len(v.texts) == 0 { // such as a volume that is not mounted
+		return nil, errors.New("the folder holds no parameter: to use every default, give a file that holds {}")
 	}
 	return v.texts, err
 }
@@ -98,7 +104,8 @@ func (v values) addJSON(data []byte) error {
 		return errors.New("it is not UTF-8: save it as that")
 	}
 	if syntax, bad := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); bad {
-		return fmt.Errorf("line %d is not valid JSON: %s", 1+bytes.Count(data[:max(syntax.Offset-1, 0)], []byte("\n")), want)
+		at := max(syntax.Offset-1, 0)
+		return fmt.Errorf("line %d is not valid JSON: %s", 1+bytes.Count(data[:at], []byte("\n")), cmp.Or(cause(syntax, data[:at], data[at:]), want))
 	}
 	// It is read by tokens to see a name that is given twice, and to keep every digit.
 	tokens := json.NewDecoder(bytes.NewReader(data))
@@ -117,4 +124,32 @@ func (v values) addJSON(data []byte) error {
 		}
 	}
 	return nil
+}
+
+// cause names the mistake between before and rest, if it is a common one. The decoder's own
+// message would quote a character, which may be a secret's.
+func cause(syntax *json.SyntaxError, before, rest []byte) string {
+	says := func(text string) bool { return strings.Contains(syntax.Error(), text) }
+	before = bytes.TrimSpace(before)
+	switch next, _ := utf8.DecodeRune(rest); {
+	case len(before)+len(bytes.TrimSpace(rest)) == 0:
+		return "the file is empty: to use every default, write {}"
+	case says("unexpected end"):
+		return "the file is cut off, or lacks a closing quote or brace"
+	case says("escape"):
+		return `a backslash in a string is written \\`
+	case says("in string"):
+		return `a string lacks its closing quote, or holds a line break or tab, which are written \n and \t`
+	case next == '/' || next == '#':
+		return "JSON has no comments"
+	case strings.ContainsRune("'‘’“”„", next):
+		return `names and strings take straight double quotes (")`
+	case next == '\u00a0':
+		return "it has a no-break space"
+	case next == '}' && bytes.HasSuffix(before, []byte(",")):
+		return "there is a comma after the last value"
+	case next == '"' && says("after object key:value"):
+		return "a comma is missing before this name"
+	}
+	return ""
 }
