@@ -39,16 +39,27 @@ func (*Storage) Acquire(ctx context.Context, dir, kind string, n int) (held cont
 	queue, since := at+"/"+strings.ReplaceAll(url.PathEscape(kind), ".", "%2E"), time.Now()
 	mine, err := s.join(held, path.Clean(queue))
 	if err == nil {
-		go func() {
-			stop(fmt.Errorf("it lost its place of kind %q in %s: %w", kind, dir, s.keep(alive, mine, since)))
-		}()
+		go func() { stop(&lostError{kind, dir, s.keep(alive, mine, since)}) }()
 		err = s.await(held, mine, n)
+		if lost, ok := errors.AsType[*lostError](err); ok {
+			err = lost.cause // it never had the place
+		}
 	}
 	if err != nil {
 		leave()
 		return nil, nil, err
 	}
 	return held, leave, nil
+}
+
+// lostError says why a place was lost.
+type lostError struct {
+	kind, dir string
+	cause     error
+}
+
+func (e *lostError) Error() string {
+	return fmt.Sprintf("it lost its place of kind %q in %s: %v", e.kind, e.dir, e.cause)
 }
 
 // holder says who has a place, for an operator who looks.

@@ -161,6 +161,17 @@ func TestHeavyAStepThatLosesItsPlaceIsStopped(t *testing.T) {
 		require.NoError(t, err)
 		require.NoError(t, z.Delete(queue+"/"+names[0], -1))
 	})
+
+	ahead := []string{queue + "/a-0", queue + "/b-0"}
+	z.set(t, ahead[0], "", ahead[1], "")
+	waiting := z.hold(t, room)
+	var names []string
+	eventually(t, "it has asked", func() bool { names, _, _ = z.Children(queue); return len(names) == 3 })
+	for _, name := range slices.Sorted(slices.Values(names)) { // its own, in upper case, goes first
+		require.NoError(t, z.Delete(queue+"/"+name, -1))
+	}
+	assert.Regexp(t, `waiting for a place of kind "heavy/1.0" in \S+ its session expired`, waiting.End(t).Stderr)
+
 	stopped("no answer from ZooKeeper", func() { require.NoError(t, z.server.Signal(syscall.SIGSTOP)) })
 
 	down := "no answer from ZooKeeper at " + strings.TrimPrefix(z.url, "zk://") + " in 5s"
