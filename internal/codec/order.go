@@ -250,9 +250,7 @@ func (o *order) packFrom(i int, dst []byte, base unsafe.Pointer) []byte {
 		p := unsafe.Add(base, l.off)
 		start := len(dst)
 		switch l.kind {
-		case value.Bool, value.Int, value.Uint:
-			dst = appendBig(dst, value.Load(p, l.size)^l.mask, l.size)
-		case varint:
+		case value.Bool, value.Int, value.Uint, varint:
 			dst = slices.Grow(dst, window)
 			_, size := packQuickly(o.ops[:i+1], i, base, unsafe.Pointer(&dst[:start+1][start]))
 			dst = dst[:start+int(size)]

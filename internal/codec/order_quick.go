@@ -2,6 +2,7 @@ package codec
 
 import (
 	"math/bits"
+	"slices"
 	"unsafe"
 
 	"github.com/sluice/sluice/internal/shuffle/mem"
@@ -26,7 +27,7 @@ var beyond = func() (m [window][2]uint64) {
 func below2(w uint64) uint64 { return (w - ones*2) &^ w & highs }
 
 // packQuickly writes ops from the ith on, while it can, to room at to for a window for each.
-// It returns the first that is left, and the number of bytes.
+// It returns the first that is left, and the number of bytes. Past those it writes only zeros.
 //
 // A varint is 0x80 plus the number of bytes that follow or, if negative, 0x7F minus it.
 //
@@ -46,8 +47,11 @@ func packQuickly(ops []leaf, i int, base, to unsafe.Pointer) (next int, size uin
 			sign := uint64(int64(u)>>63) & l.signed
 			width := uintptr(bits.Len64(u^sign)+7) / 8
 			out[0] = byte(0x80+width) ^ byte(sign^l.flip)
-			be.PutUint64(out[1:], (u^l.flip)<<(-(8*width)&63))
+			be.PutUint64(out[1:], (u^l.flip)<<(64-8*width))
 			size += 1 + width
+		case quickFixed:
+			be.PutUint64(out[:], (value.Load(p, l.size)^l.mask)<<((64-8*l.size)&63))
+			size += l.size
 		case quickString:
 			s := *(*string)(p)
 			if !mem.Overreads || uint(len(s)-1) >= window-1 || !mem.InPage(unsafe.StringData(s), window) {
@@ -66,6 +70,28 @@ func packQuickly(ops []leaf, i int, base, to unsafe.Pointer) (next int, size uin
 		}
 	}
 	return i, size
+}
+
+// MaxShortFields is the most fields of a key that a [Short] takes.
+const MaxShortFields = 8
+
+// Short packs a Key straight into memory that has room to spare.
+type Short struct{ ops []leaf }
+
+// Short returns nil if no value of T could be packed so.
+func (c *Codec[T]) Short() *Short {
+	ops := c.order.ops
+	if len(ops) > MaxShortFields || slices.ContainsFunc(ops, func(l leaf) bool { return l.quick == 0 }) {
+		return nil
+	}
+	return &Short{ops}
+}
+
+// Pack writes the packed form of the key at v to 16 bytes for each field at to, and after
+// it nothing but zeros. It returns its length, or false if the key is not a usual one.
+func (s *Short) Pack(v, to unsafe.Pointer) (size uintptr, ok bool) {
+	next, size := packQuickly(s.ops, 0, v, to)
+	return size, next == len(s.ops)
 }
 
 // unpackQuickly reads ops from the ith on, while it can. Their strings refer to src.
@@ -107,6 +133,7 @@ func varintHead(head byte, flip uint64) (sign uint64, width uintptr) {
 // The fields that the loops take.
 const (
 	quickVarint = 1 + iota
+	quickFixed
 	quickString
 )
 
@@ -115,6 +142,8 @@ func (o *order) prepare(l *leaf) {
 	switch {
 	case l.kind == varint:
 		l.quick = quickVarint
+	case l.kind == value.Bool || l.kind == value.Int || l.kind == value.Uint:
+		l.quick = quickFixed
 	case l.kind == value.String && l.flip == 0:
 		if l.quick = quickString; !o.unterminated(l) {
 			l.terminator = 1

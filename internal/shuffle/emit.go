@@ -25,7 +25,7 @@ type emitBuffer[K, V any] struct {
 
 func (in *emitBuffer[K, V]) init(cfg Config[K, V]) {
 	in.cfg, in.layout, in.task = cfg, layoutOf(cfg), context.Background()
-	in.limit = table.BatchSize
+	in.limit, in.short = table.BatchSize, in.shortKey
 	if in.plain() {
 		in.copies = new([table.BatchSize]V)
 		in.values = mem.View[byte](in.copies[:])
@@ -60,7 +60,7 @@ func (in *emitBuffer[K, V]) emitter(owner *goroutine.Owner) func(K, V) {
 		default:
 			// No codec keeps a key's address. Hiding that keeps k off the heap, without a copy.
 			address := uintptr(unsafe.Pointer(&k))
-			in.endKey(in.packKey(in.keys.Staged, *(*unsafe.Pointer)(unsafe.Pointer(&address))))
+			in.putKey(*(*unsafe.Pointer)(unsafe.Pointer(&address)))
 			runtime.KeepAlive(k)
 		}
 		if in.copies != nil {

@@ -2,6 +2,10 @@ package shuffle
 
 import (
 	"unsafe"
+
+	"github.com/sluice/sluice/internal/codec"
+	"github.com/sluice/sluice/internal/shuffle/mem"
+	"github.com/sluice/sluice/internal/shuffle/table"
 )
 
 // A form is a shortcut past the codec, for types that allow one.
@@ -15,6 +19,9 @@ const (
 	isEmpty       // a value that packs as nothing, and is stored as one byte so that it can be counted
 )
 
+// A short key is packed in its place in the batch, and spills over those after it.
+const _ uint = table.Slack - codec.MaxShortFields
+
 // maxRaw is the size of the largest value worth copying into a queue or a table.
 const maxRaw = 128
 
@@ -25,6 +32,7 @@ const maxRaw = 128
 type layout struct {
 	keyForm, valueForm form
 	keyMask            uint64
+	shortKey           *codec.Short // or nil
 	packKey            func(dst []byte, key unsafe.Pointer) []byte
 	// A word is stored as the integer that it sorts as.
 	packWords, unpackWords func([]uint64)
@@ -36,7 +44,9 @@ type layout struct {
 
 func layoutOf[K, V any](cfg Config[K, V]) layout {
 	l := layout{size: cfg.Value.Size(), sorted: cfg.SortValues, skip: cfg.Value.Skip}
-	l.packKey = cfg.Key.Packer()
+	if l.packKey = cfg.Key.Packer(); mem.Overreads { // such a machine is little-endian, as the table's keys are
+		l.shortKey = cfg.Key.Short()
+	}
 	l.packWords, l.unpackWords = cfg.Value.Ranks()
 	if mask, ok := cfg.Key.Word(); ok {
 		l.keyForm, l.keyMask = isWord, mask

@@ -3,7 +3,9 @@ package shuffle
 import (
 	"context"
 	"errors"
+	"unsafe"
 
+	"github.com/sluice/sluice/internal/codec"
 	"github.com/sluice/sluice/internal/shuffle/hot"
 	"github.com/sluice/sluice/internal/shuffle/mem"
 	"github.com/sluice/sluice/internal/shuffle/table"
@@ -30,6 +32,7 @@ type queue struct {
 	n, limit uint // atLimit is due when n reaches limit, which is 0 to end the batch
 	layout
 	keys   table.Keys
+	short  *codec.Short             // shortKey, until a key of the batch is not short
 	table  table.Table              // the store's
 	values []byte                   // the memory of plain values, or general ones packed
 	ends   [table.BatchSize + 1]int // general value i is values[ends[i]:ends[i+1]]
@@ -59,6 +62,20 @@ func (q *queue) stored(n int) []byte {
 func (q *queue) putString(s string) {
 	q.check(len(s))
 	q.endKey(append(q.keys.Staged, s...))
+}
+
+// putKey packs the key of the next record.
+func (q *queue) putKey(key unsafe.Pointer) {
+	if q.short != nil {
+		place := &q.keys.Words[q.n%table.BatchSize]
+		*place = table.Key{}
+		if size, ok := q.short.Pack(key, unsafe.Pointer(place)); ok && size <= table.MaxInline {
+			(*[table.Window]byte)(unsafe.Pointer(place))[table.MaxInline] = byte(size + 1)
+			return
+		}
+		q.short = nil
+	}
+	q.endKey(q.packKey(q.keys.Staged, key))
 }
 
 // endKey takes the staged keys with that of the next record appended.
@@ -111,7 +128,7 @@ func (q *queue) atLimit() {
 // told to. Whatever interrupts this ends the queue, as records may be lost.
 func (q *queue) drain(flush bool) (err error) {
 	n := int(q.n)
-	q.n, q.limit = 0, table.BatchSize
+	q.n, q.limit, q.short = 0, table.BatchSize, q.shortKey
 	done := false
 	defer func() {
 		q.keys.Reset(maxKept)

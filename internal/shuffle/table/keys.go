@@ -8,10 +8,14 @@ import (
 // BatchSize is the most keys that are looked up together.
 const BatchSize = 256
 
+// Slack is how many places after any key's may be written over while that is made.
+const Slack = 8
+
 // Keys is a batch of byte strings. Whoever must be quick may set a short one in Words itself.
 type Keys struct {
 	// Words holds each key as a [Key], or else its bounds in Staged.
 	Words  [BatchSize]Key
+	_      [Slack]Key
 	Staged []byte
 	end    uint // no key from here on is staged
 	buf    [Window]byte
