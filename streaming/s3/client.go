@@ -3,10 +3,12 @@ package s3
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -15,6 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go/logging"
 )
@@ -63,10 +66,11 @@ func (c *client) connect(ctx context.Context) (*sdk.Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the AWS configuration: %w", err)
 	}
+	cfg.Credentials = discreet{cfg.Credentials}
 	if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
 		return nil, fmt.Errorf("no AWS credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE (%w)", err)
 	}
-	c.api = sdk.NewFromConfig(cfg, func(o *sdk.Options) {
+	api := sdk.NewFromConfig(cfg, func(o *sdk.Options) {
 		if c.given != nil {
 			o.BaseEndpoint = given.Endpoint // whatever this machine's own configuration names
 		}
@@ -78,7 +82,23 @@ func (c *client) connect(ctx context.Context) (*sdk.Client, error) {
 		o.ContinueHeaderThresholdBytes = -1 // it would cost each part a round trip
 		o.HTTPClient, o.Retryer = httpClient(o.HTTPClient), retryer()
 	})
-	return c.api, nil
+	if endpoint := api.Options().BaseEndpoint; endpoint != nil && !strings.Contains(*endpoint, "://") {
+		return nil, errors.New("the endpoint, in AWS_ENDPOINT_URL or the AWS profile, must start with https:// or http://")
+	}
+	c.api = api
+	return api, nil
+}
+
+// discreet keeps what a credential_process printed out of errors. The SDK quotes all of
+// it, keys included, if it is not JSON, as when the program prints a notice first.
+type discreet struct{ aws.CredentialsProvider }
+
+func (d discreet) Retrieve(ctx context.Context) (aws.Credentials, error) {
+	keys, err := d.CredentialsProvider.Retrieve(ctx)
+	if failed, ok := errors.AsType[*processcreds.ProviderError](err); ok && strings.Contains(failed.Error(), "process output: ") {
+		err = errors.New("the profile's credential_process must print its JSON and nothing else; what it printed may hold keys, and is not shown")
+	}
+	return keys, err
 }
 
 func retryer() aws.Retryer {

@@ -5,11 +5,16 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/sluice/sluice/internal/files/storage"
 )
 
 // refusal is an error that the server sent.
@@ -18,6 +23,10 @@ type refusal struct {
 	status        int
 	code, message string
 }
+
+// absent has the codes that say that an object or an upload is not there. Servers
+// also answer 404 to a key that they do not know.
+var absent = []string{"NoSuchKey", "NotFound", "NoSuchUpload", "NoSuchVersion", "PreconditionFailed"}
 
 func (r *refusal) Error() string {
 	if r.code == "NoSuchBucket" {
@@ -30,7 +39,7 @@ func (r *refusal) Error() string {
 func (r *refusal) Is(target error) bool {
 	switch target {
 	case fs.ErrNotExist:
-		return r.status == http.StatusNotFound && r.code != "NoSuchBucket"
+		return r.status == http.StatusNotFound && slices.Contains(absent, r.code)
 	case fs.ErrPermission:
 		return r.code == "AccessDenied" || r.code == "Forbidden"
 	case fs.ErrInvalid:
@@ -41,9 +50,16 @@ func (r *refusal) Is(target error) bool {
 
 func describe(o object, err error) error {
 	api, answered := errors.AsType[smithy.APIError](err)
-	if !answered {
-		// Not wrapped: the EOF of a dropped connection must not pass for a file's.
+	// No cause is wrapped: the EOF of a dropped connection must not pass for a file's.
+	if sent, ok := errors.AsType[*url.Error](err); ok && !answered {
+		root, _ := storage.CutRoot(sent.URL)
+		return fmt.Errorf("%s: no answer from %s: %v", o, strings.TrimSuffix(root, "/"), sent.Err)
+	} else if !answered {
 		return fmt.Errorf("%s: %v", o, err)
+	}
+	// A bucket lists nothing for a prefix that it lacks.
+	if op, ok := errors.AsType[*smithy.OperationError](err); ok && op.OperationName == "ListObjectsV2" && api.ErrorCode() == "NotFound" {
+		return fmt.Errorf("%s: the server answered 404 to a listing, so it may be no S3 server: check the endpoint", o)
 	}
 	return &refusal{o, replyIn(err).status, api.ErrorCode(), api.ErrorMessage()}
 }

@@ -9,6 +9,8 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -174,17 +176,35 @@ func TestBucketInAnotherRegion(t *testing.T) {
 func TestRefusalsNameTheirCause(t *testing.T) {
 	server := s3test.Start(t)
 	for _, c := range []struct{ name, variable, value, want string }{
+		{bucket + "/in", "AWS_ACCESS_KEY_ID", "unknown", "input s3://bucket/in: the server answered"},
+		{bucket + "/in", "AWS_ENDPOINT_URL_S3", server.Behind(t, notS3).URL, "check the endpoint"},
+		{bucket + "/in", "AWS_ENDPOINT_URL_S3", server.Behind(t, s3test.Drop).URL, "input s3://bucket/in: no answer from http://127.0.0.1:"},
+		{bucket + "/in", "AWS_ENDPOINT_URL_S3", strings.TrimPrefix(server.URL, "http://"), "must start with https:// or http://"},
 		{"s3://elsewhere/in", "AWS_REGION", "", "there is no bucket elsewhere"},
 		{bucket + "/in", "AWS_SECRET_ACCESS_KEY", "wrong", "SignatureDoesNotMatch"},
 		{bucket + "/in", "AWS_ACCESS_KEY_ID", "", "no AWS credentials"},
 		{bucket + "/in", "AWS_REGION", "", "no such file or folder"},
 	} {
 		server.Setenv(t)
+		t.Setenv("AWS_MAX_ATTEMPTS", "1")
 		t.Setenv(c.variable, c.value)
 		_, err := storage.List(t.Context(), New(), []string{c.name})
 		require.ErrorContains(t, err, c.want)
 		assert.NotContains(t, err.Error(), s3test.Secret)
 	}
+}
+
+func notS3(w http.ResponseWriter, r *http.Request, _ http.Handler) { http.NotFound(w, r) }
+
+func TestWhatACredentialProcessPrintsIsNotShown(t *testing.T) {
+	s3test.Start(t).Setenv(t)
+	config := filepath.Join(t.TempDir(), "config")
+	require.NoError(t, os.WriteFile(config, []byte("[default]\ncredential_process = echo Signed in. "+s3test.Secret+"\n"), 0o600))
+	t.Setenv("AWS_CONFIG_FILE", config)
+	t.Setenv("AWS_ACCESS_KEY_ID", "")
+	_, err := New().Stat(t.Context(), bucket+"/in")
+	require.ErrorContains(t, err, "credential_process")
+	assert.NotContains(t, err.Error(), s3test.Secret)
 }
 
 func isCompletion(r *http.Request) bool {

@@ -62,7 +62,9 @@ func ListApart(ctx context.Context, store mapreduce.Storage, patterns []string, 
 		default:
 			l.files = append(l.files, File{Path: Stdin, Name: Stdin, Size: -1})
 		}
-		if err != nil {
+		if err != nil && strings.HasPrefix(err.Error(), pattern+": ") {
+			return nil, fmt.Errorf("input %w", err)
+		} else if err != nil {
 			return nil, fmt.Errorf("input %s: %w", pattern, err)
 		}
 	}
