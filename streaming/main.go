@@ -21,6 +21,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/urfave/cli/v3"
@@ -45,9 +46,26 @@ func Main(programs ...Program) {
 	cli.HelpPrinter, secret.CrashGuard = printHelp, crash.Hide
 	exitAfter(func(ctx context.Context) error {
 		defer closeStorages()
+		if err := checkNoKeys(os.Args[1:]); err != nil {
+			return err
+		}
 		root := command(programs)
 		return root.Run(ctx, splitDefines(root, os.Args))
 	})
+}
+
+// keysInURL matches s3a://KEY:SECRET@bucket, which older releases of Hadoop took. A secret may hold slashes.
+var keysInURL = regexp.MustCompile(`(?i)\b(s3[an]?://)[^/:@\s]+:[^@\s]+@`)
+
+// checkNoKeys refuses such a URL before any log or report can repeat it.
+func checkNoKeys(args []string) error {
+	for _, arg := range args {
+		if keysInURL.MatchString(arg) {
+			return usage.Errorf("%s: keys in a URL would show in logs and reports: give them in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
+				keysInURL.ReplaceAllString(arg, "${1}[secret]@"))
+		}
+	}
+	return nil
 }
 
 func programName() string { return filepath.Base(os.Args[0]) }

@@ -43,3 +43,16 @@ func TestAnOutputMayNotHoldASecretsFile(t *testing.T) {
 	assert.ErrorContains(t, err, "lies in the output")
 	assert.FileExists(t, key)
 }
+
+func TestKeysInAURLAreRefusedAndNotRepeated(t *testing.T) {
+	for arg, want := range map[string]string{
+		"s3://key:hidden@b/x": "s3://[secret]@b/x: ", "-output=S3A://key:hid/den+@b": "-output=S3A://[secret]@b: ",
+		"s3://b/12:00@x": "", "abfs://container@account/x": "",
+	} {
+		if err := checkNoKeys([]string{"run", arg}); want == "" {
+			assert.NoError(t, err, arg)
+		} else {
+			assert.ErrorContains(t, err, want, arg)
+		}
+	}
+}
