@@ -141,6 +141,20 @@ func TestRunInABucket(t *testing.T) {
 	b.agree(t, Build(t, nil, probe).With(b.Env()...), "run", bucketRuns["partitions"][0])
 }
 
+func TestHeavyCheckReachesABucketThroughAProfileInTheHomeFolder(t *testing.T) {
+	testjob.Heavy(t)
+	t.Parallel()
+	b, home := newBucket(t), t.TempDir()
+	b.write(t, bucketInputs)
+	profile := "[default]\naws_access_key_id = test\naws_secret_access_key = " + s3test.Secret + "\n"
+	require.NoError(t, errors.Join(os.Mkdir(home+"/.aws", 0o700), os.WriteFile(home+"/.aws/config", []byte(profile), 0o600)))
+	p := Build(t, nil, probe).With(b.Env()...).With("HOME="+home, "AWS_CONFIG_FILE=", "AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY=")
+	check := exec.CommandContext(t.Context(), p.Path, below("s3a://bucket", "check sift -input @days -partition dt=2")...)
+	check.Env = append(os.Environ(), p.Env...)
+	out, err := check.CombinedOutput()
+	require.NoError(t, err, "%s", out)
+}
+
 func TestHeavyEveryKindOfRunInABucket(t *testing.T) {
 	testjob.Heavy(t)
 	t.Parallel()

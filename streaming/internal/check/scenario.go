@@ -78,7 +78,10 @@ func (s scenario) appliesTo(j *jobdef.Job) bool {
 
 // play runs the job's sample in one scenario.
 func (t *trial) play(ctx context.Context, s scenario) (all reply, _ error) {
-	ask := func(phase string, r request) error {
+	ask := func(phase string, r request) (err error) {
+		if r.Access, err = t.access(ctx); err != nil {
+			return err
+		}
 		r.Params, r.Files, r.MaxBad, r.Zone = t.params, t.SideFiles, t.Options.MaxBad, int(s.offset.Seconds())
 		r.Reverse, r.Combine, r.Partition = s.reverse, s.combine, param.Partition(t.Options.Partition)
 		got, err := t.start(ctx, s, phase, r)

@@ -29,6 +29,7 @@ const Var = "SLUICE_CHECK"
 type request struct {
 	Params    map[string]string
 	Files     map[string][]storage.File
+	Access    map[string][]byte // see trial.access
 	MaxBad    int64
 	Partition param.Partition
 	Zone      int // seconds east of UTC, unless 0
@@ -68,7 +69,7 @@ func Serve(ctx context.Context, j *jobdef.Job, store storage.Mux, in io.Reader, 
 	if w.Zone != 0 { // TZ does nothing on Windows, or without a database of zones
 		time.Local = time.FixedZone("", w.Zone)
 	}
-	if err := guard.Protect(func() error { return w.run(ctx, store) }); err != nil {
+	if err := guard.Protect(func() error { return w.run(ctx, withAccess(store, w.Access)) }); err != nil {
 		w.out = reply{Err: err.Error()}
 	}
 	return gob.NewEncoder(out).Encode(w.out)
