@@ -268,3 +268,17 @@ func TestAnUploadThatFailsAfterItsCloseFailsTheCommit(t *testing.T) {
 		b.requireOnly(files{})
 	}
 }
+
+func TestABucketsOutputIsInspectedOnceToBeginAndOnceToCommit(t *testing.T) {
+	b := newBucket(t)
+	b.reset(holding("old", "0"))
+	var listings atomic.Int64
+	counting := b.behind(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if query := r.URL.Query(); query.Has("list-type") && query.Get("prefix") == "out/" {
+			listings.Add(1)
+		}
+		server.ServeHTTP(w, r)
+	})
+	require.NoError(t, bucketJob(t.Context(), counting, Rerun, files{"0": "new"}))
+	assert.EqualValues(t, 4, listings.Load(), "each inspection is one Stat and one List")
+}

@@ -98,19 +98,19 @@ func (o *Output) begin(ctx context.Context, all mapreduce.Storage, inputs []stri
 	if o.mover != nil {
 		return o.beginMove(ctx)
 	}
-	if err := o.sweep(ctx); err != nil {
-		return fmt.Errorf(earlierRun, err)
-	}
 	if o.uploader != nil {
 		return o.beginUploads(ctx, all, inputs)
+	}
+	if err := o.sweep(ctx); err != nil {
+		return fmt.Errorf(earlierRun, err)
 	}
 	if err := o.store.MkdirAll(ctx, o.replaced()); err != nil {
 		return err
 	}
-	if err := o.each(func(t run) error { return t.checkInputs(ctx, all, inputs) }); err != nil {
+	if err := each(o.folders, func(t run) error { return t.checkInputs(ctx, all, inputs) }); err != nil {
 		return err
 	}
-	err := o.inspectAll(ctx, func() error {
+	err := o.inspectAll(ctx, o.folders, func() error {
 		// The result is as private while it is written, and its files inherit the same.
 		_, err := o.inherit(ctx, o.dir, o.root)
 		return err
@@ -178,10 +178,8 @@ func (o *Output) commit(ctx context.Context) error {
 	}
 	// Nothing below makes o.replaced() again, so once another run has moved it away
 	// every step fails.
-	for _, l := range o.locks {
-		if err := l.check(ctx); err != nil {
-			return err
-		}
+	if err := o.overlap(ctx, len(o.locks), func(ctx context.Context, i int) error { return o.locks[i].check(ctx) }); err != nil {
+		return err
 	}
 	if err := cmp.Or(o.checkIntact(ctx), ctx.Err()); err != nil {
 		return err

@@ -19,7 +19,7 @@ func (o *Output) lockAll(ctx context.Context) error {
 			o.folders = append(o.folders, t)
 		}
 	}
-	err := o.each(func(t run) error {
+	err := each(o.folders, func(t run) error {
 		l, err := t.acquire(ctx)
 		if err == nil {
 			o.locks = append(o.locks, l)
@@ -39,8 +39,8 @@ func (o *Output) unlock(ctx context.Context) {
 }
 
 // each calls do for each folder. An error names any but the first.
-func (o *Output) each(do func(run) error) error {
-	for i, t := range o.folders {
+func each(folders []run, do func(run) error) error {
+	for i, t := range folders {
 		if err := do(t); err != nil && i > 0 {
 			return fmt.Errorf("%s: %w", t.dir, err)
 		} else if err != nil {
@@ -52,8 +52,8 @@ func (o *Output) each(do func(run) error) error {
 
 // inspectAll refuses folders that the run may not replace. It calls exists, unless
 // that is nil, if the first does.
-func (o *Output) inspectAll(ctx context.Context, exists func() error) error {
-	return o.each(func(t run) error {
+func (o *Output) inspectAll(ctx context.Context, folders []run, exists func() error) error {
+	return each(folders, func(t run) error {
 		found, err := t.inspect(ctx, o.mode)
 		switch {
 		case err != nil:
@@ -73,7 +73,17 @@ func (o *Output) planAll(ctx context.Context, plan func(run, state) ([]step, err
 	if err := o.arrange(ctx); err != nil {
 		return nil, err
 	}
-	err = o.each(func(t run) error {
+	var staged []string
+	if o.mode != ReplaceFolders { // which adds to the result while it plans
+		for _, t := range o.folders {
+			staged = append(staged, t.staged(""))
+		}
+	}
+	folders, err := o.surveyed(ctx, nil, staged)
+	if err != nil {
+		return nil, err
+	}
+	err = each(folders, func(t run) error {
 		found, err := t.inspect(ctx, o.mode)
 		if err == nil && o.mode == Rerun {
 			err = t.checkNothingDropped(ctx)

@@ -35,7 +35,7 @@ func (o *Output) beginMove(ctx context.Context) error {
 	if err := o.resume(ctx, nil); err != nil {
 		return fmt.Errorf(earlierRun, err)
 	}
-	return o.inspectAll(ctx, nil)
+	return o.inspectAll(ctx, o.folders, nil)
 }
 
 // moving is the way to fill a folder on a Mover, where each call is dear.

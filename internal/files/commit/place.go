@@ -125,20 +125,13 @@ func (p place) walk(ctx context.Context, root string, visit func(rel string, ent
 	return nil
 }
 
-// listAll lists folders below root. On an Uploader each is a request, so they overlap.
+// listAll lists folders below root.
 func (p place) listAll(ctx context.Context, root string, rels []string) (all [][]fs.FileInfo, err error) {
 	all = make([][]fs.FileInfo, len(rels))
-	list := func(ctx context.Context, i int) (err error) {
+	return all, p.overlap(ctx, len(rels), func(ctx context.Context, i int) (err error) {
 		all[i], err = p.list(ctx, storage.Join(root, rels[i]))
 		return cmp.Or(err, ctx.Err())
-	}
-	if p.uploader != nil {
-		return all, storage.InParallel(ctx, len(rels), list)
-	}
-	for i := 0; i < len(rels) && err == nil; i++ {
-		err = list(ctx, i)
-	}
-	return all, err
+	})
 }
 
 func (p place) exists(ctx context.Context, name string) (bool, error) {

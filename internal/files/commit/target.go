@@ -84,13 +84,10 @@ func isPartition(info fs.FileInfo) bool { return info.IsDir() && strings.Contain
 
 // arrange gives each table a folder in the result, and the first the bad records.
 func (r run) arrange(ctx context.Context) error {
-	for _, table := range r.layout.Tables {
-		if err := r.store.MkdirAll(ctx, r.staged(table)); err != nil {
-			return err
-		}
-	}
-	if !r.layout.apart() {
-		return nil
+	tables := r.layout.Tables
+	err := r.overlap(ctx, len(tables), func(ctx context.Context, i int) error { return r.store.MkdirAll(ctx, r.staged(tables[i])) })
+	if err != nil || !r.layout.apart() {
+		return err
 	}
 	from, to := r.staged(record.BadFolder), r.staged(storage.Join(r.layout.Tables[0], record.BadFolder))
 	if some, err := r.exists(ctx, from); !some {

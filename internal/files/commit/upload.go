@@ -20,19 +20,6 @@ import (
 // be finished at all has destroyed nothing.
 type uploading struct{}
 
-// listed is storage that has the listings of some folders at hand.
-type listed struct {
-	mapreduce.Storage
-	folders map[string][]fs.FileInfo
-}
-
-func (l listed) List(ctx context.Context, dir string) ([]fs.FileInfo, error) {
-	if infos, ok := l.folders[dir]; ok {
-		return infos, nil
-	}
-	return l.Storage.List(ctx, dir)
-}
-
 func (uploading) plan(ctx context.Context, r run, merge bool) (steps []step, _ error) {
 	if merge {
 		if err := r.mergeBad(ctx); err != nil {
@@ -52,9 +39,10 @@ func (uploading) plan(ctx context.Context, r run, merge bool) (steps []step, _ e
 	if err != nil {
 		return nil, err
 	}
-	known := listed{r.store, map[string][]fs.FileInfo{}}
+	known := newSurvey(r.store)
 	for i, rel := range rels {
-		known.folders[r.staged(rel)], known.folders[r.target(rel)] = staged[rel], present[i]
+		known.lists[r.staged(rel)] = &answer[[]fs.FileInfo]{value: staged[rel]}
+		known.lists[r.target(rel)] = &answer[[]fs.FileInfo]{value: present[i]}
 		if len(staged[rel]) == 0 && rel != "" {
 			steps = append(steps, step{mkdir, rel})
 		}
@@ -162,10 +150,24 @@ func partGoneIfMissing(err error) error {
 // beginUploads makes the run's folder only once the output is known to be the run's
 // to replace, since whoever finds that folder discards the output's uploads.
 func (o *Output) beginUploads(ctx context.Context, all mapreduce.Storage, inputs []string) error {
-	if err := o.each(func(t run) error { return t.checkInputs(ctx, all, inputs) }); err != nil {
+	var journals []string
+	for _, t := range o.folders {
+		journals = append(journals, t.journalFile())
+	}
+	folders, err := o.surveyed(ctx, journals, []string{o.beside(workSuffix)})
+	if err == nil && !folders[0].isTidy(ctx) {
+		if err := o.sweep(ctx); err != nil {
+			return fmt.Errorf(earlierRun, err)
+		}
+		folders, err = o.surveyed(ctx, journals, nil)
+	}
+	if err != nil {
 		return err
 	}
-	if err := o.inspectAll(ctx, nil); err != nil {
+	if err := each(folders, func(t run) error { return t.checkInputs(ctx, all, inputs) }); err != nil {
+		return err
+	}
+	if err := o.inspectAll(ctx, folders, nil); err != nil {
 		return err
 	}
 	return o.store.MkdirAll(ctx, o.replaced())
@@ -185,7 +187,8 @@ func (o *Output) discardUploads(ctx context.Context) error {
 	if o.uploader == nil {
 		return nil
 	}
-	return o.each(func(t run) error {
+	return o.overlap(ctx, len(o.folders), func(ctx context.Context, i int) error {
+		t := o.folders[i]
 		if t.dir != o.dir {
 			if has, err := t.exists(ctx, t.journalFile()); has || err != nil {
 				return err
