@@ -4,9 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
+
+	"github.com/sluice/sluice/internal/value/utf"
 )
 
 // Options are the choices of a format's user.
@@ -67,7 +68,7 @@ var errNotUTF8 = errors.New(`not UTF-8; name the file's encoding, as in format.E
 // checkString refuses what a string field may not hold.
 func (o *Options) checkString(text string) error {
 	switch {
-	case o.Encoding != AnyBytes && !utf8.ValidString(text):
+	case o.Encoding != AnyBytes && !utf.Valid(text):
 		return errNotUTF8
 	// A decoder puts U+FFFD for bytes that mean nothing to it.
 	case o.Charset != nil && strings.Contains(text, "\ufffd") && !strings.HasPrefix(o.Encoding, "utf"):

@@ -1,12 +1,16 @@
 package csv
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/sluice/sluice/internal/value"
 )
 
 // maxSpan limits a row that has line breaks in quotes, which in turn limits how
@@ -229,14 +233,8 @@ func (s *syntax) escaped(t *token) bool {
 
 // unescape appends the value of a cell in which "" or an escape may stand for one byte.
 func (s *syntax) unescape(out []byte, text string) ([]byte, error) {
-	if s.escape == 0 { // the common case, in which whole stretches can be copied
-		for {
-			i := strings.IndexByte(text, '"')
-			if i < 0 {
-				return append(out, text...), nil
-			}
-			out, text = append(out, text[:i+1]...), text[min(i+2, len(text)):]
-		}
+	if s.escape == 0 {
+		return undouble(out, text), nil
 	}
 	for i := 0; i < len(text); i++ {
 		c := text[i]
@@ -255,6 +253,30 @@ func (s *syntax) unescape(out []byte, text string) ([]byte, error) {
 		out = append(out, c)
 	}
 	return out, nil
+}
+
+// undouble appends text, less the byte after each quote. It copies a word at a time, since in
+// JSON or prose the stretches between quotes are too short to be worth a call.
+func undouble(out []byte, text string) []byte {
+	n, i := len(out), 0
+	out = slices.Grow(out, len(text))[:n+len(text)]
+	for from := value.BytesOf(text); i+8 <= len(from); {
+		w := binary.LittleEndian.Uint64(from[i:])
+		binary.LittleEndian.PutUint64(out[n:], w)
+		w ^= ones * '"'
+		if quotes := (w - ones) &^ w & highs; quotes == 0 {
+			n, i = n+8, i+8
+		} else {
+			kept := bits.TrailingZeros64(quotes)>>3 + 1
+			n, i = n+kept, i+kept+1
+		}
+	}
+	for ; i < len(text); n, i = n+1, i+1 {
+		if out[n] = text[i]; text[i] == '"' {
+			i++
+		}
+	}
+	return out[:n]
 }
 
 func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

@@ -90,6 +90,20 @@ func TestFloats(t *testing.T) {
 	refuses[float32](t, Style{}, "out of range", "1e39")
 }
 
+func TestFloatsWithExponentsOrManyDigits(t *testing.T) {
+	for _, style := range []Style{{}, {Decimal: '.'}, {Likely: '.'}, {Likely: ','}} {
+		reads(t, style, map[string]float64{
+			"6.657255244071504e-30": 6.657255244071504e-30, "-1E+21": -1e21, "1.234e0": 1.234, "1e-999": 0, "1e3-": -1000,
+			"0.000012345678901234567": 0.000012345678901234567, "123456789012345678901": 123456789012345678901,
+		})
+		reads(t, style, map[string]float32{"16777217": 16777216, "1.5e-3": 1.5e-3, "0.30000001192092896": 0.3})
+		refuses[float64](t, style, "not a number", "1e", "e5", "-e5", "-", "1e1_0", "1e5x", "1e2.5")
+		refuses[float64](t, style, "out of range", "1e999")
+	}
+	reads(t, Style{Decimal: ','}, map[string]float64{"1,5e3": 1500})
+	refuses[float64](t, Style{Decimal: ','}, "where the decimal mark is ','", "1.5e3")
+}
+
 func TestOtherKinds(t *testing.T) {
 	reads(t, Style{}, map[string]bool{"TRUE": true, "y": true, "On": true, "1": true, "False": false, "NO": false, "0": false})
 	refuses[bool](t, Style{}, "not true or false", "2", "maybe", "\x11")

@@ -3,6 +3,7 @@ package cell
 import (
 	"cmp"
 	"errors"
+	"strconv"
 	"strings"
 	"time"
 	"unsafe"
@@ -62,6 +63,12 @@ func (p *Parser) Parse(text string, quoted bool, dst unsafe.Pointer) error {
 func (p *Parser) Plain(text string, dst unsafe.Pointer) bool {
 	mark := p.Decimal | p.Likely
 	end, ok := p.ScanNumber(dst, text, 0, cmp.Or(mark, '.'))
+	if p.Kind == value.Float && mark != ',' && end > 0 && (end == len(text) && !ok || end < len(text) && text[end]|0x20 == 'e') {
+		// An exponent, or so many digits, rules out a group of thousands.
+		f, err := strconv.ParseFloat(text, 8*int(p.Size))
+		p.SetFloat(dst, f)
+		return err == nil && !strings.Contains(text[end:], "_") // as in Go's own literals
+	}
 	return ok && end == len(text) && (mark != 0 || end < 4 || text[end-4] != '.')
 }
 

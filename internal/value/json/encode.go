@@ -14,6 +14,7 @@ import (
 
 	"github.com/sluice/sluice/internal/value"
 	"github.com/sluice/sluice/internal/value/digits"
+	"github.com/sluice/sluice/internal/value/utf"
 )
 
 // Append adds the t at p to dst, with no line break. A [Decoder] reads it back.
@@ -226,9 +227,9 @@ func (c *Codec) text(dst []byte, s string) ([]byte, error) {
 	for i := 0; ; i++ {
 		end, ascii := plain(s, i)
 		switch run := s[i:end]; {
-		case ascii || utf8.ValidString(run) && (c.View != value.Standard || !strings.Contains(run, "\xe2\x80")):
+		case ascii || utf.Valid(run) && (c.View != value.Standard || !strings.Contains(run, "\xe2\x80")):
 			dst = append(dst, run...)
-		case c.printed || utf8.ValidString(run):
+		case c.printed || utf.Valid(run):
 			dst = c.escapeRunes(dst, run)
 		default:
 			return dst, fmt.Errorf("%.40q is not valid UTF-8, which JSON cannot hold; use []byte, or Avro", s)

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sluice/sluice/internal/value"
+	"github.com/sluice/sluice/internal/value/utf"
 )
 
 // failed is what the scanner's methods return in place of the next offset once
@@ -207,7 +208,7 @@ func (d *scanner) text(i int, what string) (text string, next int) {
 		}
 		ascii = false
 	}
-	if !ascii && !d.anyBytes && !utf8.ValidString(text) {
+	if !ascii && !d.anyBytes && !utf.Valid(text) {
 		return "", d.fail(i, errNotUTF8)
 	}
 	return text, next
