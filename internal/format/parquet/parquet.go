@@ -23,6 +23,7 @@ type codec struct {
 	tree    *value.Tree
 	layout  *layout // for writing
 	footers column.Footers
+	buffers column.Buffers
 }
 
 // For returns the codec of T, or says why Parquet cannot hold a T.

@@ -5,13 +5,14 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"io/fs"
 	"time"
-	"unicode/utf8"
 	"unsafe"
 
 	"github.com/sluice/sluice/internal/format/parquet/column"
 	"github.com/sluice/sluice/internal/spec/record"
 	"github.com/sluice/sluice/internal/value"
+	"github.com/sluice/sluice/internal/value/utf"
 )
 
 // entrySize is what a value or a null counts for, beside the bytes of a string.
@@ -43,7 +44,7 @@ func (c *codec) create(w io.Writer, compression string) (*writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := column.Create(w, schema, compression)
+	file, err := column.Create(w, schema, compression, &c.buffers)
 	return &writer{file: file, root: &c.layout.root}, err
 }
 
@@ -73,6 +74,7 @@ func (w *writer) Close() error {
 	if w.err != nil {
 		return w.err
 	}
+	w.err = fs.ErrClosed
 	return w.file.Close()
 }
 
@@ -166,7 +168,7 @@ func (w *writer) converted(s *slot, c *column.Writer, p unsafe.Pointer) (err err
 func (w *writer) text(c *column.Writer, text string, isString bool) error {
 	if w.size += len(text); w.size > record.MaxSize {
 		return record.ErrTooLarge
-	} else if isString && !utf8.ValidString(text) {
+	} else if isString && !utf.Valid(text) {
 		return fmt.Errorf("%s is not valid UTF-8, as a string in Parquet must be; use []byte", value.Excerpt(text))
 	}
 	c.Text(text)

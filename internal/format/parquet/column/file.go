@@ -7,7 +7,7 @@ import (
 	"io"
 	"math"
 	"runtime"
-	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -37,19 +37,36 @@ type File struct {
 	codec    format.CompressionCodec
 	encoders []encoder // one for each goroutine
 	meta     format.FileMetaData
+	buffers  *Buffers
 
 	rows, bytes int   // in the open pages
 	group       int64 // rows in the row group's finished pages
 }
 
+// Buffers passes the memory of closed files on to new ones of the same schema. A job may write
+// a file for every few megabytes, and growing buffers anew costs more than compressing them.
+type Buffers struct{ pool sync.Pool }
+
+type fileBuffers struct {
+	columns  []Writer
+	encoders []encoder
+}
+
 // Create starts a file. The codec is snappy, unless named: zstd, gzip, lz4 or none.
-func Create(w io.Writer, schema *Schema, codec string) (*File, error) {
-	f := &File{out: bufio.NewWriterSize(w, 64<<10), Columns: make([]Writer, len(schema.Columns))}
+func Create(w io.Writer, schema *Schema, codec string, buffers *Buffers) (*File, error) {
+	f := &File{out: bufio.NewWriterSize(w, 64<<10), buffers: buffers}
 	number, compress, err := compressorFor(codec)
 	if err != nil {
 		return nil, err
 	}
-	f.codec, f.encoders = number, slices.Repeat([]encoder{{compress: compress}}, min(runtime.GOMAXPROCS(0), maxEncoders))
+	b, ok := buffers.pool.Get().(*fileBuffers)
+	if !ok {
+		b = &fileBuffers{make([]Writer, len(schema.Columns)), make([]encoder, min(runtime.GOMAXPROCS(0), maxEncoders))}
+	}
+	f.codec, f.Columns, f.encoders = number, b.columns, b.encoders
+	for i := range f.encoders {
+		f.encoders[i].compress = compress
+	}
 	f.meta = format.FileMetaData{Version: 1, Schema: schema.elements, RowGroups: []format.RowGroup{}, CreatedBy: "sluice version 1 (build 0)"}
 	for i, n := range schema.Columns {
 		f.Columns[i].node = n
@@ -132,11 +149,13 @@ func (f *File) endGroup() error {
 	return nil
 }
 
-// Close writes the last row group and the footer.
+// Close writes the last row group and the footer. It is the last call.
 func (f *File) Close() error {
 	if err := f.flush(true); err != nil {
 		return err
 	}
+	f.buffers.pool.Put(&fileBuffers{f.Columns, f.encoders}) // the last row group left them empty
+	f.Columns, f.encoders = nil, nil
 	footer, err := thrift.Marshal(&compact, &f.meta)
 	if err != nil {
 		return err

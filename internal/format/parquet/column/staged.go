@@ -24,6 +24,9 @@ func (s *staged) truncate(n int) {
 }
 
 func (s *staged) addText(text string) {
+	if len(text) > cap(s.bytes)-len(s.bytes) { // append would grow it by only a quarter
+		s.bytes = slices.Grow(s.bytes, max(len(text), len(s.bytes)))
+	}
 	s.bytes = append(s.bytes, text...)
 	s.ends = append(s.ends, uint32(len(s.bytes)))
 }
