@@ -40,6 +40,7 @@ func (w *world) start(ctx context.Context, p *process, overwrite bool, call func
 	p.store = w.store
 	opts := w.options(p)
 	opts.Output, opts.Overwrite, opts.ReplaceFolders = w.output(), overwrite && !w.ReplaceFolders, w.ReplaceFolders
+	opts.AllowEmpty = true // some inputs are
 	if call == nil {
 		call = func() error { return p.call(func() error { return nil }) }
 	}

@@ -227,7 +227,7 @@ func TestRefusalsBeforeHadoopStarts(t *testing.T) {
 		"no hadoop":           {[]string{"-output", "out", "-hadoop", "/no/hadoop"}, 1, "-hadoop"},
 		"no jar":              {[]string{"-output", "out", "-streaming-jar", "/no.jar"}, 1, "-streaming-jar"},
 		"nowhere to stage":    {append([]string{"-output", "out"}, yarn...), 1, "sluice.staging.dir"},
-		"cannot be built":     {append([]string{"-output", "out", "-D", "sluice.arch=z80"}, yarn...), 1, "CGO_ENABLED=0 GOOS=linux GOARCH=z80 go build github.com/sluice/sluice/" + probe},
+		"cannot be built":     {append([]string{"-output", "out", "-D", "sluice.arch=z80"}, yarn...), 1, "CGO_ENABLED=0 GOOS=linux GOARCH=z80 go build -ldflags=-s github.com/sluice/sluice/" + probe},
 		"not a Go program":    {[]string{"-output", "out", "-D", "sluice.binary=in"}, 1, "the binary to ship"},
 	} {
 		t.Run(name, func(t *testing.T) {
