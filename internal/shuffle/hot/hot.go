@@ -15,6 +15,8 @@ import (
 const (
 	maxSample = 2048
 	maxKey    = 200 // bytes
+	// Of thousands of equally light keys, some are drawn five or six times.
+	minDraws = 10
 )
 
 // Sampler takes every key with the same chance, which halves whenever the sample is
@@ -67,7 +69,7 @@ func (s *Sampler) Stats(show func(key string) string) spec.Stats {
 	// A key that is heavy in the whole run may rank lower here.
 	top := spec.SumStats(4*spec.HeaviestKeys, all)
 	if s.halvings > 0 { // to be drawn a few times may be chance
-		top.Keys = slices.DeleteFunc(top.Keys, func(k spec.KeyStats) bool { return k.Emits < 4 })
+		top.Keys = slices.DeleteFunc(top.Keys, func(k spec.KeyStats) bool { return k.Emits < minDraws })
 	}
 	for i, k := range top.Keys {
 		if top.Keys[i].Emits = k.Emits * s.seen / int64(len(s.keys)); len(k.Key) <= maxKey {
