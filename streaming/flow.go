@@ -100,7 +100,7 @@ func runFlow(ctx context.Context, c *cli.Command, f *flow.Flow, g graph.Graph, e
 	r := newFlowReport(g.Name, start, statuses, err)
 	if r.Sample = opts.Sample; !c.Bool("quiet") {
 		printCounters(table, r.Counters)
-		fmt.Fprint(table, r.skewNotes())
+		fmt.Fprint(table, r.skewNotes(), r.localityNote())
 	}
 	for _, s := range r.Steps {
 		fmt.Fprint(table, s.badNote(storage.Join(opts.Output, s.Name)))

@@ -1,11 +1,14 @@
 package streaming
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -124,6 +127,31 @@ func TestTheSummaryNamesWhatDominates(t *testing.T) {
 		{mapreduce.Stats{Tasks: tasks(2, 9, 1)}, "j: reduce task 1 took 9.0s, and no other more than 2.0s\n"},
 	} {
 		assert.Equal(t, c.want, report{Name: "j", Stats: c.stats}.skewNotes())
+	}
+}
+
+func TestTheSummaryAndTheReportSayWhatWasReadOnItsOwnNode(t *testing.T) {
+	read := func(all, ownNode int64) mapreduce.Result {
+		return mapreduce.Result{Stats: mapreduce.Stats{HDFSBytes: all, OwnNodeBytes: ownNode}}
+	}
+	const rest = "% of what map tasks read from HDFS was on their own node\n"
+	for name, c := range map[string]struct {
+		result mapreduce.Result
+		note   string
+		field  any
+	}{
+		"no HDFS": {read(0, 0), "", nil},
+		"some":    {read(400, 300), "j: 75" + rest, 300.0},
+		"none":    {read(400, 0), "j: 0" + rest, 0.0},
+		"days":    {mapreduce.Result{Partitions: []mapreduce.PartitionResult{{Result: read(100, 100)}, {Result: read(300, 0)}}}, "j: 25" + rest, nil},
+	} {
+		r := newReport("j", time.Now(), c.result, nil)
+		assert.Equal(t, c.note, r.localityNote(), name)
+		var text bytes.Buffer
+		var fields map[string]any
+		require.NoError(t, r.asJSON(&text))
+		require.NoError(t, json.Unmarshal(text.Bytes(), &fields))
+		assert.Equal(t, c.field, fields["hdfs_bytes_read_on_own_node"], name)
 	}
 }
 

@@ -27,7 +27,9 @@ type report struct {
 	Counters   map[string]map[string]int64 `json:"counters"`
 	Sample     float64                     `json:"sample,omitempty"`
 	mapreduce.Stats
-	Steps []stepReport `json:"steps,omitempty"`
+	// OwnNode stands in for the field of Stats, to show a 0 when all was read from other nodes.
+	OwnNode *int64       `json:"hdfs_bytes_read_on_own_node,omitempty"`
+	Steps   []stepReport `json:"steps,omitempty"`
 }
 
 func newReport(name string, start time.Time, result mapreduce.Result, err error) report {
@@ -35,6 +37,9 @@ func newReport(name string, start time.Time, result mapreduce.Result, err error)
 	r := report{
 		Name: name, Outcome: "succeeded", Start: start, End: end, Seconds: end.Sub(start).Seconds(),
 		ID: result.ID, URL: result.URL, Stats: result.Stats, Counters: result.Counters, BadRecords: result.Counters[task.Group][task.BadRecords],
+	}
+	if r.HDFSBytes > 0 {
+		r.OwnNode = &result.Stats.OwnNodeBytes
 	}
 	if r.Counters == nil {
 		r.Counters = map[string]map[string]int64{}
@@ -68,6 +73,26 @@ func (r report) sampleNote() string {
 		return ""
 	}
 	return fmt.Sprintf("%s: this is the result of a sample of %s\n", r.Name, task.Percent(r.Sample))
+}
+
+// localityNote is one line, however many steps or partitions the run has.
+func (r report) localityNote() string {
+	all, ownNode := r.hdfsBytes()
+	if all == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s: %d%% of what map tasks read from HDFS was on their own node\n", r.Name, 100*ownNode/all)
+}
+
+func (r report) hdfsBytes() (all, ownNode int64) {
+	if len(r.Steps) == 0 {
+		return r.HDFSBytes, r.OwnNodeBytes
+	}
+	for _, s := range r.Steps {
+		a, o := s.hdfsBytes()
+		all, ownNode = all+a, ownNode+o
+	}
+	return all, ownNode
 }
 
 func (r report) asJSON(w io.Writer) error {

@@ -80,7 +80,7 @@ func runJob(ctx context.Context, c *cli.Command, j *jobdef.Job, engine mapreduce
 	screen.finish(result, err)
 	r := newReport(j.Name, start, result, err)
 	if r.Sample = opts.Sample; !c.Bool("quiet") {
-		fmt.Fprint(screen, r.skewNotes())
+		fmt.Fprint(screen, r.skewNotes(), r.localityNote())
 	}
 	days, home := r.Steps, opts.Output
 	if days == nil {
