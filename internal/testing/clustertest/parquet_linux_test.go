@@ -1,11 +1,14 @@
 package clustertest
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"syscall"
+	"regexp"
+	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -28,6 +31,18 @@ for group in range(4):
     print(group, COPIES * pc.sum(mixed.filter(pc.equal(pc.bit_wise_and(part["A"], 3), group))).as_py(), sep="\t")
 `
 
+// peakKB watches a process until it ends. Its rusage would start from the peak of this one.
+func peakKB(pid int) (peak int) {
+	for highWater := regexp.MustCompile(`VmHWM:\s*(\d+)`); ; time.Sleep(10 * time.Millisecond) {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+		found := highWater.FindSubmatch(status)
+		if found == nil {
+			return peak
+		}
+		peak, _ = strconv.Atoi(string(found[1]))
+	}
+}
+
 func TestHeavyParquetOfOneHugeRowGroup(t *testing.T) {
 	testjob.Heavy(t)
 	path := filepath.Join(t.TempDir(), "big.parquet")
@@ -37,11 +52,12 @@ func TestHeavyParquetOfOneHugeRowGroup(t *testing.T) {
 	defer file.Close() //nolint:errcheck // it was only read
 
 	run := Build(t, nil, probe).Start(t, nil, "run", "columns", "-input", path, "-memory", "64M", "-workers", "16")
+	peak := peakKB(run.Process.Pid)
 	o := run.End(t)
 	require.Equal(t, want, o.Stdout, o.Stderr)
-	peak := run.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
 	t.Logf("%d MB", peak/1000)
-	assert.Less(t, int(peak), 200_000)
+	assert.Positive(t, peak)
+	assert.Less(t, peak, 200_000)
 
 	h := hadooptest.HDFS(t)
 	in, out := Folder(h), Folder(h)
