@@ -115,6 +115,12 @@ func TestCSVReadsBackEverything(t *testing.T) {
 	})
 }
 
+func TestAFirstCellThatStartsLikeACommentReadsBack(t *testing.T) {
+	for _, options := range csvOptions {
+		csvTrip(t, format.CSV[csvEverything](options...), csvEverything{Text: "#"}, csvEverything{Text: "# a"})
+	}
+}
+
 func FuzzCSVReadsBack(f *testing.F) {
 	f.Add("", "", 0.0, uint8(0xf0))
 	f.Add("sep=", "=\"1\"\r\n", 1.234, uint8(1))

@@ -23,7 +23,8 @@ func (w *Writer) protect(buf []byte, start int, first, isString bool) ([]byte, e
 	}
 	guarded := text[0] <= '@' && (strings.HasPrefix(text, guard) || !w.NoGuard && formula(text))
 	// At the start of a file, text could pass for a byte order mark, a sep= line or binary data.
-	ambiguous := !w.NoQuotes && (text == dumpNull && !w.HasNull || first && w.mayBeComment(text))
+	ambiguous := (!w.NoQuotes || w.escape() != 0) &&
+		(text == dumpNull && !w.HasNull || first && text[0] == '#' && w.mayBeComment(text+w.Separator))
 	misread := ambiguous || text == w.Null || first && (w.Comment != "" && strings.HasPrefix(text, w.Comment) ||
 		w.atStart && (text[0] >= 0xfe || strings.HasPrefix(text, lines.BOM) || strings.HasPrefix(text, "sep=") || lines.CheckText(text) != nil))
 	if guarded || misread || w.NoQuotes || special&needsQuotes != 0 || text[0] == ' ' || text[len(text)-1] == ' ' {
