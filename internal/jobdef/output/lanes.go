@@ -31,7 +31,7 @@ const maxHeld = 16 << 20
 func (s *textSink[K, V]) Divide(ctx context.Context, n int, memory int64) (lanes []Lane) {
 	order := &sequence{w: s.W, limit: int(min(memory/2, maxHeld)), chunks: map[int]chunk{}}
 	order.moved.L = &order.mu
-	order.release = context.AfterFunc(ctx, func() { order.fail(context.Cause(ctx)) })
+	order.release = context.AfterFunc(ctx, func() { _ = order.fail(context.Cause(ctx)) })
 	for range n {
 		l := &textLane[K, V]{whole: s, order: order}
 		l.textSink = textSink[K, V]{Buffer: wire.Buffer{W: l}, encode: s.encode}

@@ -36,7 +36,7 @@ const (
 	staged = 0xFF << 56 // so that no slot has the words of a staged key
 )
 
-// Shorts[n] makes a Key of the first n bytes of a window: they are ANDed with
+// Shorts says, for each n, how to make a Key of the first n bytes of a window: they are ANDed with
 // Lo and Hi, and the second word is then ORed with Length.
 var Shorts = func() (m [Window]struct{ Lo, Hi, Length, _ uint64 }) {
 	for n := range m {
