@@ -20,11 +20,21 @@ func (s *Source) RandomAccess() (*io.SectionReader, error) {
 		return nil, fmt.Errorf("the format must read at any offset, which %s compression rules out; decompress the file", c.name)
 	}
 	if file, ok := s.remote(); ok {
-		return io.NewSectionReader(&rangeReader{remoteFile: file, src: s}, 0, s.split.Size), nil
+		return io.NewSectionReader(&rangeReader{remoteFile: file, access: access{s}}, 0, s.split.Size), nil
 	}
-	r := &randomReader{src: s}
+	r := &randomReader{access: access{s}}
 	s.closers = append(s.closers, r.close)
 	return io.NewSectionReader(r, 0, s.split.Size), nil
+}
+
+// access is what both ways of reading at any offset have.
+type access struct{ src *Source }
+
+// SharesPoorly reports whether each new place in the file costs a request, and the tasks,
+// between them, read all of its records.
+func (a access) SharesPoorly() bool {
+	s := &a.src.split
+	return (s.Remote || s.ETag != "") && !s.Narrowed && s.Sample == spec.Sample{}
 }
 
 // maxIdle is how many places in a file may be read on from without opening it again.
@@ -33,7 +43,7 @@ const maxIdle = 32
 // randomReader keeps the file open where reads ended, since on a remote storage
 // opening is what costs.
 type randomReader struct {
-	src  *Source
+	access
 	mu   sync.Mutex
 	idle []*stored // the least recently used first
 }

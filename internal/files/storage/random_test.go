@@ -26,6 +26,8 @@ func TestRandomAccess(t *testing.T) {
 		r, err := mapreduce.RandomAccess(s)
 		require.NoError(t, err)
 		require.NoError(t, iotest.TestReader(r, []byte(text)))
+		outer, _, _ := r.Outer()
+		assert.Equal(t, IsURL(name), outer.(*randomReader).SharesPoorly())
 		var wg sync.WaitGroup
 		for i := range 2 * maxIdle {
 			wg.Go(func() {

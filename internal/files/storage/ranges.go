@@ -7,14 +7,13 @@ import (
 	"sync"
 
 	"github.com/sluice/sluice/internal/shuffle/mem"
-	spec "github.com/sluice/sluice/internal/spec"
 )
 
 // rangeReader reads a remote file at any offset. It fetches no more than it is asked
 // for, or told to expect.
 type rangeReader struct {
 	remoteFile
-	src *Source
+	access
 
 	mu       sync.Mutex
 	expected []*fetchReader // those that no read is using
@@ -42,11 +41,6 @@ func (r *rangeReader) Expect(ranges [][2]int64) {
 			r.expected = append(r.expected, f)
 		}
 	}
-}
-
-// ReadInFull reports whether the tasks, between them, read all of the file's records.
-func (r *rangeReader) ReadInFull() bool {
-	return !r.src.split.Narrowed && r.src.split.Sample == spec.Sample{}
 }
 
 func (r *rangeReader) ReadAt(p []byte, offset int64) (_ int, err error) {

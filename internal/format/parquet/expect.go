@@ -1,28 +1,32 @@
 package parquet
 
-// remoteFile is a file that is fetched over a network.
-type remoteFile interface {
-	// Expect starts to fetch the ranges that will be read next.
-	Expect(ranges [][2]int64)
-	// ReadInFull is false if the job reads only a sample of the file.
-	ReadInFull() bool
-}
+type (
+	// remoteFile is a file that may be read over a network.
+	remoteFile interface {
+		// SharesPoorly reports whether each new place costs a request, and the job reads more than a sample.
+		SharesPoorly() bool
+	}
+	// fetcher is a file that is fetched in ranges.
+	fetcher interface {
+		// Expect starts to fetch the ranges that will be read next.
+		Expect(ranges [][2]int64)
+	}
+)
 
-func (r *reader) remote() remoteFile {
+// keepsGroupsWhole spares a network a request for the header of each page before a piece of a
+// row group. A sample must be the same on every storage.
+func (r *reader) keepsGroupsWhole() bool {
 	outer, _, _ := r.file.Outer()
-	remote, _ := outer.(remoteFile)
-	return remote
+	remote, ok := outer.(remoteFile)
+	return ok && remote.SharesPoorly()
 }
-
-// keepsGroupsWhole spares a network the pages that the pieces of a row group share,
-// which may be all of them. A sample must be the same on every storage.
-func (r *reader) keepsGroupsWhole() bool { return r.remote() != nil && r.remote().ReadInFull() }
 
 // expect has all the chunks of the next row group fetched at once. Where a piece of a
 // group ends in each is not known.
 func (r *reader) expect() {
-	remote := r.remote()
-	if remote == nil {
+	outer, _, _ := r.file.Outer()
+	remote, ok := outer.(fetcher)
+	if !ok {
 		return
 	}
 	var ranges [][2]int64
