@@ -130,6 +130,13 @@ func Skip(text string) (end int, err error) {
 }
 
 // skip checks the syntax of a value that nobody wants.
+// Unquote reads the string that text starts with.
+func Unquote(text string) (s string, ok bool) {
+	d := scanner{s: text}
+	s, _ = d.text(0, "a string")
+	return s, d.err == nil
+}
+
 func (d *scanner) skip(i int) int {
 	switch d.peek(i) {
 	case '"':

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/sluice/sluice/internal/files/storage"
+	strict "github.com/sluice/sluice/internal/value/json"
 	"github.com/sluice/sluice/internal/wiring/param"
 )
 
@@ -109,17 +110,23 @@ func (v values) addJSON(data []byte) error {
 	}
 	// It is read by tokens to see a name that is given twice, and to keep every digit.
 	tokens := json.NewDecoder(bytes.NewReader(data))
-	tokens.UseNumber()
 	if first, _ := tokens.Token(); first != json.Delim('{') {
 		return errors.New(want)
 	}
 	for tokens.More() {
 		name, _ := tokens.Token()
-		value, _ := tokens.Token()
-		if _, nested := value.(json.Delim); nested || value == nil {
+		var raw json.RawMessage
+		_ = tokens.Decode(&raw)
+		text, whole := string(raw), true
+		if raw[0] == '"' { // the decoder would replace half a surrogate pair in silence
+			text, whole = strict.Unquote(text)
+		}
+		if !whole {
+			return fmt.Errorf("%q: the string holds half of a surrogate pair, which is no character", name)
+		} else if strings.IndexByte("{[n", raw[0]) >= 0 {
 			return fmt.Errorf("%q: want a string, a number, true or false", name)
 		}
-		if err := v.add(fmt.Sprint(name), fmt.Sprint(value)); err != nil {
+		if err := v.add(fmt.Sprint(name), text); err != nil {
 			return err
 		}
 	}
