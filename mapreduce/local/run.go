@@ -55,7 +55,7 @@ func (r *run) execute(ctx context.Context) (err error) {
 	wanted := max(splitsPerCore*min(r.Workers, runtime.GOMAXPROCS(0)), splitsPerWorker*r.Workers)
 	splits := r.Splits(min(max(r.Size()/int64(wanted), minSplit), maxSplit))
 	if r.Job.Reducer != nil && len(r.Job.Named) == 0 { // or else each split has a part file
-		splits = plan.Taper(splits, r.Workers)
+		splits = plan.Taper(splits, r.Workers, runtime.GOMAXPROCS(0))
 	}
 	if r.Size() == 0 || r.Size() > minSplit { // a stream may be of any size
 		defer mem.PadHeap(r.Memory)()
