@@ -26,7 +26,7 @@ const (
 type order struct {
 	role    Role
 	leaves  []leaf // what the wire holds
-	ops     []leaf // the same, as packed
+	ops     Fields // the same, as packed
 	carried []leaf // the fields tagged sort:"-", which come last
 	trailer []leaf
 	size    int // packed, or -1
@@ -237,11 +237,11 @@ func (o *order) pack(dst []byte, base unsafe.Pointer) []byte {
 	if cap(dst)-len(dst) <= window*len(o.ops) {
 		return o.packFrom(0, dst, base)
 	}
-	next, size := packQuickly(o.ops, 0, base, unsafe.Add(unsafe.Pointer(unsafe.SliceData(dst)), len(dst)))
-	if dst = dst[:len(dst)+int(size)]; next == len(o.ops) && len(o.trailer) == 0 {
+	left, size := o.ops.Pack(base, unsafe.Add(unsafe.Pointer(unsafe.SliceData(dst)), len(dst)))
+	if dst = dst[:len(dst)+int(size)]; left == 0 && len(o.trailer) == 0 {
 		return dst
 	}
-	return o.packFrom(next, dst, base)
+	return o.packFrom(len(o.ops)-left, dst, base)
 }
 
 func (o *order) packFrom(i int, dst []byte, base unsafe.Pointer) []byte {
@@ -252,7 +252,7 @@ func (o *order) packFrom(i int, dst []byte, base unsafe.Pointer) []byte {
 		switch l.kind {
 		case value.Bool, value.Int, value.Uint, varint:
 			dst = slices.Grow(dst, window)
-			_, size := packQuickly(o.ops[:i+1], i, base, unsafe.Pointer(&dst[:start+1][start]))
+			_, size := o.ops[i:i+1].Pack(base, unsafe.Pointer(&dst[:start+1][start]))
 			dst = dst[:start+int(size)]
 		case value.Float:
 			dst = appendBig(dst, uint64(o.rank(l, p))^l.mask, l.size)
@@ -345,8 +345,7 @@ func (o *order) skip(src string) (n int) {
 func (l *leaf) unpackVarint(src string, p unsafe.Pointer) string {
 	sign, size := varintHead(src[0], l.flip)
 	u, rest := cutBig(src[1:], size)
-	low := uint64(1)<<(8*size) - 1
-	value.Store(p, l.size, (u^l.flip)&low|sign&^low)
+	value.Store(p, l.size, extend(u^l.flip, size, sign))
 	return rest
 }
 

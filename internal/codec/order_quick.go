@@ -12,28 +12,22 @@ import (
 // Most keys are made of integers and short strings. The loops here take those, and stop at
 // anything else. They call nothing, so their variables stay in registers.
 
-// window is how many bytes are read or written at once, whatever the length of a field.
-const window = 16
-
-// beyond[n] has all bits set in the bytes of a window from n on.
-var beyond = func() (m [window][2]uint64) {
-	for n := range m {
-		m[n] = [2]uint64{^uint64(0) << (8 * n), ^uint64(0) << (8 * max(n-8, 0))}
-	}
-	return m
-}()
+const window = mem.Window
 
 // below2 marks the high bit of the first byte of w that is 0 or 1, and perhaps later ones.
 func below2(w uint64) uint64 { return (w - ones*2) &^ w & highs }
 
-// packQuickly writes ops from the ith on, while it can, to room at to for a window for each.
-// It returns the first that is left, and the number of bytes. Past those it writes only zeros.
+// Fields are those of a Key or a SortedValue, in the order that they are packed.
+type Fields []leaf
+
+// Pack writes fields of the value at base while it can, to room at to for [mem.Window] bytes for each.
+// It returns how many are left, and the number of bytes. If none are left, only zeros follow those.
 //
 // A varint is 0x80 plus the number of bytes that follow or, if negative, 0x7F minus it.
 //
 //go:noinline
-func packQuickly(ops []leaf, i int, base, to unsafe.Pointer) (next int, size uintptr) {
-	for ; uint(i) < uint(len(ops)); i++ {
+func (ops Fields) Pack(base, to unsafe.Pointer) (left int, size uintptr) {
+	for i := range ops {
 		l, out := &ops[i], (*[window]byte)(unsafe.Add(to, size))
 		p := unsafe.Add(base, l.off)
 		switch l.quick {
@@ -55,43 +49,33 @@ func packQuickly(ops []leaf, i int, base, to unsafe.Pointer) (next int, size uin
 		case quickString:
 			s := *(*string)(p)
 			if !mem.Overreads || uint(len(s)-1) >= window-1 || !mem.InPage(unsafe.StringData(s), window) {
-				return i, size
+				return len(ops) - i, size
 			}
-			in, rest := (*[2]uint64)(unsafe.Pointer(unsafe.StringData(s))), &beyond[len(s)%window]
-			lo, hi := in[0]|rest[0], in[1]|rest[1]
-			if below2(lo)|below2(hi) != 0 {
-				return i, size
+			in, m := (*[2]uint64)(unsafe.Pointer(unsafe.StringData(s))), &mem.Prefixes[uint(len(s))%window]
+			lo, hi := in[0]&m.Lo, in[1]&m.Hi
+			le.PutUint64(out[:], lo)
+			le.PutUint64(out[8:], hi)
+			if below2(lo)&m.Lo|below2(hi)&m.Hi != 0 {
+				return len(ops) - i, size
 			}
-			le.PutUint64(out[:], lo^rest[0])
-			le.PutUint64(out[8:], hi^rest[1])
 			size += uintptr(len(s)) + uintptr(l.terminator)
 		default:
-			return i, size
+			return len(ops) - i, size
 		}
 	}
-	return i, size
+	return 0, size
 }
 
-// MaxShortFields is the most fields of a key that a [Short] takes.
-const MaxShortFields = 8
+// MaxQuickFields is the most fields that [Codec.QuickFields] gives.
+const MaxQuickFields = 8
 
-// Short packs a Key straight into memory that has room to spare.
-type Short struct{ ops []leaf }
-
-// Short returns nil if no value of T could be packed so.
-func (c *Codec[T]) Short() *Short {
+// QuickFields returns the fields of a Key, or nil if no value of T could be packed by them alone.
+func (c *Codec[T]) QuickFields() Fields {
 	ops := c.order.ops
-	if len(ops) > MaxShortFields || slices.ContainsFunc(ops, func(l leaf) bool { return l.quick == 0 }) {
+	if len(ops) > MaxQuickFields || slices.ContainsFunc(ops, func(l leaf) bool { return l.quick == 0 }) {
 		return nil
 	}
-	return &Short{ops}
-}
-
-// Pack writes the packed form of the key at v to 16 bytes for each field at to, and after
-// it nothing but zeros. It returns its length, or false if the key is not a usual one.
-func (s *Short) Pack(v, to unsafe.Pointer) (size uintptr, ok bool) {
-	next, size := packQuickly(s.ops, 0, v, to)
-	return size, next == len(s.ops)
+	return ops
 }
 
 // unpackQuickly reads ops from the ith on, while it can. Their strings refer to src.
@@ -104,8 +88,7 @@ func unpackQuickly(ops []leaf, i int, src string, base unsafe.Pointer) (next int
 		switch l.quick {
 		case quickVarint:
 			sign, width := varintHead(in[0], l.flip)
-			low := uint64(1)<<(8*width) - 1
-			value.Store(p, l.size, (be.Uint64(in[1:])>>(-(8*width)&63)^l.flip)&low|sign&^low)
+			value.Store(p, l.size, extend(be.Uint64(in[1:])>>(-(8*width)&63)^l.flip, width, sign))
 			src = src[1+width:]
 		case quickString:
 			end := bits.TrailingZeros64(below2(le.Uint64(in[:]))) / 8
@@ -128,6 +111,12 @@ func varintHead(head byte, flip uint64) (sign uint64, width uintptr) {
 	head ^= byte(flip)
 	sign = ^uint64(int8(head) >> 7)
 	return sign, uintptr(head^byte(sign)) - 0x80
+}
+
+// extend keeps the low width bytes of u, and fills the others with the sign.
+func extend(u uint64, width uintptr, sign uint64) uint64 {
+	low := uint64(1)<<(8*width) - 1
+	return u&low | sign&^low
 }
 
 // The fields that the loops take.

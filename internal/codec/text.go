@@ -96,16 +96,6 @@ func (t *Text[T]) Append(dst []byte, v *T) []byte {
 	return dst
 }
 
-// smallInts holds the digits of each number, little-endian, and in the last byte how many they are.
-var smallInts = func() (texts [1000]uint32) {
-	for v := range texts {
-		var b [16]byte
-		n := len(digits.AppendInt(b[:0], int64(v)))
-		texts[v] = le.Uint32(b[:])&0xFFFFFF | uint32(n)<<24
-	}
-	return texts
-}()
-
 // appendColumns writes a TAB after every column.
 func appendColumns(dst []byte, columns []column, base unsafe.Pointer) []byte {
 	for i := range columns {
@@ -115,12 +105,7 @@ func appendColumns(dst []byte, columns []column, base unsafe.Pointer) []byte {
 		case value.String:
 			dst = appendCell(dst, *(*string)(p), fieldBreakers)
 		case value.Int:
-			if v := value.LoadInt(p, c.size); uint64(v) < uint64(len(smallInts)) {
-				text := smallInts[v]
-				dst = le.AppendUint32(dst, text)[:len(dst)+int(text>>24)]
-			} else {
-				dst = digits.AppendInt(dst, v)
-			}
+			dst = digits.AppendInt(dst, value.LoadInt(p, c.size))
 		case marshaled:
 			if c.node.IsNil(p) {
 				break

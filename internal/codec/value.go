@@ -21,7 +21,7 @@ type leaf struct {
 	mask uint64 // turns an integer's bits into ones that sort
 	last bool   // the last field may save on what only the fields after it would need
 
-	// For packQuickly and unpackQuickly:
+	// For Fields.Pack and unpackQuickly:
 	quick, terminator uint8
 	signed            uint64 // all ones if it is
 }

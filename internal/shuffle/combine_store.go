@@ -1,7 +1,6 @@
 package shuffle
 
 import (
-	"hash/maphash"
 	"runtime"
 	"unsafe"
 )
@@ -16,22 +15,17 @@ const (
 // combineStore is the store of a collector that has a Combine.
 type combineStore[K, V any] struct {
 	combineTable[K, V]
-	out *runWriter
-	// While keys hardly repeat the table gains nothing, and records go to the sorter.
-	bypassed   *distinct // the keys that have
-	keysRepeat bool      // that was tried, and they did repeat
-	records    int       // since the last flush
+	out     *runWriter
+	records int // since the last flush
 }
 
 func newCombineStore[K, V any](in *emitBuffer[K, V], out *runWriter) *combineStore[K, V] {
+	out.bypassed, out.keysRepeat = nil, false
 	return &combineStore[K, V]{combineTable: newCombineTable(in, out.budget), out: out}
 }
 
 func (c *combineStore[K, V]) addBatch(n int) (full bool, err error) {
-	if c.bypassed != nil {
-		for i := range n {
-			c.bypassed.add(c.in.keys.At(i))
-		}
+	if c.out.bypassed != nil {
 		return c.out.addToSorter(n), nil
 	}
 	full, err = c.combineTable.addBatch(n)
@@ -45,15 +39,7 @@ func (c *combineStore[K, V]) addBatch(n int) (full bool, err error) {
 // values must be plain, which can be stored as they are queued.
 func (c *combineStore[K, V]) hardlyRepeat() bool {
 	keys := c.in.table.Len()
-	return keys >= trialKeys/2 && c.records-keys < keys/64 && !c.keysRepeat && c.in.plain()
-}
-
-// flushBypassed writes the sorter's records, and goes back to the table if keys do repeat.
-func (c *combineStore[K, V]) flushBypassed() error {
-	if c.bypassed.repeat() {
-		c.bypassed, c.keysRepeat = nil, true
-	}
-	return c.out.flushSorter(c.bypassed != nil)
+	return keys >= trialKeys/2 && c.records-keys < keys/64 && !c.out.keysRepeat && c.in.plain()
 }
 
 func (c *combineStore[K, V]) free() {
@@ -62,11 +48,11 @@ func (c *combineStore[K, V]) free() {
 }
 
 func (c *combineStore[K, V]) flush() (err error) {
-	if c.bypassed != nil {
-		return c.flushBypassed()
+	if c.out.bypassed != nil {
+		return c.out.flushBypassed(1.5)
 	}
 	if c.hardlyRepeat() {
-		c.bypassed = &distinct{seed: maphash.MakeSeed()}
+		c.out.bypass()
 		defer c.in.table.Free()
 	}
 	c.records = 0

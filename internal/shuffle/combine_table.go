@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/sluice/sluice/internal/shuffle/mem"
 	"github.com/sluice/sluice/internal/shuffle/run"
 	"github.com/sluice/sluice/internal/shuffle/table"
 )
@@ -16,10 +17,11 @@ type combineTable[K, V any] struct {
 	budget func() int
 
 	boxes       []box[V]
-	weight      int // of all boxes
-	combined    int // records, since the last flush
-	packedIn    int // their values, in packed bytes
-	heapPerByte int // the weight of a recent new value, for each packed byte
+	indexes     [table.BatchSize]int // of the batch's boxes
+	weight      int                  // of all boxes
+	combined    int                  // records, since the last flush
+	packedIn    int                  // their values, in packed bytes
+	heapPerByte int                  // the weight of a recent new value, for each packed byte
 	scratch     []byte
 }
 
@@ -66,27 +68,45 @@ func (f *combineTable[K, V]) addBatch(n int) (full bool, err error) {
 		combinePlain(t.Value(0), t.Found[:n], in.copies, combine, &combining)
 		return f.used() > f.budget(), nil
 	}
+	boxes := f.indexes[:n]
+	numberBoxes(boxes, t, len(f.boxes), unsafe.Pointer(unsafe.SliceData(f.boxes)), unsafe.Sizeof(f.boxes[0]))
 	if in.immutable != nil {
-		f.addImmutable(n, &combining)
+		f.addImmutable(boxes, &combining)
 		return f.used() > f.budget(), nil
 	}
 	f.combined, f.packedIn = f.combined+n, f.packedIn+in.ends[n]
-	for i, found := range t.Found[:n] {
+	for i, index := range boxes {
 		packed := in.values[in.ends[i]:in.ends[i+1]]
 		in.cfg.Value.Unpack(packed, &in.value)
-		index := (*int)(t.Value(found))
-		if found.Added() {
-			*index = len(f.boxes)
+		if index == len(f.boxes) {
 			f.add(len(packed))
 			continue
 		}
-		b := &f.boxes[*index]
+		b := &f.boxes[index]
 		combining = i
 		b.value = combine(b.value, in.value)
 		combining = -1
 		f.grew(b, len(packed))
 	}
 	return f.used() > f.budget(), nil
+}
+
+// numberBoxes gives the index of the box of each key that t has just found, numbering new
+// ones from next. It starts to fetch the others, which lie size bytes apart from first.
+func numberBoxes(indexes []int, t *table.Table, next int, first unsafe.Pointer, size uintptr) {
+	var offsets [table.BatchSize]uintptr
+	old := next
+	for i, found := range t.Found[:len(indexes)] {
+		index := (*int)(t.Value(found))
+		if found.Added() {
+			*index = next
+			next++
+		}
+		indexes[i], offsets[i] = *index, uintptr(min(*index, old-1))*size
+	}
+	if old > 0 && t.IsCold() {
+		mem.PrefetchAll(first, &offsets[0], len(indexes), min(size/2, 64))
+	}
 }
 
 // combinePlain combines values into the table whose first value is at base. It

@@ -23,12 +23,12 @@ func (d *distinct) add(key []byte) {
 	d.added++
 }
 
-// repeat reports whether the keys have come more than one and a half times each.
-func (d *distinct) repeat() bool {
+// repeats is how many times each key has come, on average.
+func (d *distinct) repeats() float64 {
 	const m, bias = 1 << sketchBits, 0.72
 	var sum float64
 	for _, r := range d.registers {
 		sum += math.Ldexp(1, -int(r))
 	}
-	return float64(d.added) > 1.5*bias*m*m/sum
+	return float64(d.added) / (bias * m * m / sum)
 }

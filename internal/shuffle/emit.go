@@ -25,7 +25,7 @@ type emitBuffer[K, V any] struct {
 
 func (in *emitBuffer[K, V]) init(cfg Config[K, V]) {
 	in.cfg, in.layout, in.task = cfg, layoutOf(cfg), context.Background()
-	in.limit, in.short = table.BatchSize, in.shortKey
+	in.limit, in.short = table.BatchSize, in.keyFields != nil
 	if in.plain() {
 		in.copies = new([table.BatchSize]V)
 		in.values = mem.View[byte](in.copies[:])
@@ -49,8 +49,8 @@ func (in *emitBuffer[K, V]) emitter(owner *goroutine.Owner) func(K, V) {
 		case unsafe.Sizeof(k) == unsafe.Sizeof("") && in.keyForm == isString:
 			// Reading a whole window takes no branch on the length, and cannot fault within a page.
 			s := *(*string)(unsafe.Pointer(&k))
-			if p := unsafe.Pointer(unsafe.StringData(s)); mem.Overreads && uint(len(s)-1) < table.MaxInline && uintptr(p)%mem.Page <= mem.Page-table.Window {
-				window, m := (*table.Key)(p), &table.Shorts[len(s)&table.MaxInline]
+			if p := unsafe.Pointer(unsafe.StringData(s)); mem.Overreads && uint(len(s)-1) < table.MaxInline && uintptr(p)%mem.Page <= mem.Page-mem.Window {
+				window, m := (*table.Key)(p), &mem.Prefixes[len(s)&table.MaxInline]
 				in.keys.Words[n] = table.Key{Lo: window.Lo & m.Lo, Hi: window.Hi&m.Hi | m.Length}
 			} else {
 				in.putString(s)
@@ -60,7 +60,17 @@ func (in *emitBuffer[K, V]) emitter(owner *goroutine.Owner) func(K, V) {
 		default:
 			// No codec keeps a key's address. Hiding that keeps k off the heap, without a copy.
 			address := uintptr(unsafe.Pointer(&k))
-			in.putKey(*(*unsafe.Pointer)(unsafe.Pointer(&address)))
+			key, left, size := *(*unsafe.Pointer)(unsafe.Pointer(&address)), 1, uintptr(0)
+			place := (*[mem.Window]byte)(unsafe.Pointer(&in.keys.Words[n]))
+			if in.short {
+				*place = [mem.Window]byte{}
+				left, size = in.keyFields.Pack(key, unsafe.Pointer(place))
+			}
+			if left == 0 && size <= table.MaxInline {
+				place[table.MaxInline] = byte(size + 1)
+			} else {
+				in.putKey(key)
+			}
 			runtime.KeepAlive(k)
 		}
 		if in.copies != nil {

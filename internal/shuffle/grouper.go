@@ -1,7 +1,6 @@
 package shuffle
 
 import (
-	"bytes"
 	"encoding/binary"
 	"unsafe"
 
@@ -14,25 +13,17 @@ const (
 	// piece is roughly the most bytes of values in one entry of a run, so that a
 	// group of any size can be merged through small buffers.
 	piece = 4 << 10
-	// cacheLog is the size of a log that can be mostlyDistinct within the cache.
+	// cacheLog is the size of a log that can be scattered within the cache.
 	cacheLog = 4 << 20
-	// cacheSort is the size past which a sorter gets slower than a wider merge.
-	cacheSort = 16 << 20
-	// trialKeys is how many keys it takes to judge that they hardly repeat.
-	trialKeys = 1 << 18
 )
 
 // grouper is the store of a collector without a Combine. It gives each key an
 // id, and logs each value with the id of its key. A flush sorts the distinct
 // keys alone, and then moves each value straight to its place.
-//
-// While keys hardly repeat that gains nothing, and records go to the sorter.
 type grouper struct {
 	*runWriter
-	groups     *table.Table
-	size       int  // of a stored value, or -1
-	direct     bool // the table is bypassed
-	keysRepeat bool // bypassing it was tried, and keys did repeat
+	groups *table.Table
+	size   int // of a stored value, or -1
 
 	ids     mem.Buffer[uint32]
 	lengths mem.Buffer[uint32] // if size is -1
@@ -48,13 +39,14 @@ type grouper struct {
 type group struct{ id, bytes uint32 }
 
 func newGrouper(o *runWriter) *grouper {
+	o.bypassed, o.keysRepeat = nil, false
 	o.queue.table.Init(unsafe.Sizeof(group{}), o.budget()/spareShare)
 	return &grouper{runWriter: o, groups: &o.queue.table, size: o.queue.size}
 }
 
 func (g *grouper) addBatch(n int) (full bool, err error) {
 	in := g.queue
-	if g.direct {
+	if g.bypassed != nil {
 		return g.addToSorter(n), nil
 	}
 	next := uint32(g.groups.Len())
@@ -108,15 +100,21 @@ func (g *grouper) mostlyDistinct() bool {
 
 func (g *grouper) flush() error {
 	switch {
-	case g.sorter.Len() > 0:
-		return g.flushDirect()
+	case g.bypassed != nil:
+		// A table would be drained at each flush, so only repeats within one count.
+		err := g.flushBypassed(3)
+		if g.bypassed != nil {
+			g.bypass()
+		}
+		return err
 	case len(g.ids.S) == 0:
 		return nil
 	}
-	if g.direct = g.mostlyDistinct(); g.direct {
+	if g.mostlyDistinct() {
+		g.bypass()
 		defer g.groups.Free()
 	}
-	if _, held := g.usage(); g.direct || held > g.budget()/8*9 {
+	if _, held := g.usage(); g.bypassed != nil || held > g.budget()/8*9 {
 		defer g.free() // the buffers no longer suit the records
 	}
 	for i, n := range g.needs() {
@@ -189,32 +187,6 @@ func (g *grouper) scatter() {
 		}
 	}
 	g.log.S, g.ids.S, g.lengths.S = g.log.S[:0], g.ids.S[:0], g.lengths.S[:0]
-}
-
-// flushDirect writes the sorter's records, and goes back to the table if their
-// keys did repeat.
-func (g *grouper) flushDirect() error {
-	defer g.sorter.Reset()
-	if g.sorter.Size() > g.budget()/2 {
-		defer g.sorter.Free()
-	}
-	if err := g.sort(); err != nil {
-		return err
-	}
-	records, keys := g.sorter.Len(), 0
-	var last []byte
-	err := g.sorter.Each(func(partition int, key, value []byte) error {
-		if !bytes.Equal(key, last) {
-			keys++
-		}
-		last = key
-		return g.writer.Add(partition, key, value)
-	})
-	if keys < records/3 {
-		g.direct, g.keysRepeat = false, true
-		g.sorter.Free()
-	}
-	return g.endRun(err)
 }
 
 func (g *grouper) free() {

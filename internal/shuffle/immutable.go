@@ -71,20 +71,19 @@ func (x stringOffsets) own(p, was unsafe.Pointer) (growth int) {
 	return growth
 }
 
-// addImmutable combines the first n values of the queue. *combining is the
+// addImmutable combines the values of the queue into their boxes. *combining is the
 // index of the one being combined, for the message of a panic.
-func (f *combineTable[K, V]) addImmutable(n int, combining *int) {
-	in, queued := f.in, f.in.immutable
+func (f *combineTable[K, V]) addImmutable(boxes []int, combining *int) {
+	in, queued, n := f.in, f.in.immutable, len(boxes)
 	combine, was := in.cfg.Combine, &in.value
 	f.combined, f.packedIn = f.combined+n, f.packedIn+in.held+n*int(unsafe.Sizeof(*was))
-	for i, found := range in.table.Found[:n] {
+	for i, index := range boxes {
 		var b *box[V]
-		if index := (*int)(in.table.Value(found)); found.Added() {
-			*index = len(f.boxes)
+		if index == len(f.boxes) {
 			f.boxes = append(f.boxes, box[V]{value: queued.values[i]})
 			b, *was = &f.boxes[len(f.boxes)-1], *new(V)
 		} else {
-			b, *combining = &f.boxes[*index], i
+			b, *combining = &f.boxes[index], i
 			*was = b.value
 			b.value = combine(b.value, queued.values[i])
 		}

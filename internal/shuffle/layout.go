@@ -20,7 +20,7 @@ const (
 )
 
 // A short key is packed in its place in the batch, and spills over those after it.
-const _ uint = table.Slack - codec.MaxShortFields
+const _ uint = table.Slack - codec.MaxQuickFields
 
 // maxRaw is the size of the largest value worth copying into a queue or a table.
 const maxRaw = 128
@@ -32,7 +32,7 @@ const maxRaw = 128
 type layout struct {
 	keyForm, valueForm form
 	keyMask            uint64
-	shortKey           *codec.Short // or nil
+	keyFields          codec.Fields // or nil
 	packKey            func(dst []byte, key unsafe.Pointer) []byte
 	// A word is stored as the integer that it sorts as.
 	packWords, unpackWords func([]uint64)
@@ -45,7 +45,7 @@ type layout struct {
 func layoutOf[K, V any](cfg Config[K, V]) layout {
 	l := layout{size: cfg.Value.Size(), sorted: cfg.SortValues, skip: cfg.Value.Skip}
 	if l.packKey = cfg.Key.Packer(); mem.Overreads { // such a machine is little-endian, as the table's keys are
-		l.shortKey = cfg.Key.Short()
+		l.keyFields = cfg.Key.QuickFields()
 	}
 	l.packWords, l.unpackWords = cfg.Value.Ranks()
 	if mask, ok := cfg.Key.Word(); ok {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"unsafe"
 
-	"github.com/sluice/sluice/internal/codec"
 	"github.com/sluice/sluice/internal/shuffle/hot"
 	"github.com/sluice/sluice/internal/shuffle/mem"
 	"github.com/sluice/sluice/internal/shuffle/table"
@@ -32,7 +31,7 @@ type queue struct {
 	n, limit uint // atLimit is due when n reaches limit, which is 0 to end the batch
 	layout
 	keys   table.Keys
-	short  *codec.Short             // shortKey, until a key of the batch is not short
+	short  bool                     // whether keyFields are worth trying: not after a long key in the batch
 	table  table.Table              // the store's
 	values []byte                   // the memory of plain values, or general ones packed
 	ends   [table.BatchSize + 1]int // general value i is values[ends[i]:ends[i+1]]
@@ -66,15 +65,7 @@ func (q *queue) putString(s string) {
 
 // putKey packs the key of the next record.
 func (q *queue) putKey(key unsafe.Pointer) {
-	if q.short != nil {
-		place := &q.keys.Words[q.n%table.BatchSize]
-		*place = table.Key{}
-		if size, ok := q.short.Pack(key, unsafe.Pointer(place)); ok && size <= table.MaxInline {
-			(*[table.Window]byte)(unsafe.Pointer(place))[table.MaxInline] = byte(size + 1)
-			return
-		}
-		q.short = nil
-	}
+	q.short = false
 	q.endKey(q.packKey(q.keys.Staged, key))
 }
 
@@ -128,7 +119,7 @@ func (q *queue) atLimit() {
 // told to. Whatever interrupts this ends the queue, as records may be lost.
 func (q *queue) drain(flush bool) (err error) {
 	n := int(q.n)
-	q.n, q.limit, q.short = 0, table.BatchSize, q.shortKey
+	q.n, q.limit, q.short = 0, table.BatchSize, q.keyFields != nil
 	done := false
 	defer func() {
 		q.keys.Reset(maxKept)

@@ -20,6 +20,9 @@ type runWriter struct {
 	writer     *run.Writer
 	index      *run.Index
 	runs       int
+
+	bypassed   *distinct // the keys that have gone past the table, while records do
+	keysRepeat bool      // that was tried, and they did repeat
 }
 
 // budget shrinks when more collectors are made.
@@ -29,21 +32,6 @@ func (o *runWriter) budget() int { return int(o.share.Load()) }
 // size. Many runs or partitions make it larger, to keep the merges narrow.
 func (o *runWriter) flushSize(size int) int {
 	return int(min(max(int64(size)*int64(1+o.runs/64), 2*piece*int64(o.partitions)), maxBudget))
-}
-
-// addToSorter takes the first n records of the queue, and reports whether the sorter is full.
-func (o *runWriter) addToSorter(n int) (full bool) {
-	in := o.queue
-	values := in.stored(n)
-	for i := range n {
-		size := in.size
-		if size < 0 {
-			size = in.ends[i+1] - in.ends[i]
-		}
-		o.sorter.Add(in.keys.At(i), values[:size])
-		values = values[size:]
-	}
-	return o.sorter.Size() > min(o.budget(), o.flushSize(cacheSort))
 }
 
 // sort orders the sorter's entries by partition and key.

@@ -234,24 +234,30 @@ func (f *feeder[I, K, V]) feed(worker mapper[I, K, V], emit func(K, V), gathers 
 
 // feedBuffered maps the records that are already decoded. It stops at one that needs
 // more than that, which is then the current record.
-func (f *feeder[I, K, V]) feedBuffered(b spec.Buffered[I], worker mapper[I, K, V], emit func(K, V)) (err error) {
+func (f *feeder[I, K, V]) feedBuffered(b spec.Buffered[I], worker mapper[I, K, V], emit func(K, V)) error {
 	r, records, taken := f.run, b.Buffered(), 0
 	defer func() { // also in a panic, whose message names the record
 		b.Discard(taken)
 		r.done += int64(taken)
 	}()
-	var direct func(I, func(K, V)) error
-	if w, ok := worker.(function[I, K, V]); ok {
-		direct = w.Func(BuiltIn{})
+	if r.poked.Load() {
+		return nil
 	}
-	for i := 0; i < len(records) && err == nil && len(r.unsettled) == 0 && !r.poked.Load(); i++ {
-		if taken = i + 1; direct != nil {
-			err = direct(records[i], emit)
-		} else {
-			err = worker.Map(records[i], emit)
+	if w, ok := worker.(function[I, K, V]); ok {
+		for direct := w.Func(BuiltIn{}); taken < len(records); {
+			taken++
+			if err := direct(records[taken-1], emit); err != nil || len(r.unsettled) > 0 || r.poked.Load() {
+				return err
+			}
 		}
 	}
-	return err
+	for taken < len(records) {
+		taken++
+		if err := worker.Map(records[taken-1], emit); err != nil || len(r.unsettled) > 0 || r.poked.Load() {
+			return err
+		}
+	}
+	return nil
 }
 
 // blame adds the place and the text of the current record to err.

@@ -71,6 +71,10 @@ func (t *table) store(first unsafe.Pointer, stride uintptr, to *value.Type, inde
 		gather(first, stride, index, t.Strings)
 	case to.Size == 8:
 		gather(first, stride, index, t.Words)
+	case to.Size == 4:
+		for i, k := range index {
+			*(*uint32)(unsafe.Add(first, uintptr(i)*stride)) = uint32(t.Words[k])
+		}
 	default:
 		for i, k := range index {
 			value.Store(unsafe.Add(first, uintptr(i)*stride), to.Size, t.Words[k])

@@ -3,6 +3,8 @@ package table
 import (
 	"encoding/binary"
 	"slices"
+
+	"github.com/sluice/sluice/internal/shuffle/mem"
 )
 
 // BatchSize is the most keys that are looked up together.
@@ -18,7 +20,7 @@ type Keys struct {
 	_      [Slack]Key
 	Staged []byte
 	end    uint // no key from here on is staged
-	buf    [Window]byte
+	buf    [window]byte
 }
 
 // A Key of up to MaxInline bytes holds them little-endian, with their number plus one in the
@@ -27,23 +29,13 @@ type Keys struct {
 type Key struct{ Lo, Hi uint64 }
 
 const (
-	// Window is how many bytes are read at once for a short key, whatever its length.
-	Window = 16
+	window = mem.Window
 	// MaxInline is the length of the longest key that takes no room besides its slot.
-	MaxInline = Window - 1
+	MaxInline = window - 1
 
 	long   = 0xFE << 56
 	staged = 0xFF << 56 // so that no slot has the words of a staged key
 )
-
-// Shorts says, for each n, how to make a Key of the first n bytes of a window: they are ANDed with
-// Lo and Hi, and the second word is then ORed with Length.
-var Shorts = func() (m [Window]struct{ Lo, Hi, Length, _ uint64 }) {
-	for n := range m {
-		m[n].Lo, m[n].Hi, m[n].Length = 1<<(8*n)-1, 1<<(8*max(n-8, 0))-1, uint64(n+1)<<56
-	}
-	return m
-}()
 
 // Stage takes Staged with key i appended, which is under 2 GiB.
 func (k *Keys) Stage(i uint, all []byte) {
@@ -71,7 +63,7 @@ func (k *Keys) At(i int) []byte {
 	return w.short(&k.buf)
 }
 
-func (k Key) short(buf *[Window]byte) []byte {
+func (k Key) short(buf *[window]byte) []byte {
 	binary.LittleEndian.PutUint64(buf[:], k.Lo)
 	binary.LittleEndian.PutUint64(buf[8:], k.Hi)
 	return buf[:k.Hi>>56-1]
@@ -82,7 +74,7 @@ func (k *Keys) inline(from, n int) (anyLong bool) {
 	if from >= int(k.end) {
 		return false
 	}
-	k.Staged = slices.Grow(k.Staged, Window)
+	k.Staged = slices.Grow(k.Staged, window)
 	all := k.Staged
 	for i := from; i < min(n, int(k.end)); i++ {
 		w := &k.Words[uint8(i)]
@@ -91,7 +83,7 @@ func (k *Keys) inline(from, n int) (anyLong bool) {
 		case size > MaxInline:
 			anyLong = true
 		default:
-			b, m := (*[Window]byte)(all[w.Lo:w.Lo+Window]), &Shorts[size%Window]
+			b, m := (*[window]byte)(all[w.Lo:w.Lo+window]), &mem.Prefixes[size%window]
 			*w = Key{binary.LittleEndian.Uint64(b[:]) & m.Lo, binary.LittleEndian.Uint64(b[8:])&m.Hi | m.Length}
 		}
 	}
@@ -99,7 +91,7 @@ func (k *Keys) inline(from, n int) (anyLong bool) {
 }
 
 // stored returns the string of a slot's key, in buf if it is short and otherwise in arena.
-func (k Key) stored(buf *[Window]byte, arena []byte) []byte {
+func (k Key) stored(buf *[window]byte, arena []byte) []byte {
 	if k.Hi < long {
 		return k.short(buf)
 	}

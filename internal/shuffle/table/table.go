@@ -40,7 +40,7 @@ type Table struct {
 	anyLong bool // among those
 	away    [BatchSize]uint8
 	hashes  [BatchSize]uint64 // of the batch's long keys
-	buf     [Window]byte
+	buf     [window]byte
 
 	// Found holds the results of the last Find.
 	Found [BatchSize]Entry

@@ -40,10 +40,19 @@ func Width(u uint64) int {
 	return n + 1 - int(below)
 }
 
+// small holds the digits of each number, little-endian, and in the last byte how many they are.
+var small = func() (texts [1000]uint32) {
+	for u := range uint64(len(texts)) {
+		n := Width(u)
+		texts[u] = uint32((Spread(u)|Zeros)>>(8*(8-n))) | uint32(n)<<24
+	}
+	return texts
+}()
+
 // AppendUint is strconv.AppendUint, but may also write to spare capacity.
 func AppendUint(dst []byte, u uint64) []byte {
-	if u < 10 {
-		return append(dst, '0'+byte(u))
+	if u < uint64(len(small)) {
+		return le.AppendUint32(dst, small[u])[:len(dst)+int(small[u]>>24)]
 	}
 	return AppendWide(dst, u, Width(u))
 }
