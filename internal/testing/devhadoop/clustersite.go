@@ -58,12 +58,15 @@ func (c *Cluster) sites() map[string]Site {
 			"yarn.nodemanager.resource.cpu-vcores":                     "4",
 			"yarn.nodemanager.vmem-check-enabled":                      "false",
 			"yarn.nodemanager.pmem-check-enabled":                      "false",
-			"yarn.nodemanager.disk-health-checker.enable":              "false",
-			"yarn.nodemanager.log-dirs":                                "${hadoop.tmp.dir}/userlogs",
-			"yarn.scheduler.minimum-allocation-mb":                     "128",
-			"yarn.scheduler.maximum-allocation-mb":                     "2048",
-			"yarn.log-aggregation-enable":                              "true",
-			"yarn.log.server.url":                                      "http://" + historyWeb + "/jobhistory/logs",
+			// A NodeManager checks its disks once as it starts, even with the checker off.
+			"yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": "100",
+
+			"yarn.nodemanager.disk-health-checker.enable": "false",
+			"yarn.nodemanager.log-dirs":                   "${hadoop.tmp.dir}/userlogs",
+			"yarn.scheduler.minimum-allocation-mb":        "128",
+			"yarn.scheduler.maximum-allocation-mb":        "2048",
+			"yarn.log-aggregation-enable":                 "true",
+			"yarn.log.server.url":                         "http://" + historyWeb + "/jobhistory/logs",
 		},
 		"capacity-scheduler.xml": {
 			"yarn.scheduler.capacity.root.queues":           "default",
