@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sluice/sluice/internal/codec"
-	"github.com/sluice/sluice/internal/testing/testjob"
+	"github.com/sluice/sluice/internal/testing/seeded"
 )
 
 type carrying struct {
@@ -28,7 +28,7 @@ func TestUnsortedFieldsAreCarriedAndBreakTiesAlikeInBothForms(t *testing.T) {
 	c, err := codec.New[carrying](codec.SortedValue)
 	require.NoError(t, err)
 	text := rapid.StringOfN(rapid.SampledFrom([]rune("\x00\x01\t\x0b\x0ea\x7fé")), 0, 3, -1)
-	testjob.Property(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		var values [2]carrying
 		var packed, wire [2][]byte
 		for i := range values {

@@ -2,9 +2,7 @@ package codec_test
 
 import (
 	"bytes"
-	"flag"
 	"math"
-	"os"
 	"reflect"
 	"strings"
 	"testing"
@@ -15,17 +13,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sluice/sluice/internal/codec"
+	"github.com/sluice/sluice/internal/testing/seeded"
 )
-
-func TestMain(m *testing.M) {
-	// Defaults, which the command line overrides.
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
-}
 
 func mustNew[T any](t require.TestingT, role codec.Role) *codec.Codec[T] {
 	c, err := codec.New[T](role)
@@ -96,7 +85,7 @@ func sorts[T any](t require.TestingT, role codec.Role, a, b T) {
 
 func check[T any](t *testing.T, role string, property func(m maker)) {
 	t.Run(role+" "+strings.ReplaceAll(reflect.TypeFor[T]().String(), "github.com/sluice/sluice/internal/", ""), func(t *testing.T) {
-		rapid.Check(t, func(t *rapid.T) { property(maker{t, role == "text"}) })
+		seeded.Check(t, func(t *rapid.T) { property(maker{t, role == "text"}) })
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/sluice/sluice/internal/testing/seeded"
 	"github.com/sluice/sluice/internal/testing/splittest"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/format"
@@ -147,7 +148,7 @@ func TestCSVRandomTablesAtEveryCut(t *testing.T) {
 	}
 	// encoding/csv leaves trailing spaces unquoted, and so they count as padding.
 	text := rapid.Map(rapid.StringMatching(`[a1=',;|" \t\n]{0,6}`), func(s string) string { return strings.TrimRight(s, " \t") })
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		var file bytes.Buffer
 		w := csv.NewWriter(&file)
 		w.Comma, w.UseCRLF = rapid.SampledFrom([]rune(",;\t|")).Draw(t, "sep"), rapid.Bool().Draw(t, "crlf")

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/sluice/sluice/internal/testing/seeded"
 	"github.com/sluice/sluice/internal/testing/splittest"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/format"
@@ -109,7 +110,7 @@ func TestCSVReadsBackEverything(t *testing.T) {
 		r.Map, r.Nested, r.Addr = rapid.MapOf(text, rapid.Int()).Draw(t, "map"), &struct{ A, B int }{1, 2}, netip.IPv6Loopback()
 		return r
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		options := rapid.SampledFrom(csvOptions).Draw(t, "options")
 		csvTrip(t, format.CSV[csvEverything](options...), rapid.SliceOfN(record, 1, 5).Draw(t, "records")...)
 	})

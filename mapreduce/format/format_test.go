@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sluice/sluice/internal/spec/record"
+	"github.com/sluice/sluice/internal/testing/seeded"
 	"github.com/sluice/sluice/internal/testing/splittest"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/format"
@@ -40,18 +41,20 @@ type tally struct {
 func TestOutputIsInputHoweverItIsCut(t *testing.T) {
 	type pair = mapreduce.Pair[string, tally]
 	for name, f := range bothFormats[pair]() {
-		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
-			want := rapid.SliceOfN(rapid.Make[pair](), 0, 3).Draw(t, "pairs")
-			file, err := splittest.WriteAll(f, want...)
-			require.NoError(t, err)
-			step := 1 + len(file)/16
-			for cut := rapid.IntRange(0, step-1).Draw(t, "first cut"); cut <= len(file); cut += step {
-				got, bad, err := readText(f, string(file), cut)
+		t.Run(name, func(t *testing.T) {
+			seeded.Check(t, func(t *rapid.T) {
+				want := rapid.SliceOfN(rapid.Make[pair](), 0, 3).Draw(t, "pairs")
+				file, err := splittest.WriteAll(f, want...)
 				require.NoError(t, err)
-				require.Empty(t, bad)
-				require.True(t, cmp.Equal(want, got, cmpopts.EquateEmpty()), "cut at %d: %v", cut, got)
-			}
-		}))
+				step := 1 + len(file)/16
+				for cut := rapid.IntRange(0, step-1).Draw(t, "first cut"); cut <= len(file); cut += step {
+					got, bad, err := readText(f, string(file), cut)
+					require.NoError(t, err)
+					require.Empty(t, bad)
+					require.True(t, cmp.Equal(want, got, cmpopts.EquateEmpty()), "cut at %d: %v", cut, got)
+				}
+			})
+		})
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/sluice/sluice/internal/testing/seeded"
 	"github.com/sluice/sluice/internal/testing/testjob"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/local"
@@ -54,7 +55,7 @@ func reference(lines []string, shape string) (output []string) {
 }
 
 func TestEngineEqualsTheReference(t *testing.T) {
-	testjob.Property(t, func(r *rapid.T) {
+	seeded.Check(t, func(r *rapid.T) {
 		shape := rapid.SampledFrom([]string{"grouped", "sorted", "combined"}).Draw(r, "shape")
 		job := mapreduce.New("j", testjob.Map(spread), testjob.Reduce(func(k key, all iter.Seq[int], emit func(string, mapreduce.None)) error {
 			values := slices.Collect(all)

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/sluice/sluice/internal/testing/seeded"
 	"github.com/sluice/sluice/internal/testing/testjob"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/local"
@@ -46,7 +47,7 @@ func linesOf(t require.TestingT, job mapreduce.AnyJob, opts mapreduce.Options) [
 }
 
 func TestAggregateAndTopEqualPlainLoops(t *testing.T) {
-	testjob.Property(t, func(r *rapid.T) {
+	seeded.Check(t, func(r *rapid.T) {
 		dir, pairs := drawPairs(t, r, "keys")
 		opts := mapreduce.Options{Input: []string{dir}}
 		var sums [6]int
@@ -67,7 +68,7 @@ func TestAggregateAndTopEqualPlainLoops(t *testing.T) {
 
 func TestTypedJoinsEqualNestedLoops(t *testing.T) {
 	type row = mapreduce.Joined[int, int]
-	testjob.Property(t, func(r *rapid.T) {
+	seeded.Check(t, func(r *rapid.T) {
 		leftDir, lefts := drawPairs(t, r, "left")
 		rightDir, rights := drawPairs(t, r, "right")
 		outer, stopsEarly := rapid.Bool().Draw(r, "outer"), rapid.Bool().Draw(r, "stops early")

@@ -21,6 +21,7 @@ import (
 	"github.com/sluice/sluice/internal/hadoop/contract"
 	"github.com/sluice/sluice/internal/testing/devhadoop"
 	"github.com/sluice/sluice/internal/testing/hadooptest"
+	"github.com/sluice/sluice/internal/testing/seeded"
 	"github.com/sluice/sluice/internal/testing/testjob"
 	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/streaming/hdfs"
@@ -74,7 +75,7 @@ func TestTasksFollowBlocks(t *testing.T) {
 }
 
 func TestEveryByteHasOneTask(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		files := rapid.SliceOfN(rapid.SliceOfN(rapid.SampledFrom([]string{"", "a", "b", "ab", "bc"}), 1, 9), 1, 5).Draw(t, "files")
 		inOrder := rapid.Bool().Draw(t, "inOrder")
 		_, tasks := tasksOf(rapid.Int64Range(1, 300).Draw(t, "block"), rapid.Int64Range(20, 600).Draw(t, "size"), inOrder, files...)

@@ -22,6 +22,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/sluice/sluice/internal/testing/seeded"
 	"github.com/sluice/sluice/mapreduce"
 )
 
@@ -79,7 +80,7 @@ func numbers(n int) string {
 var extensions = []string{".gz", ".zst", ".deflate", ".bz2", ".xz", ".lz4"}
 
 func TestPlan(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		file := File{Path: "/a", Size: rapid.Int64Range(0, 10_000).Draw(t, "file")}
 		size, next := rapid.Int64Range(1, 3000).Draw(t, "size"), int64(0)
 		var lens []int64

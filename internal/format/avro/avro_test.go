@@ -20,6 +20,7 @@ import (
 	"github.com/twmb/avro/ocf"
 	"pgregory.net/rapid"
 
+	"github.com/sluice/sluice/internal/testing/seeded"
 	"github.com/sluice/sluice/internal/testing/splittest"
 	"github.com/sluice/sluice/mapreduce/format"
 )
@@ -180,7 +181,7 @@ type inner struct {
 
 // Each of the two reads what the other writes.
 func TestAgreesWithTwmb(t *testing.T) {
-	rapid.Check(t, func(rt *rapid.T) {
+	seeded.Check(t, func(rt *rapid.T) {
 		want := rapid.SliceOfN(rapid.Make[wide](), 0, 3).Draw(rt, "records")
 		file, err := splittest.WriteAll(format.Avro[wide](), want...)
 		require.NoError(rt, err)

@@ -17,6 +17,7 @@ import (
 	"github.com/twmb/avro/ocf"
 	"pgregory.net/rapid"
 
+	"github.com/sluice/sluice/internal/testing/seeded"
 	"github.com/sluice/sluice/internal/testing/splittest"
 	"github.com/sluice/sluice/mapreduce/format"
 )
@@ -52,7 +53,7 @@ func TestEverySplitOffset(t *testing.T) {
 
 func TestManySplitsOfALargeFile(t *testing.T) {
 	want, file := sample(t, "null", 8000, 1500)
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		cuts := rapid.SliceOfN(rapid.IntRange(0, len(file)), 0, 8).Draw(t, "cuts")
 		slices.Sort(cuts)
 		got, _, err := read[string](file, cuts...)

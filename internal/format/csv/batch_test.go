@@ -14,6 +14,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/sluice/sluice/internal/testing/seeded"
 )
 
 func benchmarkScan[T any](header string, row func(n func(int) int) string) func(*testing.B) {
@@ -53,7 +55,7 @@ func BenchmarkScan(b *testing.B) {
 }
 
 func TestMarks(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		eols := rapid.Permutation([]byte("\n\r")).Draw(t, "eols")
 		lf, cr := eols[0], eols[1]
 		sep, quote := rapid.Byte().Draw(t, "sep"), rapid.SampledFrom([]byte{'"', '\\', 0}).Draw(t, "quote")
@@ -86,7 +88,7 @@ func TestMarks(t *testing.T) {
 
 // Mostly regular rows, so that grids are long and their faults fall anywhere in 64 bytes.
 func TestGridsAgree(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		sep, eol := rapid.SampledFrom(separators).Draw(t, "sep"), rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "eol")
 		tr := trial{Options: Options{Separator: sep, Fixed: true}, near: 64, span: maxSpan}
 		if rapid.Bool().Draw(t, "odd") {
@@ -124,7 +126,7 @@ func TestGridsAgree(t *testing.T) {
 
 // Long runs of plain numbers, which vector code takes four at a time, with an odd one here and there.
 func TestNumbersAgree(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		sep, eol := rapid.SampledFrom(separators).Draw(t, "sep"), rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "eol")
 		tr := trial{Options: Options{Separator: sep, Decimal: rapid.SampledFrom([]rune{0, '.', ','}).Draw(t, "mark")}, near: 64, span: maxSpan}
 		mark := rapid.SampledFrom([]string{".", ".", ","}).Draw(t, "written")

@@ -16,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sluice/sluice/internal/spec/record"
+	"github.com/sluice/sluice/internal/testing/seeded"
 )
 
 // part is a split whose reads may be short, and that counts the bytes it gives.
@@ -149,7 +150,7 @@ var (
 
 // Any bytes at all, with a look-back and a limit small enough to matter.
 func TestCutsChangeNothing(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		sep := rapid.SampledFrom(separators).Draw(t, "sep")
 		piece := rapid.SampledFrom([]string{"a", "bcd", `"`, `""`, sep, sep + `"`, `"` + sep, "\"\n", "\n", "\n", "\r", "\r\n", " ", ":", `\`, `\`, "#", "\xe9"})
 		text := strings.Join(rapid.SliceOfN(piece, 10, 60).Draw(t, "pieces"), "")
@@ -180,7 +181,7 @@ func TestFastPathAgrees(t *testing.T) {
 		rapid.StringMatching(`("")?x{50,130}\n?`),
 		rapid.SampledFrom([]string{"", " ", guard, guard + "=", "'", "32767", "32768", "-32768", "1\xb0", "16777217", `\N`, `a\`, `\"`, "#", "é"}),
 	)
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		sep, eol := rapid.SampledFrom(separators).Draw(t, "sep"), rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "eol")
 		tr := trial{Options: Options{Separator: sep, Decimal: rapid.SampledFrom([]rune{0, 0, '.', ','}).Draw(t, "mark")}, near: 64, span: maxSpan}
 		tr.setDialect(rapid.Uint8().Draw(t, "dialect"))

@@ -19,7 +19,7 @@ import (
 	"github.com/sluice/sluice/internal/codec"
 	"github.com/sluice/sluice/internal/jobdef/wire"
 	"github.com/sluice/sluice/internal/task"
-	"github.com/sluice/sluice/internal/testing/testjob"
+	"github.com/sluice/sluice/internal/testing/seeded"
 )
 
 type pair[V any] struct {
@@ -88,7 +88,7 @@ func arriveInOrder[V any](t *testing.T, values *rapid.Generator[V], compare func
 	order := func(a, b pair[V]) int {
 		return cmp.Or(strings.Compare(a.key, b.key), cmp.Compare(a.source, b.source), compare(a.value, b.value))
 	}
-	testjob.Property(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		f := formatOf[V](t, wire.Layout{Routed: rapid.Bool().Draw(t, "routed"), Sourced: rapid.Bool().Draw(t, "sourced")}, rapid.Bool().Draw(t, "sorted"))
 		tasks, keys := rapid.SampledFrom([]int{1, 50_000, 500_000, 1 << 30}).Draw(t, "tasks"), rapid.SliceOfN(text, 1, 6).Draw(t, "keys")
 		var want []pair[V]

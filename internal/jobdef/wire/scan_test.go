@@ -7,13 +7,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/sluice/sluice/internal/testing/seeded"
 )
 
 func TestFindValuesAgainstPlainCuts(t *testing.T) {
 	field := rapid.Custom(func(t *rapid.T) string {
 		return strings.Repeat("a", rapid.IntRange(0, 18).Draw(t, "run")) + rapid.StringMatching("[\x00\x0bab\t]{0,2}").Draw(t, "tail")
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		head, last, sorted := field.Draw(t, "key")+"\t", field.Draw(t, "last"), rapid.Bool().Draw(t, "sorted")
 		values := rapid.SliceOfN(field, 0, 80).Draw(t, "values")
 		slices.Sort(values)

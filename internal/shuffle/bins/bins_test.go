@@ -8,13 +8,13 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sluice/sluice/internal/shuffle/bins"
-	"github.com/sluice/sluice/internal/testing/testjob"
+	"github.com/sluice/sluice/internal/testing/seeded"
 )
 
 func TestBinsAgainstSlices(t *testing.T) {
 	dir := t.TempDir()
 	sizes := rapid.OneOf(rapid.IntRange(0, 600), rapid.SampledFrom([]int{255, 64 << 10, 400 << 10}))
-	testjob.Property(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		memory := rapid.SampledFrom([]int64{0, 1 << 10, 100 << 10, 2 << 20}).Draw(t, "memory")
 		b := bins.New(memory, dir)
 		defer func() { require.NoError(t, b.Close()) }()

@@ -3,7 +3,6 @@ package testjob
 
 import (
 	"errors"
-	"flag"
 	"io/fs"
 	"iter"
 	"os"
@@ -12,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 
 	"github.com/sluice/sluice/mapreduce"
 )
@@ -90,15 +88,6 @@ func Read(t testing.TB, dir, prefix string) map[string]string {
 		require.NoError(t, err)
 	}
 	return files
-}
-
-// Property checks a property from a fixed seed, unless -rapid.seed gives another.
-func Property(t *testing.T, property func(*rapid.T)) {
-	t.Helper()
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		require.NoError(t, seed.Set("1"))
-	}
-	rapid.Check(t, property)
 }
 
 // Heavy skips a test that takes long, unless SLUICE_HEAVY is 1.

@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sluice/sluice/internal/spec/record"
+	"github.com/sluice/sluice/internal/testing/seeded"
 	"github.com/sluice/sluice/internal/testing/splittest"
 	"github.com/sluice/sluice/internal/text/lines"
 )
@@ -86,7 +87,7 @@ func TestLines(t *testing.T) {
 
 func TestEveryCut(t *testing.T) {
 	piece := rapid.SampledFrom([]string{"a", "bc", "\n", "\r", "\r\n", lines.BOM})
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(piece, 0, 20).Draw(t, "pieces"), "")
 		var every []int
 		for offset := range len(text) + 2 {

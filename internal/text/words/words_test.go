@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/sluice/sluice/internal/testing/seeded"
 )
 
 func isSeparator(c rune) bool { return c == ' ' || c == '\t' || c == '\n' || c == '\r' || c == '\f' }
@@ -46,7 +48,7 @@ func TestAgreesWithFieldsFunc(t *testing.T) {
 		unit := rapid.SampledFrom([]string{" ", "\t", "\n", "\r", "\f", "\v", "a", "é", "\x00", "\xa0", "\x89"})
 		return strings.Repeat(unit.Draw(t, "unit"), rapid.IntRange(0, 3*window).Draw(t, "count"))
 	})
-	rapid.Check(t, func(t *rapid.T) { agree(t, strings.Join(rapid.SliceOf(run).Draw(t, "runs"), "")) })
+	seeded.Check(t, func(t *rapid.T) { agree(t, strings.Join(rapid.SliceOf(run).Draw(t, "runs"), "")) })
 }
 
 func TestStopsEarlyAndStartsAgain(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/sluice/sluice/internal/testing/seeded"
 	"github.com/sluice/sluice/internal/value"
 )
 
@@ -154,7 +155,7 @@ func trip[T any](t require.TestingT, v T, style Style) T {
 
 func TestNumbersReadBack(t *testing.T) {
 	styles := rapid.SampledFrom([]Style{{}, {Decimal: '.'}, {Decimal: ','}, {Likely: '.'}, {Likely: ','}})
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		style := styles.Draw(t, "style")
 		f, i := rapid.Float64().Draw(t, "f"), rapid.Int64().Draw(t, "i")
 		for _, f := range []float64{f, float64(i%1e6) / 1000} {

@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/sluice/sluice/internal/testing/seeded"
 )
 
 func TestIntegersMatchStrconv(t *testing.T) {
@@ -61,7 +63,7 @@ func TestFloatsMatchStrconv(t *testing.T) {
 }
 
 func TestDivide(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		a := rapid.Uint64().Draw(t, "a")
 		tie := (a>>11|1<<53|1)*10 + a%3 - 1 // over ten, it is at or beside the middle of two floats
 		for decimals, power := range Powers {

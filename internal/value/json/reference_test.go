@@ -14,6 +14,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/sluice/sluice/internal/testing/seeded"
 )
 
 type wide struct {
@@ -36,7 +38,7 @@ type inner struct {
 // Each of the two reads what the other writes.
 func TestAgreesWithEncodingJSON(t *testing.T) {
 	d := decoder[wide](t)
-	rapid.Check(t, func(rt *rapid.T) {
+	seeded.Check(t, func(rt *rapid.T) {
 		want := rapid.Make[wide]().Draw(rt, "value")
 		ours, err := encode(t, want)
 		require.NoError(rt, err)
@@ -73,7 +75,7 @@ const numberSyntax = `-?(0|[1-9][0-9]{0,21})(\.[0-9]{1,20})?([eE][-+]?[0-9]{1,3}
 
 func TestNumbersAreExact(t *testing.T) {
 	floats, ints := decoder[float64](t), decoder[int64](t)
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		for _, text := range rapid.SliceOfN(rapid.StringMatching(numberSyntax), 20, 20).Draw(t, "numbers") {
 			checkNumber(t, text, floats.Decode, ints.Decode)
 		}

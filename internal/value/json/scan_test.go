@@ -5,10 +5,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/sluice/sluice/internal/testing/seeded"
 )
 
 func TestPlainStopsAtTheFirstSpecialByte(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		text := rapid.SliceOfN(rapid.SampledFrom([]byte(" !#[]~\x7f")), 0, 100).Draw(t, "text")
 		for range min(len(text), 2) {
 			text[rapid.IntRange(0, len(text)-1).Draw(t, "at")] = rapid.OneOf(rapid.Byte(), rapid.SampledFrom([]byte("\"\\\x1f\xa2\xdc"))).Draw(t, "odd")

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/sluice/sluice/internal/testing/seeded"
 	"github.com/sluice/sluice/internal/value/json"
 )
 
@@ -46,7 +47,7 @@ func TestStandardHasTheBytesOfEncodingJSON(t *testing.T) {
 		ByKey map[string]struct{} `json:",omitempty"`
 	}
 	c := codec[random](t, json.Standard)
-	rapid.Check(t, func(t *rapid.T) { requireStandard(t, c, rapid.Make[random]().Draw(t, "v")) })
+	seeded.Check(t, func(t *rapid.T) { requireStandard(t, c, rapid.Make[random]().Draw(t, "v")) })
 	requireStandard(t, c, random{Inner: Inner{1e-6, []uint16{}}, S: "<\u2028\x7f>", F: 1e-7, ByKey: map[string]struct{}{"a": {}, "a b": {}}})
 
 	type odd struct {
