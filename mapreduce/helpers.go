@@ -15,9 +15,10 @@ func Add[N number](a, b N) N { return a + b }
 
 // Sum adds up values.
 func Sum[N number](values iter.Seq[N]) (sum N) {
-	for v := range values {
+	values(func(v N) bool { // a range loop would allocate once more, which shows where keys are many
 		sum += v
-	}
+		return true
+	})
 	return sum
 }
 

@@ -39,7 +39,7 @@ func (c *combineStore[K, V]) addBatch(n int) (full bool, err error) {
 // values must be plain, which can be stored as they are queued.
 func (c *combineStore[K, V]) hardlyRepeat() bool {
 	keys := c.in.table.Len()
-	return keys >= trialKeys/2 && c.records-keys < keys/64 && !c.out.keysRepeat && c.in.plain()
+	return keys >= trialKeys/2 && c.records-keys < keys/24 && !c.out.keysRepeat && c.in.plain()
 }
 
 func (c *combineStore[K, V]) free() {
