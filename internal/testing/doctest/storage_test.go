@@ -25,9 +25,10 @@ func TestAnotherModuleCanAddAStorage(t *testing.T) {
 		"require " + sluice + " v0.0.0\nreplace " + sluice + " => " + strconv.Quote(checkout) + "\n"
 	files["go.sum"], files["data/in/a"] = read(t, root, "go.sum"), "open\n"
 	dir := testjob.Write(t, files)
-	cmd := exec.CommandContext(t.Context(), "bash", "-ec", "go test -vet=off .; go run . run -input vault:///in -output vault:///out")
+	cmd := exec.CommandContext(t.Context(), "bash", "-ec", "go test -vet=off .; go build -o p .; ./p run -input vault:///in -output vault:///out; ./p check -input vault:///in")
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "VAULT="+dir+"/data")
 	out, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", out)
+	assert.Contains(t, string(out), "not checked with a bare environment, since vault:// cannot be read there")
 	assert.Equal(t, map[string]string{"_SUCCESS": "", "part-00000": "OPEN\t4\n"}, testjob.Read(t, dir+"/data/out", ""))
 }

@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -36,4 +37,22 @@ func withAccess(store storage.Mux, all map[string][]byte) storage.Mux {
 		}
 	}
 	return store
+}
+
+// errLost says that a storage of the program's own depends on what a scenario takes away. That is
+// no fault: submit copies such files to the cluster.
+var errLost = errors.New("cannot be read there")
+
+// lost gives the scheme of a storage that lacks one of the request's files, if any.
+func (r request) lost(ctx context.Context, store storage.Mux) string {
+	files := slices.Concat(slices.Collect(maps.Values(r.Files))...)
+	for _, s := range r.Splits {
+		files = append(files, s.File)
+	}
+	for _, file := range files {
+		if _, err := store.Stat(ctx, file.Path); err != nil && !storage.OnDisk(file.Path) {
+			return storage.Scheme(file.Path)
+		}
+	}
+	return ""
 }

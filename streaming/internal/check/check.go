@@ -5,6 +5,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -93,6 +94,10 @@ func (t *trial) compare(ctx context.Context, records int64) error {
 			continue
 		}
 		d := t.differs(ctx, s)
+		if d != nil && errors.Is(d.Err, errLost) {
+			t.say("not checked with %s, since %v", s.name, d.Err)
+			continue
+		}
 		if runs++; d == nil || d.Err == nil && mayVary && s.rearranges() {
 			continue
 		}

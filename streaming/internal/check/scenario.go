@@ -169,5 +169,8 @@ func (t *trial) start(ctx context.Context, s scenario, phase string, r request) 
 	if err := gob.NewDecoder(&stdout).Decode(&got); err != nil || got.Err == "" {
 		return got, err
 	}
+	if got.Lost != "" && (s.bare || s.elsewhere) {
+		return got, fmt.Errorf("%s:// %w", got.Lost, errLost)
+	}
 	return got, errors.New(got.Err)
 }

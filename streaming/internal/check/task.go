@@ -58,6 +58,8 @@ type reply struct {
 	Emits []emit
 	Lines []line
 	Err   string
+	// Lost is the scheme of a storage on which the process could not find its files.
+	Lost string
 }
 
 // Serve does the work that in asks for.
@@ -69,8 +71,9 @@ func Serve(ctx context.Context, j *jobdef.Job, store storage.Mux, in io.Reader, 
 	if w.Zone != 0 { // TZ does nothing on Windows, or without a database of zones
 		time.Local = time.FixedZone("", w.Zone)
 	}
-	if err := guard.Protect(func() error { return w.run(ctx, withAccess(store, w.Access)) }); err != nil {
-		w.out = reply{Err: err.Error()}
+	store = withAccess(store, w.Access)
+	if err := guard.Protect(func() error { return w.run(ctx, store) }); err != nil {
+		w.out = reply{Err: err.Error(), Lost: w.lost(ctx, store)}
 	}
 	return gob.NewEncoder(out).Encode(w.out)
 }
