@@ -15,6 +15,7 @@ type Counter = spec.Counter
 // Counters gives counters whose names are known only at run time. A field of
 // type *Counters needs no binding, and the zero value works. Its method is:
 //
+//	// Get returns the counter of that name, and makes it on first use.
 //	Get(name string) *Counter
 type Counters = spec.Counters
 

@@ -116,7 +116,7 @@ type Stats = spec.Stats
 //	}
 type TaskStats = spec.TaskStats
 
-// KeyStats is about how often mappers emitted a key.
+// KeyStats estimates how often mappers emitted a key.
 //
 //	struct {
 //		Key   string

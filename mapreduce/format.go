@@ -13,7 +13,7 @@ import (
 // An Input or [Output] that also has the method Check() error is asked, before
 // any file is opened, whether it can handle T.
 //
-// The embedded engine runs fewer tasks at once if their memory is short. It sees
+// The engine of package local runs fewer tasks at once if their memory is short. It sees
 // how much a reader asks for in one Read of its file. An Input whose readers hold
 // much more, such as a decoded row group, says so with the method
 // ReaderMemory(s Split) int64, which is called before each Open. An Output does
@@ -28,7 +28,7 @@ import (
 //	}
 type Input[T any] = spec.Input[T]
 
-// Splitting is what an [Input] needs to see of a file.
+// Splitting is what an [Input] needs to see of a file: [ByFile], [ByOffset] or [ByLine].
 type Splitting = spec.Splitting
 
 const (

@@ -13,16 +13,19 @@ import (
 //
 // A Storage says what else it can do by also being a [Renamer] or an [Uploader],
 // one of which it must be to hold an output, a [Syncer] or a [Protector].
+// The further methods of packages hdfs and s3 are for submit, and no other storage needs them.
 type Storage interface {
 	// Abs gives the one spelling that all names of a file share. The file need
 	// not exist.
 	Abs(ctx context.Context, name string) (string, error)
-	// Stat describes a file or folder.
+	// Stat describes a file or folder. A file must have its Size and ModTime, by which
+	// a change is noticed.
 	Stat(ctx context.Context, name string) (fs.FileInfo, error)
-	// List describes what a folder holds, in any order.
+	// List describes what a folder holds, in any order, with the names that start
+	// with "." or "_".
 	List(ctx context.Context, dir string) ([]fs.FileInfo, error)
-	// Open reads a file from offset. The error matches errors.ErrUnsupported
-	// for a file that exists but that only Hadoop can read.
+	// Open reads a file from offset, which may be its size. The error matches
+	// errors.ErrUnsupported for a file that exists but that only Hadoop can read.
 	Open(ctx context.Context, name string, offset int64) (io.ReadCloser, error)
 	// Create makes a new file and any missing folders above it. Of two calls
 	// for one name, one fails. The file is whole once Close returns nil.
@@ -74,9 +77,9 @@ type Syncer interface {
 type Protector interface {
 	// MkdirPrivate makes a folder that only its owner can enter, and any above it.
 	MkdirPrivate(ctx context.Context, dir string) error
-	// CopyProtection prepares the folder to for taking the place of the folder from.
-	// If some of the protection cannot be copied, to is left no more open than from
-	// and the error matches errors.ErrUnsupported: from then stays, and only its
-	// contents are replaced. Any other error refuses the run.
-	CopyProtection(ctx context.Context, from, to string) error
+	// CopyProtection gives the folder dst the protection of src, which it is to replace.
+	// If some of that cannot be copied, dst is left no more open than src, and the
+	// error matches errors.ErrUnsupported. The run then keeps src, and replaces only
+	// its contents. Any other error refuses the run.
+	CopyProtection(ctx context.Context, src, dst string) error
 }

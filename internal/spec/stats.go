@@ -24,7 +24,7 @@ type TaskStats struct {
 	Records int64   `json:"records"`
 }
 
-// KeyStats is about how often mappers emitted a key.
+// KeyStats estimates how often mappers emitted a key.
 type KeyStats struct {
 	Key   string `json:"key"`
 	Emits int64  `json:"emits"`

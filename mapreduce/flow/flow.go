@@ -141,8 +141,8 @@ func Command(f *Flow, name, program string, args ...string) *Step[string] {
 	return add[string, none](f, &step{name: name, args: append([]string{program}, args...)})
 }
 
-// Arg stands for the value of a parameter of [Flow.Param], or of the run's partition,
-// wherever [Step.Path] can.
+// Arg stands for the value of a parameter of [Flow.Param], or of the run's partition.
+// Use it in an argument of a [Command], a path of [Step.Reads] or a value of [Step.Set].
 func (f *Flow) Arg(name string) string { return mark + "$" + name + mark }
 
 // As lets a job read the files of s as records of type T, with its own format.

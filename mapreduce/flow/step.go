@@ -133,9 +133,9 @@ func (s *Step[T]) Always() *Step[T] {
 	return s
 }
 
-// Version stands for the step's code, in place of the binary. A new binary then does
-// not rerun the step, and nor does an earlier job that runs again and writes the same
-// bytes. Change it whenever the step's code does.
+// Version stands for the step's code, in place of the binary. The step is then not
+// rerun for a new binary, or for an earlier job that reran and wrote the same bytes.
+// Change it whenever the step's code does.
 func (s *Step[T]) Version(version string) *Step[T] {
 	s.step.version = version
 	return s

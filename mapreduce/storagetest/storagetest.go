@@ -120,11 +120,11 @@ func (c *checker) files() {
 }
 
 func (c *checker) folders() {
-	c.make("a/x", "a/b/y", "ab")
+	c.make("a/x", "a/.h", "a/_u", "a/b/y", "ab")
 	for range 2 {
 		c.gives("MkdirAll", c.store.MkdirAll(c.ctx, c.at("a/c/d")), nil)
 	}
-	c.holds("of a folder", "a", "b/", "c/", "x=3")
+	c.holds("of a folder", "a", ".h=4", "_u=4", "b/", "c/", "x=3")
 	c.holds("of an empty folder", "a/c/d")
 	if info, err := c.store.Stat(c.ctx, c.at("a/b")); c.gives("Stat of a folder", err, nil) {
 		c.equal("Stat of a folder", describe(info), "b/")

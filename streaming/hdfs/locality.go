@@ -14,12 +14,10 @@ import (
 )
 
 // Block is a stretch of a file, and the hosts that have a copy of it.
-//
-//	struct {
-//		Start, End int64
-//		Hosts      []string
-//	}
-type Block = namenode.Block
+type Block struct {
+	Start, End int64
+	Hosts      []string
+}
 
 // Blocks lists the blocks of a file, in order.
 func (s *Storage) Blocks(ctx context.Context, name string) ([]Block, error) {
@@ -27,7 +25,11 @@ func (s *Storage) Blocks(ctx context.Context, name string) ([]Block, error) {
 	if err != nil {
 		return nil, pathError("locate", name, err)
 	}
-	blocks, err := call(ctx, svc, func(*gohdfs.Client) ([]Block, error) { return svc.names.Blocks(path) })
+	located, err := call(ctx, svc, func(*gohdfs.Client) ([]namenode.Block, error) { return svc.names.Blocks(path) })
+	var blocks []Block
+	for _, b := range located {
+		blocks = append(blocks, Block(b))
+	}
 	return blocks, pathError("locate", name, err)
 }
 

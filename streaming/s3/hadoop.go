@@ -99,8 +99,8 @@ func (s *Storage) Access(ctx context.Context) ([]byte, error) {
 // that tasks have the new ones in time.
 const renewEarly = 5 * time.Minute
 
-// WithAccess gives a storage that goes where another's does. latest reads what
-// [Storage.Access] last gave there.
+// WithAccess gives a storage with the endpoint and credentials of one in another process.
+// latest reads what [Storage.Access] last gave there.
 func (s *Storage) WithAccess(latest func(context.Context) ([]byte, error)) mapreduce.Storage {
 	return &Storage{client: &client{given: func(ctx context.Context) (a access, _ error) {
 		text, err := latest(ctx)

@@ -71,7 +71,8 @@ func (s *Storage) Stat(ctx context.Context, name string) (fs.FileInfo, error) {
 }
 
 // List implements [mapreduce.Storage]. It leaves out the empty objects that mark
-// folders. Any other object whose key also starts others comes beside that folder.
+// folders. Where there are both an object "a" and keys below "a/",
+// it gives a file and a folder of that name.
 func (s *Storage) List(ctx context.Context, dir string) ([]fs.FileInfo, error) {
 	o, err := parse(dir)
 	if err != nil {

@@ -20,8 +20,8 @@ import (
 	"github.com/sluice/sluice/mapreduce"
 )
 
-// ticket is all that it takes to complete a multipart upload.
-type ticket struct {
+// multipart is what a ticket holds: all that it takes to complete a multipart upload.
+type multipart struct {
 	Upload string   `json:"upload"`
 	Write  string   `json:"write"` // see writeID
 	Parts  []string `json:"parts"` // their ETags
@@ -38,13 +38,13 @@ func (s *Storage) Upload(ctx context.Context, name string) (mapreduce.Upload, er
 }
 
 // Finish implements [mapreduce.Uploader].
-func (s *Storage) Finish(ctx context.Context, name, text string) error {
+func (s *Storage) Finish(ctx context.Context, name, ticket string) error {
 	o, err := parse(name)
 	if err != nil {
 		return err
 	}
-	var t ticket
-	if json.Unmarshal([]byte(text), &t) != nil || t.Upload == "" || t.Write == "" {
+	var t multipart
+	if json.Unmarshal([]byte(ticket), &t) != nil || t.Upload == "" || t.Write == "" {
 		return fmt.Errorf("%s: the ticket of its upload is damaged", o)
 	}
 	return s.complete(ctx, o, t, nil)
@@ -54,7 +54,7 @@ func (s *Storage) Finish(ctx context.Context, name, text string) error {
 // earlier request may still be putting it together.
 const lookAgain = 5
 
-func (s *Storage) complete(ctx context.Context, o object, t ticket, ifNoneMatch *string) error {
+func (s *Storage) complete(ctx context.Context, o object, t multipart, ifNoneMatch *string) error {
 	var parts types.CompletedMultipartUpload
 	for i, etag := range t.Parts {
 		parts.Parts = append(parts.Parts, types.CompletedPart{PartNumber: new(int32(i + 1)), ETag: &etag})

@@ -43,7 +43,7 @@ type writer struct {
 
 	part    []byte
 	sending []*sending // the oldest first
-	ticket  ticket
+	ticket  multipart
 	err     error
 	close   func() error
 }
@@ -131,7 +131,7 @@ func (w *writer) start() error {
 		return &sdk.CreateMultipartUploadInput{Bucket: &w.bucket, Key: &w.key, Metadata: map[string]string{writeID: id}}
 	})
 	if err == nil {
-		w.ticket = ticket{Upload: aws.ToString(out.UploadId), Write: id}
+		w.ticket = multipart{Upload: aws.ToString(out.UploadId), Write: id}
 	}
 	return err
 }

@@ -50,7 +50,7 @@ func OnDisk(name string) bool { return Scheme(name) == "" || Scheme(name) == "fi
 func IsURL(name string) bool { return Scheme(name) != "" }
 
 func unsupported(name string) error {
-	err := fmt.Errorf("%s: cannot open %s:// storage here; only `submit` can use it, through Hadoop", name, Scheme(name))
+	err := fmt.Errorf("%s: cannot open %s:// storage here; only `submit` can use it, through Hadoop, unless the program adds it with streaming.AddStorage", name, Scheme(name))
 	return marked{err, errors.ErrUnsupported}
 }
 

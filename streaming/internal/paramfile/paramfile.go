@@ -101,7 +101,9 @@ func (v values) add(name, text string) error {
 
 func (v values) addJSON(data []byte) error {
 	const want = `want a JSON object, such as {"minYear": 1990}`
-	if !utf8.Valid(data) {
+	if len(bytes.TrimSpace(data)) == 0 {
+		return errors.New("the file is empty: to use every default, write {}")
+	} else if !utf8.Valid(data) {
 		return errors.New("it is not UTF-8: save it as that")
 	}
 	if syntax, bad := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); bad {
@@ -139,8 +141,6 @@ func cause(syntax *json.SyntaxError, before, rest []byte) string {
 	says := func(text string) bool { return strings.Contains(syntax.Error(), text) }
 	before = bytes.TrimSpace(before)
 	switch next, _ := utf8.DecodeRune(rest); {
-	case len(before)+len(bytes.TrimSpace(rest)) == 0:
-		return "the file is empty: to use every default, write {}"
 	case says("unexpected end"):
 		return "the file is cut off, or lacks a closing quote or brace"
 	case says("escape"):
