@@ -59,11 +59,11 @@ var declaredFunc = regexp.MustCompile(`^[^.]+\.\w+$`)
 
 // holdsNothing reports whether the worker has no field, and captures no variable.
 func (p prototype) holdsNothing() bool {
-	v := reflect.Indirect(reflect.ValueOf(p.value))
-	if v.Kind() == reflect.Func {
+	v := reflect.ValueOf(p.value)
+	if v.Kind() == reflect.Func { // not a pointer to one, which has only its type's name
 		return declaredFunc.MatchString(p.TypeName()) && !strings.HasPrefix(p.TypeName(), "reflect.")
 	}
-	return v.Type().Size() == 0
+	return reflect.Indirect(v).Type().Size() == 0
 }
 
 // Targets gives copies to check the wiring on.
