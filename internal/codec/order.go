@@ -288,7 +288,7 @@ func (o *order) unpack(src string, base unsafe.Pointer, clone bool) string {
 	var u uint64
 	i := 0
 	if !clone {
-		i, src = unpackQuickly(o.ops, 0, src, base)
+		i, src = unpackQuickly(o.ops, src, base)
 	}
 	for ; i < len(o.ops); i++ {
 		l := &o.ops[i]

@@ -20,8 +20,9 @@ func below2(w uint64) uint64 { return (w - ones*2) &^ w & highs }
 // Fields are those of a Key or a SortedValue, in the order that they are packed.
 type Fields []leaf
 
-// Pack writes fields of the value at base while it can, to room at to for [mem.Window] bytes for each.
-// It returns how many are left, and the number of bytes. If none are left, only zeros follow those.
+// Pack writes fields of the value at base while it can. to must have room for [mem.Window] bytes
+// for each field. It returns how many fields are left, and the size of those that it packed. If none
+// is left, whatever it wrote past that size is zeros.
 //
 // A varint is 0x80 plus the number of bytes that follow or, if negative, 0x7F minus it.
 //
@@ -78,10 +79,10 @@ func (c *Codec[T]) QuickFields() Fields {
 	return ops
 }
 
-// unpackQuickly reads ops from the ith on, while it can. Their strings refer to src.
+// unpackQuickly reads ops while it can, and returns how many it read. Their strings refer to src.
 //
 //go:noinline
-func unpackQuickly(ops []leaf, i int, src string, base unsafe.Pointer) (next int, rest string) {
+func unpackQuickly(ops []leaf, src string, base unsafe.Pointer) (i int, rest string) {
 	for ; uint(i) < uint(len(ops)) && mem.Overreads && len(src) > 0 && mem.InPage(unsafe.StringData(src), window); i++ {
 		l, in := &ops[i], (*[window]byte)(unsafe.Pointer(unsafe.StringData(src)))
 		p := unsafe.Add(base, l.off)

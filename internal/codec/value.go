@@ -23,7 +23,7 @@ type leaf struct {
 
 	// For Fields.Pack and unpackQuickly:
 	quick, terminator uint8
-	signed            uint64 // all ones if it is
+	signed            uint64 // all ones for a signed integer
 }
 
 // A layout is how a Value is encoded. Numbers are packed as their memory, since packed data

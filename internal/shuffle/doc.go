@@ -7,7 +7,8 @@
 //     of up to 256 records (queue.go).
 //  2. The queue is emptied into a store, which looks its keys up in a hash table.
 //     With a Combine the store keeps one value for each key (combine_store.go).
-//     Without, it logs every value with its key's id (grouper.go).
+//     Without, it logs every value with its key's id (grouper.go). While keys hardly
+//     repeat, records skip the table (bypass.go).
 //  3. A full store sorts its keys by partition and key, and writes a run
 //     (runwriter.go). Runs go to a spool: memory while that lasts, then a
 //     temporary file.

@@ -21,8 +21,8 @@ type runWriter struct {
 	index      *run.Index
 	runs       int
 
-	bypassed   *distinct // the keys that have gone past the table, while records do
-	keysRepeat bool      // that was tried, and they did repeat
+	bypassed   *distinct // counts keys while records skip the table; otherwise nil
+	keysRepeat bool      // whether skipping the table was given up, since keys did repeat
 }
 
 // budget shrinks when more collectors are made.

@@ -128,8 +128,8 @@ func (h *head) rows(s *syntax, p int, yield func([]token) bool) {
 }
 
 // byPosition binds the fields to the first columns, and any that are left to folders.
-// The separator is the first
-// of seps, unless that gives too few columns and just one other gives enough.
+// The separator is the first of seps, unless that gives too few columns and just one
+// other gives enough.
 func (h *head) byPosition(top int, seps []string) (*layout, error) {
 	needed := len(h.fields)
 	for needed > 1 && h.folders[needed-1] != nil {

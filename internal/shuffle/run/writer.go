@@ -2,9 +2,10 @@
 // by key. Keys may repeat, and keep their order.
 //
 // A stored entry is the place where its key differs from the one before (code.go), the
-// key's length, the key, the value's length and the value, with lengths as uvarints. A large entry is preceded by a stub, so that a merge
-// can take in many of them and hold only one: the start of the key as above,
-// largeMark, and the two true lengths in four bytes each. Then come key and value.
+// key's length, the key, the value's length and the value, with lengths as uvarints. A large
+// entry is preceded by a stub, so that a merge can take in many of them and hold only one: the
+// start of the key as above, largeMark, and the two true lengths in four bytes each. Then come
+// key and value.
 package run
 
 import (

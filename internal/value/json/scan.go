@@ -129,7 +129,6 @@ func Skip(text string) (end int, err error) {
 	return d.errAt, d.err
 }
 
-// skip checks the syntax of a value that nobody wants.
 // Unquote reads the string that text starts with.
 func Unquote(text string) (s string, ok bool) {
 	d := scanner{s: text}
@@ -137,6 +136,7 @@ func Unquote(text string) (s string, ok bool) {
 	return s, d.err == nil
 }
 
+// skip checks the syntax of a value that nobody wants.
 func (d *scanner) skip(i int) int {
 	switch d.peek(i) {
 	case '"':

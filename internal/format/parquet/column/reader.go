@@ -28,8 +28,8 @@ type Batch struct {
 	// Index says where in Values each value is. A dictionary is thus never copied.
 	Index []int32
 	Values
-	// Dictionary counts the column's dictionaries up to the one that Values is. If it is 0,
-	// Values is none, and starts with the values in order.
+	// Dictionary is a number that differs for each of the column's dictionaries. If it is 0,
+	// Values is no dictionary, and starts with the batch's values in order.
 	Dictionary int
 }
 
