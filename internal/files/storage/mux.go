@@ -174,10 +174,15 @@ func ReadFile(ctx context.Context, store mapreduce.Storage, name string) ([]byte
 
 // WriteFile makes a new file of all that r yields, and returns its size.
 func WriteFile(ctx context.Context, store mapreduce.Storage, name string, r io.Reader) (int64, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	file, err := store.Create(ctx, name)
 	if err != nil {
 		return 0, err
 	}
 	n, err := io.Copy(file, r)
+	if err != nil {
+		cancel() // or, in a bucket, Close would make the part appear as a whole file
+	}
 	return n, cmp.Or(err, file.Close())
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"os"
@@ -124,9 +123,8 @@ func (s *Source) openDecompressed(offset int64) (io.Reader, error) {
 	if !compressed {
 		return s.openStored(offset)
 	}
-	if c.decoders == nil {
-		err := fmt.Errorf("%s: cannot read %s compression; use gzip, zstd, bzip2, xz, Snappy or LZ4", s.split.Path, c.name)
-		return nil, marked{err, errors.ErrUnsupported}
+	if err := CheckCompression(s.split.Path); err != nil {
+		return nil, err
 	}
 	file, err := s.openStored(0)
 	if err != nil {
