@@ -282,3 +282,32 @@ func TestABucketsOutputIsInspectedOnceToBeginAndOnceToCommit(t *testing.T) {
 	require.NoError(t, bucketJob(t.Context(), counting, Rerun, files{"0": "new"}))
 	assert.EqualValues(t, 4, listings.Load(), "each inspection is one Stat and one List")
 }
+
+func TestARunThatStallsAtItsLastStepLeavesAnothersJournal(t *testing.T) {
+	for name, c := range map[string]struct {
+		takenOver bool
+		want      error
+	}{"taken over": {true, errLost}, "only late": {false, nil}} {
+		t.Run(name, func(t *testing.T) {
+			b, ctx, theirs := newBucket(t), t.Context(), journal{run: "run-theirs"}.String()
+			var held atomic.Pointer[swapLock]
+			journalFile := s3test.Bucket + "/.out" + storage.JournalSuffix
+			stalling := b.behind(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+				if r.Method == http.MethodPut && r.URL.Path == "/bucket/out/"+marker {
+					if held.Load().renewed.Store(0); c.takenOver {
+						b.changeLock(func(h *holder) { h.id = "theirs" })
+						ours, err := storage.ReadFile(ctx, b.store, journalFile)
+						assert.NoError(t, errors.Join(err, b.store.Swap(ctx, journalFile, string(ours), theirs)))
+					}
+				}
+				server.ServeHTTP(w, r)
+			})
+			o, err := Begin(ctx, stalling, bucketOut, Create, nil)
+			require.NoError(t, err)
+			held.Store(o.held.(*swapLock))
+			require.NoError(t, stageFiles(ctx, o, files{"0": "new"}))
+			assert.ErrorIs(t, o.Commit(ctx), c.want)
+			assert.Equal(t, c.takenOver, b.Files(t, "")[".out"+storage.JournalSuffix] == theirs)
+		})
+	}
+}

@@ -206,6 +206,9 @@ func (r run) takeAll(ctx context.Context, steps []step) error {
 
 func (r run) removeJournal(ctx context.Context) error {
 	if r.filler != nil {
+		if err := r.stillHeld(ctx); err != nil { // the journal may be another run's by now
+			return err
+		}
 		return r.store.RemoveAll(ctx, r.journalFile())
 	}
 	if err := r.Rename(ctx, r.journalFile(), storage.Join(r.replaced(), r.journalName())); err != nil {
