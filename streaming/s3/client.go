@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -28,6 +29,9 @@ const (
 	attempts   = 14
 	firstPause = 25 * time.Millisecond
 	maxPause   = 5 * time.Second
+	// unansweredAttempts, which take about a second, are all that a server gets that has
+	// never answered: it is more likely misspelt than restarting.
+	unansweredAttempts = 6
 	// silence is how long a connection may carry nothing before it is given up.
 	silence = time.Minute
 	// idleConnections covers the reads that a machine with many cores has in flight.
@@ -39,17 +43,30 @@ type client struct {
 	// given reads the access that another process has handed over, if any.
 	given func(context.Context) (access, error)
 
-	mu      sync.Mutex
-	api     *sdk.Client
-	regions sync.Map // of the buckets that lie outside the configured one
+	regions  sync.Map    // of the buckets that lie outside the configured one
+	answered atomic.Bool // whether the server ever has
+
+	mu     sync.Mutex
+	api    *sdk.Client
+	err    error // of the last attempt to make api
+	failed time.Time
 }
 
+// connect gives a failure to all who waited for it, since a search for credentials
+// that are not there takes seconds.
 func (c *client) connect(ctx context.Context) (*sdk.Client, error) {
+	asked := time.Now()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.api != nil {
-		return c.api, nil
+	if c.api == nil && !c.failed.After(asked) {
+		if c.api, c.err = c.newAPI(ctx); c.err != nil && ctx.Err() == nil {
+			c.failed = time.Now()
+		}
 	}
+	return c.api, c.err
+}
+
+func (c *client) newAPI(ctx context.Context) (*sdk.Client, error) {
 	options := []func(*config.LoadOptions) error{
 		config.WithLogger(logging.Nop{}),
 		config.WithCredentialsCacheOptions(func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = renewEarly }),
@@ -80,12 +97,12 @@ func (c *client) connect(ctx context.Context) (*sdk.Client, error) {
 		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 		o.ContinueHeaderThresholdBytes = -1 // it would cost each part a round trip
-		o.HTTPClient, o.Retryer = httpClient(o.HTTPClient), retryer()
+		// A task's server has answered submit, and a number that the user has set stands.
+		o.HTTPClient, o.Retryer = c.httpClient(o.HTTPClient), c.retryer(c.given != nil || cfg.RetryMaxAttempts > 0)
 	})
 	if endpoint := api.Options().BaseEndpoint; endpoint != nil && !strings.Contains(*endpoint, "://") {
 		return nil, errors.New("the endpoint, in AWS_ENDPOINT_URL or the AWS profile, must start with https:// or http://")
 	}
-	c.api = api
 	return api, nil
 }
 
@@ -101,11 +118,17 @@ func (d discreet) Retrieve(ctx context.Context) (aws.Credentials, error) {
 	return keys, err
 }
 
-func retryer() aws.Retryer {
+// retryer gives up early on a server that has never answered, unless it is patient.
+func (c *client) retryer(patient bool) aws.Retryer {
 	return retry.NewStandard(func(o *retry.StandardOptions) {
 		o.MaxAttempts = attempts
 		o.RateLimiter = ratelimit.None // the default gives up once many requests have failed
-		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) { return pause(attempt), nil })
+		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, err error) (time.Duration, error) {
+			if attempt >= unansweredAttempts && !patient && !c.answered.Load() {
+				return 0, err
+			}
+			return pause(attempt), nil
+		})
 		o.Retryables = append([]retry.IsErrorRetryable{retry.IsErrorRetryableFunc(retryable)}, o.Retryables...)
 	})
 }
@@ -126,7 +149,7 @@ func sleep(ctx context.Context, d time.Duration) error {
 }
 
 // httpClient keeps what the configuration has set, such as a CA bundle.
-func httpClient(configured sdk.HTTPClient) sdk.HTTPClient {
+func (c *client) httpClient(configured sdk.HTTPClient) sdk.HTTPClient {
 	base, ok := configured.(*awshttp.BuildableClient)
 	if !ok {
 		base = awshttp.NewBuildableClient()
@@ -139,18 +162,25 @@ func httpClient(configured sdk.HTTPClient) sdk.HTTPClient {
 		if err != nil {
 			return nil, err
 		}
-		return watchedConn{conn}, nil
+		return watchedConn{conn, &c.answered}, nil
 	}
 	// A signed request goes to no host but the one that was asked for.
 	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }
 
 // watchedConn fails once nothing has moved, in either direction, for [silence].
-type watchedConn struct{ net.Conn }
+type watchedConn struct {
+	net.Conn
+	answered *atomic.Bool
+}
 
 func (c watchedConn) Read(p []byte) (int, error) {
 	_ = c.SetDeadline(time.Now().Add(silence)) // on a closed connection Read fails too
-	return c.Conn.Read(p)
+	n, err := c.Conn.Read(p)
+	if n > 0 {
+		c.answered.Store(true)
+	}
+	return n, err
 }
 
 func (c watchedConn) Write(p []byte) (int, error) {

@@ -11,9 +11,11 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/iotest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -22,6 +24,7 @@ import (
 	"github.com/sluice/sluice/internal/testing/hadooptest"
 	"github.com/sluice/sluice/internal/testing/s3test"
 	"github.com/sluice/sluice/internal/testing/testjob"
+	"github.com/sluice/sluice/mapreduce"
 	"github.com/sluice/sluice/mapreduce/storagetest"
 )
 
@@ -263,4 +266,84 @@ func TestReadsStayInOneVersion(t *testing.T) {
 	_, err = io.ReadAll(r)
 	assert.ErrorContains(t, err, "s3://bucket/a was replaced or removed while the job ran")
 	assert.NoError(t, source.Close())
+}
+
+func TestOnlyAServerThatHasAnsweredGetsAllRetries(t *testing.T) {
+	server := s3test.Start(t)
+	for name, c := range map[string]struct {
+		answered, inTask bool
+		maxAttempts      string
+		wantErr          bool
+	}{
+		"never answered":       {wantErr: true},
+		"answered":             {answered: true},
+		"answered only submit": {inTask: true},
+		"AWS_MAX_ATTEMPTS":     {maxAttempts: "9"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var drops atomic.Int64
+			t.Setenv("AWS_MAX_ATTEMPTS", c.maxAttempts)
+			ctx, s := t.Context(), open(t, server.Behind(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+				if drops.Add(-1) >= 0 {
+					s3test.Drop(w, r, next)
+				}
+				s3test.Pass(w, r, next)
+			}))
+			if c.answered {
+				require.NoError(t, s.MkdirAll(ctx, bucket+"/a"))
+			}
+			if c.inTask {
+				s = s.WithAccess(s.Access).(*Storage)
+			}
+			drops.Store(unansweredAttempts)
+			if err := s.MkdirAll(ctx, bucket+"/a"); c.wantErr {
+				assert.ErrorContains(t, err, "s3://bucket/a/: no answer from http://127.0.0.1:")
+			} else {
+				assert.NoError(t, err)
+			}
+		})
+	}
+}
+
+func TestCallsThatWaitForCredentialsShareOneFailure(t *testing.T) {
+	s3test.Start(t).Setenv(t)
+	config, calls := filepath.Join(t.TempDir(), "config"), filepath.Join(t.TempDir(), "calls")
+	require.NoError(t, os.WriteFile(config, []byte("[default]\ncredential_process = echo >>"+calls+" && sleep 1 && false\n"), 0o600))
+	t.Setenv("AWS_CONFIG_FILE", config)
+	t.Setenv("AWS_ACCESS_KEY_ID", "")
+	s := New()
+	for _, want := range []int{1, 2} { // a later call looks again
+		_, err := storage.List(t.Context(), s, []string{bucket + "/a/b"})
+		require.ErrorContains(t, err, "no AWS credentials")
+		lines, err := os.ReadFile(calls)
+		require.NoError(t, err)
+		require.Len(t, lines, want)
+	}
+}
+
+func TestACopyWhoseSourceFailsLeavesNoObject(t *testing.T) {
+	server := s3test.Start(t)
+	s, broken := open(t, server), errors.New("broken")
+	for _, size := range []int{0, 1, firstPartSize + 1} {
+		_, err := storage.WriteFile(t.Context(), s, bucket+"/a", io.MultiReader(strings.NewReader(strings.Repeat("x", size)), iotest.ErrReader(broken)))
+		require.ErrorIs(t, err, broken)
+		require.Empty(t, slices.Collect(maps.Keys(server.Files(t, ""))), size)
+		require.Empty(t, server.Pending(t), size)
+	}
+}
+
+func TestAStorageThatWrapsABucketCanBeRead(t *testing.T) {
+	ctx, s := t.Context(), open(t, s3test.Start(t))
+	require.NoError(t, write(ctx, s, "a", "text"))
+	wrapped := struct{ mapreduce.Storage }{s}
+	for name, store := range map[string]mapreduce.Storage{"alone": wrapped, "by scheme": storage.Mux{Scheme: wrapped}} {
+		files, err := storage.List(ctx, store, []string{bucket + "/a"})
+		require.NoError(t, err, name)
+		source := storage.Split{File: files[0]}.Source(ctx, store)
+		r, err := source.Open(0)
+		require.NoError(t, err, name)
+		text, err := io.ReadAll(r)
+		require.NoError(t, errors.Join(err, source.Close()), name)
+		assert.Equal(t, "text", string(text), name)
+	}
 }
