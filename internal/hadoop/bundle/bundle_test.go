@@ -162,6 +162,11 @@ func TestFaultsAreNotAnEnd(t *testing.T) {
 	f, broken := formatOf[int](t, wire.Layout{}, true), errors.New("broken pipe")
 	one := func(pairs ...pair[int]) string { return send(t, f, 0, 1, pairs)[0] }
 	good := one(pair[int]{"a", 0, 1}, pair[int]{"a", 0, 2}, pair[int]{"b", 0, 3})
+	var backward bytes.Buffer // a bundle whose second key sorts before its first
+	w := NewWriter(&backward, f, 0, 1)
+	require.NoError(t, f.Packer.Pack(&sorted[int]{rest: []pair[int]{{"b", 0, 1}}}, w))
+	w.body = appendField(appendField(w.body, nil), make([]byte, 8))
+	require.NoError(t, errors.Join(w.end(), w.out.Flush()))
 	for name, tt := range map[string]struct {
 		in      io.Reader
 		reducer int
@@ -174,6 +179,7 @@ func TestFaultsAreNotAnEnd(t *testing.T) {
 		"another's key":       {strings.NewReader(good), 1, errMisrouted},
 		"keys out of order":   {strings.NewReader(one(pair[int]{"b", 0, 1}) + good), 0, errOrder},
 		"values out of order": {strings.NewReader(one(pair[int]{"a", 0, 2}) + good), 0, errOrder},
+		"within a bundle":     {strings.NewReader(backward.String() + one(pair[int]{"b", 0, 2})), 0, errOrder},
 		"a read fails":        {io.MultiReader(strings.NewReader(good), iotest.ErrReader(broken)), 0, broken},
 	} {
 		keys, err := keysOf(tt.in, f, tt.reducer)

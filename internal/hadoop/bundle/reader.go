@@ -71,7 +71,7 @@ func (r *reader) NextValues() string {
 		return ""
 	}
 	c := r.current[0]
-	if c == r.newest {
+	if c == r.newest && r.err == nil {
 		r.readBundle()
 	}
 	if r.err != nil {
