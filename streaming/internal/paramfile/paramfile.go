@@ -66,7 +66,7 @@ func readText(ctx context.Context, store storage.Mux, path string) ([]byte, erro
 	if err != nil {
 		return nil, err
 	}
-	data, err := io.ReadAll(transform.NewReader(io.LimitReader(file, maxSize+8), unicode.BOMOverride(transform.Nop)))
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxSize+1))
 	if len(data) > maxSize {
 		err = fmt.Errorf("%s is larger than %d MiB: make it a side file", path, maxSize>>20)
 	}

@@ -56,6 +56,7 @@ func TestRead(t *testing.T) {
 		"two objects":      {files: texts{"p": "{}\n{}"}, err: "line 2 is not valid JSON"},
 		"Latin-1":          {files: texts{"p": "{\"title\": \"K\xf6ln\"}"}, err: "not UTF-8"},
 		"too large":        {files: texts{"p": strings.Repeat(" ", 2*maxSize)}, err: "larger than 4 MiB"},
+		"large UTF-16":     {files: texts{"p/title": "\xff\xfe" + strings.Repeat("a\x00", maxSize+1)}, err: "larger than 4 MiB"},
 		"missing":          {err: "no such file"},
 	} {
 		t.Run(name, func(t *testing.T) {
