@@ -163,7 +163,8 @@ func sharesLimits(c *cli.Command) (bool, error) {
 
 var (
 	// secretSetting matches the properties that Hadoop keeps out of its own logs, and the like.
-	secretSetting = regexp.MustCompile(`(?i)^([^=]*(password|secret|secret.?key|token|credential|\.pass|encryption\.key)|fs\.azure\.account\.key[^=]*)=`)
+	// Those of Azure may end in an account's host name.
+	secretSetting = regexp.MustCompile(`(?i)^([^=]*(password|secret|secret.?(access.?)?key|token|credential|\.pass|(encryption|private)\.key)(\.[^=.]+\.(dfs|blob)\.[^=]+)?|fs\.azure\.account\.key[^=]*)=`)
 	passwordInURL = regexp.MustCompile(`://[^/@\s:]*:[^/@\s]+@`)
 )
 
@@ -181,7 +182,10 @@ func spellFlag(c *cli.Command, flag cli.Flag, params []param.Param) (args []stri
 		isPath = !slices.ContainsFunc(params, func(p param.Param) bool { return p.Flag() == name && !p.Secret })
 	}
 	for _, value := range values {
-		holdsSecret := func(p param.Param) bool { return p.Secret && os.Getenv(p.Env()) != "" && value == os.Getenv(p.Env()) }
+		holdsSecret := func(p param.Param) bool {
+			secret := os.Getenv(p.Env())
+			return p.Secret && secret != "" && (value == secret || !isPath && strings.Contains(value, secret))
+		}
 		switch {
 		case name == "D" && secretSetting.MatchString(value) || passwordInURL.MatchString(value) || slices.ContainsFunc(params, holdsSecret):
 			return nil, errors.New("an export writes no secret: give it to the tasks as a Secret, or in Hadoop's own configuration")
