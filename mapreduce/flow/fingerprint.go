@@ -205,12 +205,15 @@ func (r *run) addJob(fp fingerprint, n *node, opts mapreduce.Options) (err error
 	if n.loop == nil { // a loop resumes past rounds that it does not judge again
 		opts.MaxBad, opts.MaxBadShare = 0, 0 // see tooBad
 	}
-	fp["the form of the output"] = fmt.Sprint(opts.Reducers, opts.Compress, opts.MaxBad, n.job.ExactOutput)
+	fp[formKey] = fmt.Sprint(opts.Reducers, opts.Compress, opts.MaxBad, n.job.ExactOutput)
 	if opts.MaxBadShare > 0 {
 		fp["the share of bad records"] = task.Percent(opts.MaxBadShare)
 	}
 	if n.loop != nil {
-		fp["the number of rounds"] = strconv.Itoa(n.loop.most)
+		fp[roundsKey] = strconv.Itoa(n.loop.most)
+		if n.finish.ExactOutput { // n.job writes the rounds, which are always exact
+			fp[readerKey] = "true"
+		}
 	}
 	if fields := setFields(n.job); fields != "" && r.test.Commands == nil {
 		fp["a field of its mapper or reducer"] = r.slowHash(n, fields)

@@ -19,8 +19,15 @@ import (
 const (
 	ledgerDir     = "_flow"
 	ledgerVersion = 1
-	flowKey       = "the flow" // in a fingerprint
-	sampleKey     = "the sample"
+)
+
+// Keys of a fingerprint. They are stored, so one that is reworded makes steps stale.
+const (
+	flowKey   = "the flow"
+	sampleKey = "the sample"
+	formKey   = "the form of the output"
+	roundsKey = "the number of rounds"
+	readerKey = "a step that reads it"
 )
 
 // entry records that a step, a named output or a round finished. Whenever one is
@@ -50,6 +57,8 @@ func (fp fingerprint) change(old fingerprint) string {
 	for _, what := range slices.Sorted(maps.Keys(fp)) {
 		if stamp, had := old[what]; !had {
 			changes = append(changes, what+" is new")
+		} else if stamp != fp[what] && what == formKey {
+			changes = append(changes, fp.formChange(stamp))
 		} else if stamp != fp[what] {
 			changes = append(changes, what+" changed")
 		}
@@ -64,6 +73,19 @@ func (fp fingerprint) change(old fingerprint) string {
 		changes = append(changes[:shown], fmt.Sprintf("and %d more", len(changes)-shown))
 	}
 	return strings.Join(changes, ", ")
+}
+
+// formChange says in the user's terms how the stamp of formKey differs from old.
+func (fp fingerprint) formChange(old string) string {
+	switch was, is := strings.HasSuffix(old, "true"), strings.HasSuffix(fp[formKey], "true"); {
+	case is && !was:
+		return readerKey + " is new"
+	case was && !is:
+		return readerKey + " is gone"
+	case fp[roundsKey] != "":
+		return "-reducers, -compress or -max-bad changed"
+	}
+	return "-reducers or -compress changed"
 }
 
 func (r *run) entryPath(name string) string { return storage.Join(r.ledger(), name+".json") }
@@ -91,11 +113,17 @@ func (r *run) load(ctx context.Context, name string, dir func(entry) string, now
 	if e.ChangedDuringRun {
 		return e, "its input changed while it ran", nil
 	}
-	output, err := r.digest(ctx, dir(e))
+	stale, err = r.outputChange(ctx, e, dir(e))
+	return e, stale, err
+}
+
+// outputChange says so if dir is not as the run of e left it.
+func (r *run) outputChange(ctx context.Context, e entry, dir string) (stale string, _ error) {
+	output, err := r.digest(ctx, dir)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, storage.ErrUnfinished) || err == nil && output != e.Output {
-		return e, "its output was changed or removed", nil
+		return "its output was changed or removed", nil
 	}
-	return e, "", err
+	return "", err
 }
 
 // dropFormerSteps deals with the folders of steps that the flow no longer has, whose

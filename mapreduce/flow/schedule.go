@@ -124,9 +124,10 @@ func (r *run) bringUpToDate(ctx context.Context, n *node) (Outcome, error) {
 	}
 	e, stale, err := r.load(ctx, n.name, func(entry) string { return r.dir(n.name) }, fp)
 	forced := r.forced(n, c)
-	if r.surveying { // such steps are never up to date, so their last run must do for the steps after them
+	// A step that is forced, or changes its input, is never up to date, so its last run must do for those after it.
+	if r.surveying {
 		if forced = ""; changesItsInput(n, e, fp) {
-			stale = ""
+			stale, err = r.outputChange(ctx, e, r.dir(n.name))
 		}
 	}
 	for _, table := range n.tables()[1:] {

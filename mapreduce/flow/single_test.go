@@ -250,6 +250,14 @@ func TestStepsGoOnAfterOneThatWritesWhatItReads(t *testing.T) {
 		h.step("second").runs("second")
 		assert.True(t, h.succeeded())
 	}
+	for name, damage := range map[string]func(dir string) error{
+		"removed":  os.RemoveAll,
+		"added to": func(dir string) error { return os.WriteFile(dir+"/more", nil, 0o666) },
+	} {
+		h.step("first").runs("first")
+		require.NoError(t, damage(h.Output+"/first"))
+		assert.ErrorContains(t, h.together("second"), "first (its output was changed or removed)", name)
+	}
 }
 
 func TestStepFailsIfItsInputChangedMeanwhile(t *testing.T) {

@@ -129,3 +129,37 @@ func TestACommandCannotShowASecretOfSeveralLines(t *testing.T) {
 	require.ErrorContains(t, err, "[secret]")
 	assert.NotContains(t, err.Error(), "hunter2")
 }
+
+func TestAReasonNamesWhatTheUserChanged(t *testing.T) {
+	build := func(loop, read bool) *flow.Flow {
+		f := flow.New("f")
+		s := flow.Job(f, counter("first"))
+		if loop {
+			s = flow.Repeat(f, scaler("s"), s, 2, nil)
+		} else {
+			s = flow.Job(f, scaler("s"), s)
+		}
+		if read {
+			flow.Job(f, scaler("reader"), s)
+		}
+		return f
+	}
+	for _, c := range []struct {
+		loop, wasRead, isRead bool
+		compress, want        string
+	}{
+		{compress: "gzip", want: "-reducers or -compress changed"},
+		{loop: true, compress: "gzip", want: "-reducers, -compress or -max-bad changed"},
+		{isRead: true, want: "a step that reads it is new"},
+		{loop: true, isRead: true, want: "a step that reads it is new"},
+		{wasRead: true, want: "a step that reads it is gone"},
+		{loop: true, wasRead: true, want: "a step that reads it is gone"},
+	} {
+		h := newHarness(t, build(c.loop, c.wasRead), map[string]string{"in": "x"})
+		require.NoError(t, h.together(""))
+		h.DryRun, h.Overwrite, h.Compress = true, true, c.compress
+		statuses, err := build(c.loop, c.isRead).Run(t.Context(), local.Engine{}, h.Options)
+		require.NoError(t, err)
+		assert.Equal(t, c.want, statuses[1].Reason, "%+v", c)
+	}
+}
