@@ -43,7 +43,7 @@ type bucket struct {
 // environment keeps two tests from setting the variables of their servers at once.
 var environment sync.Mutex
 
-func newBucket(t *testing.T) bucket {
+func newBucket(t testing.TB) bucket {
 	b := bucket{Server: s3test.Start(t), store: s3.New(), disk: t.TempDir()}
 	// Parallel tests cannot use t.Setenv. The storage reads the variables once.
 	environment.Lock()
@@ -58,7 +58,7 @@ func newBucket(t *testing.T) bucket {
 }
 
 // write makes each file in the bucket and on the disk.
-func (b bucket) write(t *testing.T, files map[string]string) {
+func (b bucket) write(t testing.TB, files map[string]string) {
 	names := slices.Collect(maps.Keys(files))
 	require.NoError(t, storage.InParallel(t.Context(), 2*len(names), func(ctx context.Context, i int) error {
 		name := storage.Join([]string{s3test.Bucket, b.disk}[i%2], names[i/2])
