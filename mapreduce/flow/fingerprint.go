@@ -202,15 +202,13 @@ func (r *run) addJob(fp fingerprint, n *node, opts mapreduce.Options) (err error
 		}
 	}
 	fp["the job"] = n.job.Name
-	if n.loop == nil { // a loop resumes past rounds that it does not judge again
-		opts.MaxBad, opts.MaxBadShare = 0, 0 // see tooBad
-	}
-	fp[formKey] = fmt.Sprint(opts.Reducers, opts.Compress, opts.MaxBad, n.job.ExactOutput)
-	if opts.MaxBadShare > 0 {
-		fp["the share of bad records"] = task.Percent(opts.MaxBadShare)
-	}
+	fp[formKey] = fmt.Sprint(opts.Reducers, opts.Compress, 0, n.job.ExactOutput) // as version 1 of the ledger spells it
 	if n.loop != nil {
-		fp[roundsKey] = strconv.Itoa(n.loop.most)
+		fp["the number of rounds"] = strconv.Itoa(n.loop.most)
+		// A loop resumes past rounds that it does not judge again. For a job, see tooBad.
+		if opts.MaxBad > 0 || opts.MaxBadShare > 0 {
+			fp["-max-bad"] = fmt.Sprint(opts.MaxBad, opts.MaxBadShare)
+		}
 		if n.finish.ExactOutput { // n.job writes the rounds, which are always exact
 			fp[readerKey] = "true"
 		}

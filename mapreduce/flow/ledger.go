@@ -26,7 +26,6 @@ const (
 	flowKey   = "the flow"
 	sampleKey = "the sample"
 	formKey   = "the form of the output"
-	roundsKey = "the number of rounds"
 	readerKey = "a step that reads it"
 )
 
@@ -82,8 +81,6 @@ func (fp fingerprint) formChange(old string) string {
 		return readerKey + " is new"
 	case was && !is:
 		return readerKey + " is gone"
-	case fp[roundsKey] != "":
-		return "-reducers, -compress or -max-bad changed"
 	}
 	return "-reducers or -compress changed"
 }
@@ -95,7 +92,7 @@ func (r *run) read(ctx context.Context, name string) (e entry, missing string, e
 	text, err := storage.ReadFile(ctx, r.fs, r.entryPath(name))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return e, "it has no finished run", nil
+		return e, "it has not run yet, or did not finish", nil
 	case err == nil && (json.Unmarshal(text, &e) != nil || e.Version != ledgerVersion):
 		return e, "its record is damaged or from a later version", nil
 	}

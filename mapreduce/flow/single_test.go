@@ -119,7 +119,7 @@ func TestStepNamesWhatItLacks(t *testing.T) {
 	broken := new(atomic.Bool)
 	h := newHarness(t, diamond(broken), map[string]string{"a": "x\n"})
 	h.step("side").fails(`has no step "side": choose from top, left, right, bottom`)
-	h.step("bottom").fails("step bottom needs steps that are not up to date: top (it has no finished run), left (top is not), right (top is not)")
+	h.step("bottom").fails("step bottom needs steps that are not up to date: top (it has not run yet, or did not finish), left (top is not), right (top is not)")
 	h.runs("top left right bottom")
 	h.step("bottom").runs("")
 
@@ -133,7 +133,7 @@ func TestStepNamesWhatItLacks(t *testing.T) {
 	broken.Store(true)
 	h.step("left").fails("broken")
 	h.step("right").runs("right")
-	h.step("bottom").fails("not up to date: left (it has no finished run)")
+	h.step("bottom").fails("not up to date: left (it has not run yet, or did not finish)")
 	broken.Store(false)
 	h.step("left").runs("left")
 	assert.False(t, h.succeeded())

@@ -146,10 +146,12 @@ func TestAReasonNamesWhatTheUserChanged(t *testing.T) {
 	}
 	for _, c := range []struct {
 		loop, wasRead, isRead bool
+		maxBad                int64
 		compress, want        string
 	}{
 		{compress: "gzip", want: "-reducers or -compress changed"},
-		{loop: true, compress: "gzip", want: "-reducers, -compress or -max-bad changed"},
+		{loop: true, compress: "gzip", want: "-reducers or -compress changed"},
+		{loop: true, maxBad: 10, want: "-max-bad is new"},
 		{isRead: true, want: "a step that reads it is new"},
 		{loop: true, isRead: true, want: "a step that reads it is new"},
 		{wasRead: true, want: "a step that reads it is gone"},
@@ -157,7 +159,7 @@ func TestAReasonNamesWhatTheUserChanged(t *testing.T) {
 	} {
 		h := newHarness(t, build(c.loop, c.wasRead), map[string]string{"in": "x"})
 		require.NoError(t, h.together(""))
-		h.DryRun, h.Overwrite, h.Compress = true, true, c.compress
+		h.DryRun, h.Overwrite, h.Compress, h.MaxBad = true, true, c.compress, c.maxBad
 		statuses, err := build(c.loop, c.isRead).Run(t.Context(), local.Engine{}, h.Options)
 		require.NoError(t, err)
 		assert.Equal(t, c.want, statuses[1].Reason, "%+v", c)

@@ -167,7 +167,7 @@ func TestAFlowOnTheCommandLine(t *testing.T) {
 	require.NoError(t, xml.Unmarshal([]byte(testjob.Read(t, dir, "")["junit.xml"]), &suite))
 	assert.Equal(t, "{5 2 sh: exit status 1}", fmt.Sprint(suite))
 
-	assert.Regexp(t, `(?m)^left +up to date\ngate +would run: it has no finished run\nright +would run: gate would run`, p.Must(t, append(args, "-dry-run")...).Stdout)
+	assert.Regexp(t, `(?m)^left +up to date\ngate +would run: it has not run yet, or did not finish\nright +would run: gate would run`, p.Must(t, append(args, "-dry-run")...).Stdout)
 	assert.Equal(t, []string{"bottom", "gate", "right"}, ran(p.Must(t, args...)))
 	assert.Empty(t, ran(p.Must(t, args...)))
 	rebuilt := build(t, probe, "GOFLAGS="+os.Getenv("GOFLAGS")+" -ldflags=-X=main.version=2")
