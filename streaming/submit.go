@@ -75,13 +75,13 @@ var joinedDefine = regexp.MustCompile(`^-D[^=]+=`)
 // splitDefines respells -Dkey=value, which Hadoop takes, as -D=key=value, unless it
 // is the value of another flag.
 func splitDefines(root *cli.Command, args []string) []string {
-	if len(args) < 2 || args[1] != "submit" || root.Command("submit") == nil {
+	if len(args) < 2 || args[1] != "submit" && args[1] != "export" || root.Command(args[1]) == nil {
 		return args
 	}
 	switches := map[string]bool{}
-	for _, c := range append([]*cli.Command{root.Command("submit")}, root.Command("submit").Commands...) {
-		for _, flag := range c.Flags {
-			_, switches[flag.Names()[0]] = flag.(*cli.BoolFlag)
+	for below := []*cli.Command{root.Command(args[1])}; len(below) > 0; below = append(below[1:], below[0].Commands...) {
+		for _, flag := range below[0].Flags {
+			_, switches[flagName(flag)] = flag.(*cli.BoolFlag)
 		}
 	}
 	args = slices.Clone(args)
