@@ -36,19 +36,20 @@ func (w *worker) input(ctx context.Context) (a contract.Assignment, open opener,
 	case w.submitted && w.manifest.Feed != nil:
 		return w.fedInput()
 	case w.submitted && w.number < len(w.manifest.Assignments):
-		return w.manifest.Assignments[w.number], w.openFile(ctx), nil
+		a = w.manifest.Assignments[w.number]
 	case w.submitted:
 		line, err := io.ReadAll(w.Options.Stdin)
 		if err == nil {
 			a, err = contract.Decode[contract.Assignment](line)
 		}
 		if err != nil {
-			err = fmt.Errorf("reading the task's assignment: %w", err)
+			return a, nil, fmt.Errorf("reading the task's assignment: %w", err)
 		}
-		storage.InOrder(len(a.Pieces), func(i int) *storage.Split { return &a.Pieces[i].Split })
-		return a, w.openFile(ctx), err
+	default:
+		return w.hadoopInput(ctx)
 	}
-	return w.hadoopInput(ctx)
+	storage.InOrder(len(a.Pieces), func(i int) *storage.Split { return &a.Pieces[i].Split })
+	return a, w.openFile(ctx), nil
 }
 
 func (w *worker) openFile(ctx context.Context) opener {
