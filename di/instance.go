@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -77,8 +78,8 @@ func (r *resolver) make(n *node) bool {
 	inst, _ := home.instances.LoadOrStore(n.nodeKey, &instance{entry: e})
 	n.inst = inst.(*instance)
 	err := errors.New("it asks the container for its own result")
-	if !n.inst.making.Load() || e.each || !inside(e.value) {
-		n.inst.made.Do(func() { r.construct(n, home) })
+	if !n.inst.making.Load() || !n.inst.inside() {
+		n.inst.made.Do(func() { n.inst.construct(r, n, home) })
 		err = n.inst.err
 	}
 	if err != nil {
@@ -87,19 +88,14 @@ func (r *resolver) make(n *node) bool {
 	return err == nil
 }
 
-// inside reports whether fn is among the callers, so that waiting for it would never end.
-func inside(fn reflect.Value) bool {
-	name, pcs := strings.TrimSuffix(runtime.FuncForPC(fn.Pointer()).Name(), "-fm"), make([]uintptr, 512)
-	frames := runtime.CallersFrames(pcs[:runtime.Callers(0, pcs)])
-	for {
-		if frame, more := frames.Next(); frame.Function == name || !more {
-			return more
-		}
-	}
+// inside reports whether this goroutine is constructing inst, so that waiting for it would never
+// end. It looks for the receiver in a traceback: a name cannot tell two closures of one literal apart.
+func (inst *instance) inside() bool {
+	return strings.Contains(string(debug.Stack()), fmt.Sprintf(".construct(%p", inst))
 }
 
-func (r *resolver) construct(n *node, home *Container) {
-	e, inst := n.entry, n.inst
+func (inst *instance) construct(r *resolver, n *node, home *Container) {
+	e := n.entry
 	if e.take != nil {
 		inst.value = e.take(home == e.owner)
 		return

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -128,8 +129,49 @@ func TestAContainerClosesJustWhatItMade(t *testing.T) {
 }
 
 func TestAskingForItsOwnResultFails(t *testing.T) {
-	c := di.New()
-	di.Provide(c, func() (int, error) { return di.Get[int](c) })
-	_, err := di.Get[int](c)
-	assert.ErrorContains(t, err, "its own result")
+	for name, provide := range map[string]func(*di.Container){
+		"itself": func(c *di.Container) { di.Provide(c, func() (int, error) { return di.Get[int](c) }) },
+		"through another": func(c *di.Container) {
+			di.Provide(c, func() (int, error) { _, err := di.Get[string](c); return 0, err })
+			di.Provide(c, func() (string, error) { _, err := di.Get[int](c); return "", err })
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := di.New()
+			provide(c)
+			_, err := di.Get[int](c)
+			assert.ErrorContains(t, err, "its own result")
+		})
+	}
+}
+
+type deferred struct{ body func() (int, error) }
+
+func (d deferred) call() (int, error) { return d.body() }
+
+//go:noinline
+func closureOf(body func() (int, error)) func() (int, error) {
+	return func() (int, error) { return body() }
+}
+
+func TestAConstructorWaitsForAnotherWithTheSameCode(t *testing.T) {
+	for name, wrap := range map[string]func(func() (int, error)) func() (int, error){
+		"one literal": closureOf,
+		"one method":  func(body func() (int, error)) func() (int, error) { return deferred{body}.call },
+	} {
+		t.Run(name, func(t *testing.T) {
+			inner, outer := di.New(), di.New()
+			started, asking := make(chan struct{}), make(chan struct{})
+			di.Provide(inner, wrap(func() (int, error) {
+				close(started)
+				<-asking
+				time.Sleep(50 * time.Millisecond)
+				return 7, nil
+			}))
+			di.Provide(outer, wrap(func() (int, error) { close(asking); return di.Get[int](inner) }))
+			go func() { _, _ = di.Get[int](inner) }()
+			<-started
+			assert.Equal(t, 7, get[int](t, outer))
+		})
+	}
 }
