@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"iter"
 	"log/slog"
 	"os"
 	"strings"
@@ -140,30 +141,47 @@ func TestAForgottenPartitionGetsAHint(t *testing.T) {
 	}
 }
 
-// runChanging maps the files of dir, and calls change at the first record.
-func runChanging(t *testing.T, dir string, change func() error) error {
+// runChanging maps the files of input, and calls change at the first record.
+func runChanging(t *testing.T, input string, change func() error) error {
 	once := sync.OnceValue(change)
 	job := mapreduce.MapOnly("changing", testjob.Map(func(string, func(string, int)) error { return once() }))
-	_, err := logged(t, job, mapreduce.Options{Input: []string{dir}, Stdout: io.Discard})
+	_, err := logged(t, job, mapreduce.Options{Input: []string{input}, Stdout: io.Discard})
 	return err
 }
 
+type sideReducer struct{ sideReader }
+
+func (r *sideReducer) Reduce(key string, _ iter.Seq[int], emit func(string, int)) error {
+	return r.Map(key, emit)
+}
+
 func TestAnEditBetweenTheSamplesOfAGrowingFileIsFound(t *testing.T) {
-	for edit, want := range map[string]string{"old": "", "new": "was written again"} {
-		dir := testjob.Write(t, files{"log": strings.Repeat("old\n", 100_000)})
-		err := runChanging(t, dir, func() error {
-			f, err := os.OpenFile(dir+"/log", os.O_WRONLY, 0)
-			if err != nil {
-				return err
-			}
-			_, err1 := f.WriteAt([]byte("more\n"), 400_000)
-			_, err2 := f.WriteAt([]byte(edit), 8000)
-			return cmp.Or(err1, err2, f.Close())
-		})
-		if want == "" {
-			assert.NoError(t, err)
-		} else {
-			assert.ErrorContains(t, err, want)
+	for name, read := range map[string]func(t *testing.T, path string, change func() error) error{
+		"an input": runChanging,
+		"a reducer's side file": func(t *testing.T, path string, change func() error) error {
+			job := mapreduce.New("j", countLines(), &sideReducer{sideReader{Change: change}}).File("side", "")
+			_, _, err := run(t, local.Engine{}, job, files{"a": "x\n"}, mapreduce.Options{Files: map[string]string{"side": path}})
+			return err
+		},
+	} {
+		for edit, want := range map[string]string{"old": "", "new": "was written again"} {
+			t.Run(name+", "+edit, func(t *testing.T) {
+				path := testjob.Write(t, files{"log": strings.Repeat("old\n", 100_000)}) + "/log"
+				err := read(t, path, func() error {
+					f, err := os.OpenFile(path, os.O_WRONLY, 0)
+					if err != nil {
+						return err
+					}
+					_, err1 := f.WriteAt([]byte("more\n"), 400_000)
+					_, err2 := f.WriteAt([]byte(edit), 8000)
+					return cmp.Or(err1, err2, f.Close())
+				})
+				if want == "" {
+					assert.NoError(t, err)
+				} else {
+					assert.ErrorContains(t, err, want)
+				}
+			})
 		}
 	}
 }

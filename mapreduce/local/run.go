@@ -94,11 +94,15 @@ func (r *run) execute(ctx context.Context) (err error) {
 		return err
 	}
 	process.NoteKeys(shuffle)
-	return r.writeParts(ctx, routing.Reducers, shuffle.MaxOpen(), forOutput, func(ctx context.Context, n int, out task.Sink) error {
+	err = r.writeParts(ctx, routing.Reducers, shuffle.MaxOpen(), forOutput, func(ctx context.Context, n int, out task.Sink) error {
 		defer r.progress.reduced.Add(1)
 		t := task.ReduceTask{Partition: n, Tasks: routing.Reducers, AtOnce: min(r.Workers, routing.Reducers), Out: out}
 		return r.reduce(ctx, shuffle, t, forOutput/int64(shuffle.MaxOpen()))
 	})
+	if err != nil || len(r.SideFiles) == 0 {
+		return err
+	}
+	return r.JudgeInput(ctx, process.Counters()) // again, since reducers read side files too
 }
 
 // mapAll makes a collector only when none is idle, so there are as many as tasks
