@@ -121,6 +121,9 @@ func (d delimited[T]) Extension() string { return d.extension }
 
 func (delimited[T]) Splitting() mapreduce.Splitting { return mapreduce.ByOffset }
 
+// Grain says that a row may start at any byte, and takes at least one.
+func (delimited[T]) Grain() int64 { return 1 }
+
 func (d delimited[T]) Open(s mapreduce.Split) (mapreduce.Reader[T], error) {
 	if err := d.Check(); err != nil {
 		return nil, err
