@@ -48,10 +48,8 @@ func locate(ctx context.Context, store mapreduce.Storage, dir string) (p place, 
 	if dir == "" {
 		return p, errors.New("the output path is empty")
 	}
-	if mux, ok := store.(storage.Mux); ok {
-		if store, err = mux.For(dir); err != nil {
-			return p, err
-		}
+	if store, err = storage.Behind(store, dir); err != nil {
+		return p, err
 	}
 	p.store = store
 	p.disk, _ = store.(disk)

@@ -180,10 +180,7 @@ func (r *fetchReader) Close() error {
 
 // remote gives the split's file, if it is to be fetched in ranges.
 func (s *Source) remote() (remoteFile, bool) {
-	store, ok := s.store.(Ranger)
-	if mux, routes := s.store.(Mux); routes { // a storage that wraps a Ranger has its ETags, and may be none
-		own, _ := mux.For(s.split.Path)
-		_, ok = own.(Ranger)
-	}
+	own, _ := Behind(s.store, s.split.Path) // opening the file reports an error
+	store, ok := own.(Ranger)               // a storage that wraps a Ranger has its ETags, and may be none
 	return remoteFile{s.split.File, store}, ok && s.split.ETag != ""
 }

@@ -126,12 +126,18 @@ func (m Mux) Rename(ctx context.Context, from, to string) error {
 	return r.Rename(ctx, from, to)
 }
 
+// Behind gives the storage that holds name: store itself, unless it is a [Mux].
+func Behind(store mapreduce.Storage, name string) (mapreduce.Storage, error) {
+	if mux, ok := store.(Mux); ok {
+		return mux.For(name)
+	}
+	return store, nil
+}
+
 // UploaderFor gives the storage that holds name, if it can finish an upload later.
 func UploaderFor(store mapreduce.Storage, name string) (_ mapreduce.Uploader, err error) {
-	if mux, ok := store.(Mux); ok {
-		if store, err = mux.For(name); err != nil {
-			return nil, err
-		}
+	if store, err = Behind(store, name); err != nil {
+		return nil, err
 	}
 	if u, ok := store.(mapreduce.Uploader); ok {
 		return u, nil
